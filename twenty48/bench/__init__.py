@@ -1,0 +1,1 @@
+"""Speed measurements, as ratios against baselines in the same run."""

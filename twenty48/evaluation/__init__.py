@@ -1,0 +1,1 @@
+"""The agent protocol, agent loading and the one game-playing loop."""

@@ -1,0 +1,64 @@
+"""The protocol that every player meets."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twenty48.errors import InputError
+from twenty48.game.batch import legal_moves
+from twenty48.game.boards import MOVES, as_board, as_boards
+
+
+class Agent(ABC):
+    """A subclass gives `preferences`. `act` and `decide` check their input; the rest take kernel arrays."""
+
+    # True if preferences are action values: the score expected from here on, in points.
+    gives_values = False
+    # True if preferences are logits. Otherwise the best moves share all the probability.
+    gives_logits = False
+    # False if the agent builds in the top-left corner, so that boards should be turned that way for it.
+    symmetric = True
+
+    @abstractmethod
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        """float [N, 4], higher for better moves, for uint8 [N, 4, 4]. Illegal moves' entries are ignored."""
+
+    def masked_preferences(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """Preferences with -inf for illegal moves."""
+        preferences = self.preferences(boards)
+        if not (np.isfinite(preferences) | ~legal).all():
+            raise InputError("the agent's output is not finite: its model is damaged or has diverged")
+        return np.where(legal, preferences, -np.inf)
+
+    def choose(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """The best legal move on each board. It depends on the board alone, so that games can be replayed."""
+        return self.masked_preferences(boards, legal).argmax(axis=1)
+
+    def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        """float64 [N, 4], zero for illegal moves."""
+        preferences = self.masked_preferences(boards, legal).astype(np.float64)
+        behind = preferences - preferences.max(axis=1, keepdims=True)
+        weights = np.exp(behind) if self.gives_logits else behind == 0
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def act(self, boards: ArrayLike) -> np.ndarray:
+        """[N, 4, 4] exponents to [N] legal actions: 0 up, 1 down, 2 left, 3 right."""
+        checked = as_boards(boards)
+        return self.choose(checked, playable_moves(checked)) if len(checked) else np.empty(0, np.int64)
+
+    def decide(self, board: ArrayLike) -> dict[str, float]:
+        """[4, 4] exponents to the probability of each move."""
+        boards = as_board(board)[None]
+        return dict(zip(MOVES, self.probabilities(boards, playable_moves(boards))[0].tolist(), strict=True))
+
+
+def playable_moves(boards: np.ndarray) -> np.ndarray:
+    """The legal moves of boards that must each have one."""
+    legal = legal_moves(boards)
+    if not (alive := legal.any(axis=1)).all():
+        stuck = alive.argmin()
+        which = f"board {stuck}" if len(boards) > 1 else "this board"
+        cause = "the game is over" if boards[stuck].any() else "there are no tiles"
+        raise InputError(f"{cause}: {which} has no legal move")
+    return legal

@@ -1,0 +1,77 @@
+"""The one loop that plays whole games, for evaluation, replays and labelling."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twenty48 import interrupt
+from twenty48.evaluation.agent import Agent
+from twenty48.game.batch import legal_moves, new_boards, step
+from twenty48.game.boards import tile_values
+from twenty48.game.generators import generators
+
+Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]  # boards and legal moves to moves
+
+
+class Turn(NamedTuple):
+    """One move in each game that is being played."""
+
+    games: np.ndarray  # [N] positions in the list of seeds
+    boards: np.ndarray  # [N, 4, 4] before the move
+    moves: np.ndarray  # [N]
+    gains: np.ndarray  # [N]
+    next_boards: np.ndarray  # [N, 4, 4] after the spawn
+    over: np.ndarray  # [N]
+
+
+class Games(NamedTuple):
+    """The columns of games.csv."""
+
+    seed: np.ndarray
+    score: np.ndarray
+    max_tile: np.ndarray
+    moves: np.ndarray
+
+
+def turns(choose: Chooser, seeds: ArrayLike, *, batch: int = 4096) -> Iterator[Turn]:
+    """Play the game of each seed to its end, at most `batch` at a time."""
+    all_states = generators(seeds)
+    first_boards = new_boards(all_states)
+    games = np.arange(min(batch, len(all_states)))
+    started = len(games)
+    boards, states = first_boards[games], all_states[games]
+    legal = legal_moves(boards)
+    while len(games):
+        interrupt.check()
+        moves = choose(boards, legal)
+        before, boards = boards, boards.copy()
+        gains, moved, legal = step(boards, states, moves)
+        if not moved.all():
+            raise RuntimeError(f"the agent played an illegal move on {before[moved.argmin()].tolist()}")
+        over = legal.view(np.uint32)[:, 0] == 0
+        yield Turn(games, before, moves, gains, boards, over)
+        if over.any():
+            fresh = np.arange(started, min(started + over.sum(), len(all_states)))
+            started += len(fresh)
+            games = np.concatenate([games[~over], fresh])
+            boards = np.concatenate([boards[~over], first_boards[fresh]])
+            states = np.concatenate([states[~over], all_states[fresh]])
+            legal = legal_moves(boards)
+
+
+def play_games(
+    agent: Agent, seeds: ArrayLike, *, batch: int = 4096, watch: Callable[[Turn], None] | None = None
+) -> Games:
+    """Raw results of the agent's greedy, masked play. `watch` sees every turn."""
+    seeds = np.array(seeds, np.uint64, ndmin=1)
+    result = Games(seeds, *np.zeros((3, len(seeds)), np.int64))
+    for turn in turns(agent.choose, seeds, batch=batch):
+        result.score[turn.games] += turn.gains
+        result.moves[turn.games] += 1
+        if turn.over.any():
+            result.max_tile[turn.games[turn.over]] = tile_values(turn.next_boards[turn.over].max(axis=(1, 2)))
+        if watch:
+            watch(turn)
+    return result

@@ -1,0 +1,55 @@
+"""Summaries of played games."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twenty48.evaluation.games import Games
+from twenty48.storage import write_text
+
+REPORTED_TILES = [2**exponent for exponent in range(9, 18)]
+
+
+def t_interval(values: ArrayLike) -> tuple[float, float] | None:
+    """The 95% Student-t interval of the mean, or None for a single value."""
+    from scipy.special import stdtrit  # slow to import, and learners need only the rest of this module
+
+    sample = np.asarray(values, float)
+    if len(sample) < 2:
+        return None
+    margin = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
+    return float(sample.mean() - margin), float(sample.mean() + margin)
+
+
+def tile_rates(max_tiles: np.ndarray) -> dict[str, float]:
+    """The share of games that reached each tile from 512 up, as `tile_512` and so on."""
+    return {f"tile_{tile}": float((max_tiles >= tile).mean()) for tile in REPORTED_TILES}
+
+
+def recent_play(scores: ArrayLike, max_tiles: ArrayLike) -> dict[str, float]:
+    """The `play/` metrics, which every learner logs for its latest games."""
+    scores, max_tiles = np.asarray(scores), np.asarray(max_tiles)
+    if not len(scores):
+        return {}
+    metrics = {"score": float(scores.mean()), "max_tile": float(max_tiles.max()), **tile_rates(max_tiles)}
+    return {f"play/{name}": value for name, value in metrics.items()}
+
+
+def summarise(games: Games) -> dict[str, float | None]:
+    low, high = t_interval(games.score) or (None, None)
+    return {
+        "games": len(games.score),
+        "score_mean": float(games.score.mean()),
+        "score_low": low,
+        "score_high": high,
+        "score_median": float(np.median(games.score)),
+        "score_best": int(games.score.max()),
+        "moves_mean": float(games.moves.mean()),
+        **tile_rates(games.max_tile),
+    }
+
+
+def write_games(path: Path, games: Games) -> None:
+    rows = [Games._fields, *zip(*games, strict=True)]
+    write_text(path, "".join(",".join(map(str, row)) + "\n" for row in rows))

@@ -1,0 +1,1 @@
+"""Rules, symmetries and features of 2048, in NumPy and Numba only."""

@@ -1,0 +1,110 @@
+"""The rules on batches of boards: contiguous uint8 [N, 4, 4], as `as_boards` gives them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from twenty48.errors import InputError
+from twenty48.game.jit import hot_kernel, inline, parallel
+from twenty48.game.lanes import Lanes, load, pick, store
+from twenty48.game.rules import differs, new_board, slide_all, spawn
+
+
+class Afterstates(NamedTuple):
+    boards: np.ndarray  # uint8 [N, 4, 4, 4]: each move's result before the spawn
+    gains: np.ndarray  # int32 [N, 4]
+    legal: np.ndarray  # bool [N, 4]
+
+
+class Step(NamedTuple):
+    gains: np.ndarray  # int32 [N]
+    moved: np.ndarray  # bool [N]: false where the move was illegal and changed nothing
+    legal: np.ndarray  # bool [N, 4], on the new boards: all false when the game is over
+
+
+def new_boards(states: np.ndarray) -> np.ndarray:
+    """Starting boards. Advances the generator states in place."""
+    boards = np.empty((len(states), 4, 4), np.uint8)
+    parallel(_new_boards, len(boards), boards, states)
+    return boards
+
+
+def afterstates(boards: np.ndarray) -> Afterstates:
+    n = len(boards)
+    result = Afterstates(np.empty((n, 4, 4, 4), np.uint8), np.empty((n, 4), np.int32), np.empty((n, 4), bool))
+    parallel(_afterstates, n, boards, *result)
+    return result
+
+
+def legal_moves(boards: np.ndarray) -> np.ndarray:
+    legal = np.empty((len(boards), 4), bool)
+    parallel(_legal_moves, len(boards), boards, legal)
+    return legal
+
+
+def step(boards: np.ndarray, states: np.ndarray, moves: np.ndarray) -> Step:
+    """Play one move and one spawn in each game, changing `boards` and `states` in place."""
+    n = len(boards)
+    if moves.shape != (n,) or states.shape != (n,):
+        raise InputError(f"{n} boards need {n} moves and generators, not {moves.shape} and {states.shape}")
+    if moves.dtype.kind not in "iu" or (n and not 0 <= moves.min() <= moves.max() <= 3):
+        raise InputError(f"a move is 0 (up), 1 (down), 2 (left) or 3 (right), not {np.unique(moves)}")
+    result = Step(np.empty(n, np.int32), np.empty(n, bool), np.empty((n, 4), bool))
+    parallel(_step, n, boards, states, np.ascontiguousarray(moves, np.int64), *result)
+    return result
+
+
+@inline
+def write_legal(board: Lanes, legal: np.ndarray, row: int) -> None:
+    results = slide_all(board)[0]
+    for move in range(4):
+        legal[row, move] = differs(results[move], board)
+
+
+@hot_kernel
+def _new_boards(start: int, stop: int, boards: np.ndarray, states: np.ndarray) -> None:
+    for i in range(start, stop):
+        board, states[i] = new_board(states[i])
+        store(boards, i, board)
+
+
+@hot_kernel
+def _afterstates(
+    start: int, stop: int, boards: np.ndarray, results: np.ndarray, gains: np.ndarray, legal: np.ndarray
+) -> None:
+    for i in range(start, stop):
+        board = load(boards, i)
+        slid, scored = slide_all(board)
+        for move in range(4):
+            store(results, 4 * i + move, slid[move])
+            gains[i, move] = scored[move]
+            legal[i, move] = differs(slid[move], board)
+
+
+@hot_kernel
+def _legal_moves(start: int, stop: int, boards: np.ndarray, legal: np.ndarray) -> None:
+    for i in range(start, stop):
+        write_legal(load(boards, i), legal, i)
+
+
+@hot_kernel
+def _step(
+    start: int,
+    stop: int,
+    boards: np.ndarray,
+    states: np.ndarray,
+    moves: np.ndarray,
+    gains: np.ndarray,
+    moved: np.ndarray,
+    legal: np.ndarray,
+) -> None:
+    for i in range(start, stop):
+        board = load(boards, i)
+        slid, scored = slide_all(board)
+        result = pick(slid, moves[i])
+        gains[i] = pick(scored, moves[i])
+        moved[i] = differs(result, board)
+        if moved[i]:
+            board, states[i] = spawn(result, states[i])
+            store(boards, i, board)
+        write_legal(board, legal, i)

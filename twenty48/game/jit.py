@@ -1,0 +1,85 @@
+"""How kernels are compiled, cached and spread over threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+
+from twenty48.sources import code_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_threads: int = numba.config.NUMBA_NUM_THREADS
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    return _compile_cached(function)
+
+
+def hot_kernel(function: Function) -> Function:
+    """A `kernel` without reference counting, for hot loops that pass arrays around. It cannot allocate."""
+    return _compile_cached(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper that only kernels call. It cannot allocate."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(forceinline=True, error_model="numpy", **options)(function)
+
+
+def _compile_cached(function: Function, **options: Any) -> Function:
+    # Numba's cache misses changes to callees in other files, so the folder is named after all of them.
+    shared = numba.config.CACHE_DIR
+    root = Path(shared or platformdirs.user_cache_dir("twenty48"))
+    folder = root / f"kernels-{code_digest(function.__module__)}"
+    cacheable = function.__module__.startswith("twenty48.") and _is_writable(folder)
+    numba.config.CACHE_DIR = str(folder)
+    try:
+        return numba.njit(cache=cacheable, nogil=True, error_model="numpy", **options)(function)
+    finally:
+        numba.config.CACHE_DIR = shared
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
+
+
+def set_threads(count: int) -> None:
+    global _threads
+    _threads = count
+
+
+def get_threads() -> int:
+    return _threads
+
+
+def parallel(function: Callable[..., object], count: int, *arguments: Any, grain: int = 16384) -> None:
+    """Call `function(start, stop, *arguments)` on ranges that cover `count` items, on all threads.
+
+    `grain` is the fewest items worth a thread. Plain threads stand in for `prange`, whose runtime
+    overrides torch's thread count, kills forked children and is slow to compile.
+    """
+    pieces = min(count // grain, 4 * _threads)
+    if _threads == 1 or pieces < 2:
+        function(0, count, *arguments)
+        return
+    pool = _pool(_threads, os.getpid())
+    edges = [count * piece // pieces for piece in range(pieces + 1)]
+    for result in [pool.submit(function, *edges[i : i + 2], *arguments) for i in range(pieces)]:
+        result.result()
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child inherits the pool without its threads."""
+    return ThreadPoolExecutor(threads)

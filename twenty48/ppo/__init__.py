@@ -1,0 +1,1 @@
+"""MaskablePPO as a learner."""

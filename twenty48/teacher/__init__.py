@@ -1,0 +1,1 @@
+"""N-tuple tables and expectimax search."""
