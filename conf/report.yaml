@@ -1,0 +1,13 @@
+defaults: [_self_, {hydra: quiet}]
+
+# A folder, or a list such as [a,b]. Runs are found at any depth.
+runs: outputs
+# The arm that the others are compared with: its label, or words of it such as "runD steps=1M".
+# null: the study's baseline, or else the first arm.
+baseline: null
+# Where the report goes. null: into the first of `runs`.
+out: null
+# A folder such as experiments/ablation, to get results.csv, the figures and a block of its README.md.
+publish: null
+# The most time spent on replaying median games for report.html. 0 leaves them out.
+replay_seconds: 10

@@ -1,0 +1,117 @@
+"""Runs grouped into arms, and the arms' labels."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from twenty48.analysis.folders import Run
+from twenty48.analysis.text import plain, setting_text
+from twenty48.config.base import parse_number
+
+Item = TypeVar("Item")
+
+_MOST_KEYS_IN_LABEL = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """Runs with equal settings and code, one for each seed."""
+
+    runs: list[Run]
+    names: list[str]  # the values of `exp`: several, if they stand for the same settings
+    label: str = ""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.runs[0].info.settings | {"code": self.runs[0].info.code}
+
+    @property
+    def finished(self) -> list[Run]:
+        return [run for run in self.runs if run.score is not None]
+
+    @property
+    def scores(self) -> list[float]:
+        return [run.score for run in self.runs if run.score is not None]
+
+    def mean(self, measure: Callable[[Run], Any]) -> float | None:
+        """The mean over the finished runs that have this measure."""
+        values = [value for run in self.finished if isinstance(value := measure(run), int | float)]
+        return sum(values) / len(values) if values else None
+
+    def answers_to(self, name: str) -> bool:
+        """True if each word of the name is this arm's `exp`, or a `key=value` that holds for it."""
+        return name in self.names or all(map(self._fits, name.split()))
+
+    def _fits(self, word: str) -> bool:
+        key, _, text = word.removeprefix("+").removeprefix("exp=").partition("=")
+        if key not in self.settings or not text:
+            return not text and key in self.names
+        value, number = self.settings[key], parse_number(text)
+        return text == setting_text(value) or (not isinstance(number, str) and float(number) == value)
+
+
+def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
+    """Labelled arms in natural order, and the runs left out because they repeat a seed."""
+    arms, repeats = [], []
+    for group in _grouped(runs, lambda run: (json.dumps(run.info.settings, sort_keys=True), run.info.code)):
+        kept = []
+        for copies in _grouped(group, lambda run: run.info.seed):
+            # The copy that counts is never chosen by its score.
+            first, *others = sorted(copies, key=lambda run: (run.score is None, -run.steps, run.started))
+            kept.append(first)
+            repeats += others
+        arms.append(Arm(sorted(kept, key=lambda run: run.info.seed), sorted({run.info.exp for run in group})))
+    always = [key for key in varying_keys(arms) if key == "budget"]
+    labelled = [
+        replace(arm, label=label)
+        for namesakes in _grouped(arms, lambda arm: tuple(arm.names))
+        for arm, label in zip(namesakes, _labels(namesakes, always), strict=True)
+    ]
+    return sorted(labelled, key=lambda arm: _natural(arm.label)), repeats
+
+
+def varying_keys(arms: Sequence[Arm]) -> list[str]:
+    """The settings in which these arms differ. `code` counts as one, and comes last."""
+    settings = [arm.settings for arm in arms]
+    keys = sorted(set().union(*settings), key=lambda key: (key == "code", key))
+    return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
+
+
+def _labels(namesakes: list[Arm], always: list[str]) -> list[str]:
+    keys = varying_keys(namesakes)
+    if len(keys) > _MOST_KEYS_IN_LABEL:  # a config group or a budget changes many keys together
+        keys.sort(key=lambda key: key not in ("budget", "steps"))
+        needed: list[str] = []
+    else:
+        needed = [key for key in keys if key != "code"]
+    for key in keys:
+        if _distinct(namesakes, [*needed, key]) > _distinct(namesakes, needed):
+            needed.append(key)
+    labels = [_label(arm, dict.fromkeys([*always, *needed])) for arm in namesakes]
+    # Values can differ and still read alike, as 1 and "1" do.
+    return [f"{label} #{i + 1}" if labels.count(label) > 1 else label for i, label in enumerate(labels)]
+
+
+def _label(arm: Arm, keys: Iterable[str]) -> str:
+    words = [f"{key}={setting_text(arm.settings[key])}" for key in keys if key in arm.settings]
+    return plain(" ".join([" = ".join(arm.names), *words]))
+
+
+def _distinct(arms: list[Arm], keys: list[str]) -> int:
+    return len({_label(arm, keys) for arm in arms})
+
+
+def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> Iterable[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups.values()
+
+
+def _natural(label: str) -> list[str | float]:
+    """A sort key that puts 2 before 10, and 5e-05 before 0.001."""
+    parts = re.split(r"((?:(?<==)-)?\d+(?:\.\d+)?(?:e[+-]\d+)?)", label)
+    return [float(part) if i % 2 else part for i, part in enumerate(parts)]

@@ -1,0 +1,50 @@
+"""Numbers and users' text, as each kind of output needs them."""
+
+import json
+import re
+from typing import Any
+
+MISSING = "–"
+
+
+def plain(text: object) -> str:
+    """One line without control characters, which a terminal would obey."""
+    return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+
+
+def markdown(text: str) -> str:
+    """Text that Markdown shows as it is, in a paragraph, a list or a table."""
+    escaped = re.sub(r"[\\`*<>|&~$]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain(text))
+    return re.sub(r"^(\d*)(#|[-+.)](?= |$|--))", r"\1\\\2", escaped)
+
+
+def spreadsheet(value: Any) -> Any:
+    """A CSV cell that a spreadsheet will not run as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = plain(value)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
+def setting_text(value: Any) -> str:
+    """A setting as it is typed on the command line."""
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False).removesuffix(".0")
+
+
+def number(value: float | None, spec: str = ",.0f") -> str:
+    return MISSING if value is None else format(value, spec)
+
+
+def significant(value: float | None) -> str:
+    """Three digits, for a quantity whose size is not known in advance."""
+    return number(value, ",.0f" if value and abs(value) >= 100 else ".3g")
+
+
+def span(interval: tuple[float, float] | None, spec: str = ",.0f") -> str:
+    return f"{interval[0]:{spec}} to {interval[1]:{spec}}" if interval else MISSING
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,84 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const { plots, replays } = JSON.parse(byId("data").textContent);
+
+function drawCharts() {
+  const shown = all("#arms input").map((box) => box.checked);
+  const touch = matchMedia("(pointer: coarse)").matches; // there a drag should scroll the page
+  for (const element of all(".plot")) {
+    const { data, layout } = plots[element.dataset.figure][element.dataset.chart];
+    const traces = data.map((trace) => ({ ...trace, visible: shown[trace.meta] }));
+    element.style.height = `${layout.height}px`;
+    Plotly.react(element, traces, { ...layout, dragmode: touch ? false : "zoom" }, { responsive: true, displayModeBar: false });
+  }
+}
+
+function startPlayer() {
+  const ILLEGAL = 255;
+  const LAST_MOVES = 20;
+  const slider = byId("slider");
+  const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  const count = (number) => number.toLocaleString("en");
+  let game;
+  let timer = null;
+
+  function show(move) {
+    slider.value = move; // which clamps it
+    const at = slider.valueAsNumber;
+    const over = at === game.moves.length;
+    all("#board div").forEach((cell, i) => {
+      const exponent = game.boards[16 * at + i];
+      cell.dataset.exponent = exponent;
+      cell.textContent = exponent ? 2 ** exponent : "";
+      cell.style.fontSize = `${Math.min(2, 5.6 / cell.textContent.length)}rem`;
+    });
+    all(".move").forEach((row, i) => {
+      const percent = over ? ILLEGAL : game.percent[4 * at + i];
+      row.classList.toggle("chosen", game.moves[at] === i);
+      row.querySelector("i").style.width = percent === ILLEGAL ? 0 : `${percent}%`;
+      row.querySelector("output").textContent = percent === ILLEGAL ? "illegal" : `${percent}%`;
+    });
+    const progress = `Move ${count(at)} of ${count(game.moves.length)} · score ${count(game.scores[at])}`;
+    byId("position").textContent = over ? `${progress} · game over` : progress;
+    if (over) pause();
+  }
+
+  function pause() {
+    clearInterval(timer);
+    timer = null;
+    byId("play").textContent = "Play";
+  }
+
+  function play() {
+    if (slider.valueAsNumber === game.moves.length) show(0);
+    timer = setInterval(() => show(slider.valueAsNumber + 1), 120);
+    byId("play").textContent = "Pause";
+  }
+
+  function jump(move) {
+    pause();
+    show(move);
+  }
+
+  function load() {
+    const replay = replays[byId("game").selectedIndex];
+    game = { ...replay, boards: bytes(replay.boards), moves: bytes(replay.moves), percent: bytes(replay.percent) };
+    slider.max = game.moves.length;
+    byId("origin").textContent = `Training seed ${replay.trainingSeed}, game seed ${replay.seed}`;
+    jump(0);
+  }
+
+  byId("game").onchange = load;
+  slider.oninput = () => jump(slider.valueAsNumber);
+  byId("start").onclick = () => jump(0);
+  byId("back").onclick = () => jump(slider.valueAsNumber - 1);
+  byId("next").onclick = () => jump(slider.valueAsNumber + 1);
+  byId("ending").onclick = () => jump(game.moves.length - LAST_MOVES);
+  byId("play").onclick = () => (timer ? pause() : play());
+  load();
+}
+
+for (const box of all("#arms input")) box.onchange = drawCharts;
+drawCharts();
+if (replays.length) startPlayer();

@@ -1,0 +1,70 @@
+"""Each arm's median game, packed for the page."""
+
+import time
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from twenty48 import record
+from twenty48.analysis.arms import Arm
+from twenty48.analysis.replay import matches, median_game, replay_evaluation
+from twenty48.errors import InputError
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.games import Games
+from twenty48.evaluation.loading import load_agent
+from twenty48.game.batch import legal_moves
+
+_ILLEGAL = 255  # in place of a probability, which is in percent
+_BATCH = 256
+
+
+def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
+    """The replays, and the labels of the arms that have none, by reason. The arms share the time."""
+    replays: list[dict[str, Any]] = []
+    skipped: dict[str, list[str]] = {}
+    for done, arm in enumerate(arms):
+        try:
+            if seconds <= 0:
+                raise InputError("replay_seconds left no time for it")
+            run = sorted(arm.finished, key=lambda run: run.score or 0)[(len(arm.finished) - 1) // 2]
+            if not (run.folder / record.MODEL).exists():
+                raise InputError("the run's folder holds no model")
+            games = Games(**record.read_games(run.folder))
+            if not len(games.seed):
+                raise InputError(f"{record.GAMES} is empty")
+            agent = load_agent(run.folder, device="cpu")
+            began = time.monotonic()  # after loading, which may have to import torch
+            try:
+                game = _packed(agent, games, began + seconds / (len(arms) - done))
+            finally:
+                seconds -= time.monotonic() - began
+            replays.append(game | {"label": arm.label, "trainingSeed": run.info.seed})
+        except InputError as error:
+            skipped.setdefault(str(error), []).append(arm.label)
+    return replays, skipped
+
+
+def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
+    index = median_game(games)
+    replay = replay_evaluation(agent, games, index, deadline)
+    if not replay.complete:
+        raise InputError("the game takes too long to play again: raise replay_seconds")
+    if not matches(replay, games, index):
+        raise InputError(f"played again here, the game does not end as {record.GAMES} says")
+    percent = []
+    for boards in np.split(replay.boards[:-1], range(_BATCH, len(replay.moves), _BATCH)):
+        legal = legal_moves(boards)
+        percent.append(np.where(legal, (100 * agent.probabilities(boards, legal)).round(), _ILLEGAL))
+    return {
+        "seed": str(replay.seed),  # too large for a JavaScript number
+        "boards": _bytes(replay.boards),
+        "moves": _bytes(replay.moves),
+        "percent": _bytes(np.concatenate(percent)),
+        "scores": replay.scores.tolist(),
+    }
+
+
+def _bytes(array: np.ndarray) -> str:
+    return b64encode(array.astype(np.uint8).tobytes()).decode()
