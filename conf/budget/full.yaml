@@ -1,2 +1,12 @@
 # @package _global_
 budget: full
+
+# Factors on each arm's published values.
+scale:
+  ppo:
+    steps: 1
+    n_envs: 1
+    n_steps: 1
+    learning_rate: 1
+    width: 1
+    games: 1

@@ -1,2 +1,12 @@
 # @package _global_
 budget: smoke
+
+# Factors on each arm's published values.
+scale:
+  ppo:
+    steps: 0.0005
+    n_envs: 2
+    n_steps: 0.015625
+    learning_rate: 2
+    width: 0.125
+    games: 0.02

@@ -1,0 +1,9 @@
+# @package _global_
+# Published run A, "entropy". Its settings are lost; our reading is V1 with an entropy bonus.
+defaults:
+  - v1
+  - _self_
+
+steps: ${scaled:3_000_000,${scale.ppo.steps}}
+ppo:
+  ent_coef: 0.01

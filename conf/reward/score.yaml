@@ -1,0 +1,2 @@
+# The points that the move scores, with no shaping.
+score: 1.0

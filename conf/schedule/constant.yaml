@@ -1,0 +1,2 @@
+shape: constant
+end: 1.0

@@ -1,0 +1,3 @@
+# As published for V2: from 3e-4 down to 5e-5.
+shape: linear
+end: 0.16666666666666666

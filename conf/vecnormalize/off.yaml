@@ -1,0 +1,5 @@
+defaults:
+  - "on"
+  - _self_
+
+enabled: false

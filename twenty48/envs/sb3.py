@@ -1,0 +1,129 @@
+"""The Stable-Baselines3 vector environment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from twenty48.envs import views
+from twenty48.envs.late_starts import LateStarts
+from twenty48.envs.rewards import Reward
+from twenty48.envs.table import Table
+from twenty48.errors import InputError
+from twenty48.game.generators import Stream, stream_seeds
+from twenty48.game.observations import CHANNELS
+from twenty48.storage import Arrays
+
+
+class Game2048VecEnv(VecEnv):
+    """Training games, all stepped in one kernel call. A finished game is replaced within the same step.
+
+    Its last info has `episode`, as from SB3's Monitor: the raw score `r`, the moves `l` and `max_tile`.
+    Games from late starts have none, which keeps them out of every statistic.
+    """
+
+    def __init__(
+        self,
+        num_envs: int,
+        *,
+        seed: int = 0,
+        reward: Mapping[str, float] | None = None,
+        reward_scale: float = 1.0,
+        late_starts: float = 0.0,
+        observation: str = "one_hot",
+        channels: int = CHANNELS,
+    ) -> None:
+        if num_envs < 1:
+            raise InputError(f"num_envs={num_envs}: should be at least 1")
+        self.num_envs, self.render_mode = num_envs, "rgb_array"
+        self._observe = views.Observer(observation, channels)
+        super().__init__(num_envs, self._observe.space, Discrete(4))
+        self._reward, self._reward_scale, self._late_share = Reward(reward), reward_scale, late_starts
+        self._part_sums = np.zeros((len(self._reward.names), num_envs))
+        self._part_steps = 0
+        self._seat(seed)
+
+    def _seat(self, seed: int) -> None:
+        self.table = Table(stream_seeds(Stream.TRAINING, seed, self.num_envs))
+        self._late = LateStarts(self._late_share, self.table)
+
+    def reset(self) -> np.ndarray:
+        if self._seeds[0] is not None:
+            self._seat(self._seeds[0])
+        for seat, options in enumerate(self._options):
+            self.table.reset(np.array([seat]), options)
+        self._late.began_at[:] = 0
+        self._reset_seeds()
+        self._reset_options()
+        return self.observe()
+
+    def observe(self) -> np.ndarray:
+        return self._observe(self.table.boards)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = np.asarray(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        if self._late_share:
+            self._late.watch(self.table)
+        transition = self.table.play(self._actions)
+        parts = self._reward.parts(transition)
+        self._part_sums += parts
+        self._part_steps += 1
+        rewards = (self._reward_scale * self._reward.total(transition, parts)).astype(np.float32)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if len(ended := transition.over.nonzero()[0]):
+            for seat in ended:
+                infos[seat] = self._last_info(seat)
+            self._late.start(self.table, ended)
+        return self.observe(), rewards, transition.over, infos
+
+    def _last_info(self, seat: int) -> dict[str, Any]:
+        board = self.table.boards[seat]
+        info = {"terminal_observation": self._observe(board[None])[0], "TimeLimit.truncated": False}
+        if not self._late.began_at[seat]:
+            score, moves = int(self.table.scores[seat]), int(self.table.lengths[seat])
+            info["episode"] = {"r": score, "l": moves, "max_tile": 1 << int(board.max())}
+        return info
+
+    def action_masks(self) -> np.ndarray:
+        """bool [N, 4]: the legal moves."""
+        return self.table.legal.copy()
+
+    def take_term_means(self) -> dict[str, float]:
+        """Each weighted term's mean per move since the last call, before any scaling."""
+        means = self._part_sums.mean(axis=1) / max(self._part_steps, 1)
+        self._part_sums[:], self._part_steps = 0, 0
+        return dict(zip(self._reward.names, means.tolist(), strict=True))
+
+    def live_arrays(self) -> Arrays:
+        """The arrays that hold the games in progress. Copy them to save; write into them to restore."""
+        return {
+            f"{prefix}.{name}": value
+            for prefix, part in (("table", self.table), ("late", self._late))
+            for name, value in vars(part).items()
+            if isinstance(value, np.ndarray)
+        }
+
+    def get_images(self) -> Sequence[Any]:
+        return [views.render(board, "rgb_array") for board in self.table.boards]
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    # SB3 reaches into the single environments through these four. Here one object stands for them all.
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
+        """Call a method that gives a row for each game, such as `action_masks`."""
+        return getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

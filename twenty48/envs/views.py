@@ -1,0 +1,45 @@
+"""What an environment shows of its boards: observations and renderings."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from twenty48.errors import InputError
+from twenty48.game.boards import MAX_EXPONENT
+from twenty48.game.observations import one_hot
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}
+
+
+class Observer:
+    """Boards [N, 4, 4] to fresh observations, each of them in `space`."""
+
+    def __init__(self, observation: str, channels: int) -> None:
+        if observation not in ("one_hot", "exponents"):
+            raise InputError(f"observation={observation}: choose one_hot or exponents")
+        if not isinstance(channels, int | np.integer) or not 2 <= channels <= MAX_EXPONENT + 1:
+            raise InputError(f"channels={channels}: choose from 2 to {MAX_EXPONENT + 1}")
+        self._channels = channels if observation == "one_hot" else None
+        self.space = (
+            Box(0, 1, (channels, 4, 4), np.float32)
+            if self._channels
+            else Box(0, MAX_EXPONENT, (4, 4), np.uint8)
+        )
+
+    def __call__(self, boards: np.ndarray) -> np.ndarray:
+        return one_hot(boards, self._channels) if self._channels else boards.copy()
+
+
+def checked_mode(render_mode: str | None) -> str | None:
+    if render_mode not in (None, *(modes := METADATA["render_modes"])):
+        raise InputError(f"render_mode={render_mode}: choose from {', '.join(modes)}")
+    return render_mode
+
+
+def render(board: np.ndarray, mode: str | None) -> str | np.ndarray | None:
+    from twenty48.game.render import board_image, board_text  # training never needs Pillow
+
+    if mode == "human":
+        print(board_text(board), end="\n\n")
+    return board_text(board) if mode == "ansi" else board_image(board) if mode == "rgb_array" else None
