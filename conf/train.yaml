@@ -4,6 +4,8 @@ defaults:
   - tracker: wandb
   - budget: full
   - learner: ppo
+  - override hydra/launcher: joblib
+  - override hydra/job_logging: none
 
 # The arm's name, which `+exp=` sets.
 exp: ${choice:exp}

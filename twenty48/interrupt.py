@@ -2,8 +2,6 @@
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 requested = threading.Event()
 
@@ -18,15 +16,15 @@ def check() -> None:
         raise Interrupted
 
 
-@contextmanager
-def on_signals() -> Iterator[None]:
-    """Turn Ctrl-C, SIGTERM and a closed terminal into a stop request."""
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup still holds
-        numbers.append(signal.SIGHUP)
-    previous = {number: signal.signal(number, lambda *_: requested.set()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+def listen(*, at_once: bool = False) -> None:
+    """From now on, Ctrl-C, SIGTERM and a closed terminal request a stop. `at_once` also raises it."""
+
+    def handle(*_: object) -> None:
+        requested.set()
+        if at_once:
+            raise Interrupted
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # nohup holds
+            signal.signal(number, handle)

@@ -19,6 +19,7 @@ CHECKPOINT = "checkpoint.safetensors"
 GAMES = "games.csv"
 MODEL = "model.safetensors"
 MODEL_SPEC = "model.json"
+DATASET = "dataset.json"
 LOG = "log.txt"
 
 GAME_COLUMNS = ("seed", "score", "max_tile", "moves")

@@ -1,9 +1,10 @@
 """Versioned JSON and safetensors files: written whole or not at all, and refused by name when unfit."""
 
 import json
+import mmap
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,9 @@ def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
         path.stat()
         with safe_open(path, "numpy") as file:  # checks that the header and the size agree
             facts = _unstamped(path, kind, json.loads((file.metadata() or {}).get("twenty48", "null")))
-        content = np.asarray(np.memmap(path, np.uint8, "r"))
+            with path.open("rb") as raw:
+                mapping = mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
+        content = np.frombuffer(with_huge_pages(mapping), np.uint8)
         start = 8 + int(content[:8].view("<u8")[0])
         header = json.loads(content[8:start].tobytes())
         del header["__metadata__"]
@@ -81,6 +84,13 @@ def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
             data = content[start:][slice(*entry["data_offsets"])]
             arrays[name] = data.view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
         return arrays, facts
+
+
+def with_huge_pages(mapping: mmap.mmap) -> mmap.mmap:
+    """Ask for huge pages, which speed up random reads where the system has them."""
+    with suppress(AttributeError, OSError):
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return mapping
 
 
 def _stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:

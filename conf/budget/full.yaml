@@ -10,3 +10,8 @@ scale:
     learning_rate: 1
     width: 1
     games: 1
+  teacher:
+    tuples: 4x6plus
+    steps: 3G
+    games: 10_000
+    stages: [{tile: 16384, start: 0.3}]

@@ -10,3 +10,8 @@ scale:
     learning_rate: 2
     width: 0.25
     games: 1
+  teacher:
+    tuples: 4x6plus
+    steps: 400M
+    games: 1000
+    stages: []

@@ -10,3 +10,8 @@ scale:
     learning_rate: 2
     width: 0.125
     games: 0.02
+  teacher:
+    tuples: small
+    steps: 1M
+    games: 20
+    stages: [{tile: 1024, start: 0.5}]

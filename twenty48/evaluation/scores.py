@@ -1,6 +1,8 @@
 """Summaries of played games."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,3 +55,17 @@ def summarise(games: Games) -> dict[str, float | None]:
 def write_games(path: Path, games: Games) -> None:
     rows = [Games._fields, *zip(*games, strict=True)]
     write_text(path, "".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+def describe(summary: Mapping[str, Any]) -> str:
+    """A `summarise` result as three lines of text."""
+    interval = ""
+    if summary["score_low"] is not None:
+        interval = f" (95% interval {summary['score_low']:,.0f} to {summary['score_high']:,.0f})"
+    rates = {tile: summary[f"tile_{tile}"] for tile in REPORTED_TILES}
+    reached = [f"{tile}: {rate:.1%}" for tile, rate in rates.items() if rate or tile <= 2048]
+    return (
+        f"Mean score over {summary['games']:,.0f} games: {summary['score_mean']:,.0f}{interval}\n"
+        f"Median {summary['score_median']:,.0f}, best {summary['score_best']:,.0f}\n"
+        f"Reached {', '.join(reached)}"
+    )

@@ -1,0 +1,16 @@
+defaults:
+  - _self_
+  - hydra: quiet
+
+# A run folder, a teacher's URL, or a name: random, greedy, expectimax, corner, student.
+agent: ???
+games: 1000
+# Games use consecutive seeds from this one, as they do at the end of training.
+first_seed: 1_000_000
+# Search, for agents that have values: plies, and the probability below which a branch ends early.
+depth: null
+cutoff: null
+threads: null
+device: auto
+# A CSV file for the games.
+out: null

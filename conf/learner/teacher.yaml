@@ -1,0 +1,24 @@
+# @package _global_
+# An n-tuple network, learned by afterstate TD(λ).
+defaults:
+  - /tuples: by_budget
+  - _self_
+
+learner: teacher
+steps: ${scale.teacher.steps}
+eval:
+  games: ${scale.teacher.games}
+
+teacher:
+  # Boards with `tile` or more get tables of their own, copied from the stage below after `start` of the steps.
+  stages: ${scale.teacher.stages}
+  # Temporal coherence gives each weight its own rate, at most this one. Without it, use 0.1.
+  learning_rate: 1.0
+  coherence: true
+  trace_decay: 0.5
+  # Moves played between backward updates.
+  horizon: 64
+  # The chance that a lost game is taken up again from an earlier position. Retries are not scored.
+  retry: 0.9
+  # An optimistic start: every afterstate's first value. It pays only in far longer runs.
+  initial_value: 0

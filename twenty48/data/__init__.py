@@ -1,0 +1,1 @@
+"""Datasets of boards that a teacher has labelled."""

@@ -1,0 +1,51 @@
+"""Where and with what a run was made."""
+
+import os
+import platform
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+_LIBRARIES = (
+    "twenty48",
+    "numpy",
+    "numba",
+    "torch",
+    "stable-baselines3",
+    "sb3-contrib",
+    "gymnasium",
+    "hydra-core",
+    "wandb",
+)
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, which on a cluster are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def hardware(device: str, threads: int) -> dict[str, str | int]:
+    cpu = platform.processor() or platform.machine()
+    if sys.platform == "linux" and (
+        match := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
+    ):
+        cpu = match[1]
+    if device.startswith("cuda"):
+        import torch
+
+        device = torch.cuda.get_device_name(device)
+    return {
+        "cpu": cpu,
+        "cores": usable_cores(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "system": platform.system(),
+        "device": device,
+        "threads": threads,
+    }

@@ -1,0 +1,146 @@
+"""One progress view for a run or a whole sweep. It reads the run folders, so it works with any launcher."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import timedelta
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from twenty48 import interrupt, record
+from twenty48.analysis.diagnosis import diagnose
+from twenty48.errors import InputError
+from twenty48.runs.job import Job
+
+_TICK, _PLAIN_EVERY, _DIAGNOSE_EVERY = 0.5, 15, 30  # seconds
+_TAIL_BYTES = 32768
+
+
+class Watched:
+    """What the folder of one job says now."""
+
+    def __init__(self, job: Job, name: str) -> None:
+        self.job, self.name, self.total = job, name, job.values["steps"]
+        self.status, self.steps, self.outcome = "waiting", 0, ""
+        self.latest: dict[str, float] = {}
+        self.findings: set[str] = set()
+        self._stale = self._stamp()  # a result left by an earlier attempt
+
+    def _stamp(self) -> int:
+        path = self.job.folder / record.RESULT
+        return path.stat().st_mtime_ns if path.exists() else 0
+
+    def refresh(self) -> None:
+        if self._stamp() == self._stale or not (result := self.job.result()):
+            return
+        self.status, self.steps = result.status, min(result.steps, self.total)
+        self.outcome = result.error or (f"evaluation {result.score_mean:,.0f}" if result.score_mean else "")
+        with suppress(FileNotFoundError, ValueError), (self.job.folder / record.METRICS).open("rb") as file:
+            start = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
+            for line in file.read().split(b"\n")[bool(start) : -1]:
+                self.latest |= json.loads(line)
+
+    def cells(self) -> list[str]:
+        score, tile, speed = (self.latest.get(name) for name in ("play/score", "play/max_tile", "speed"))
+        left = f"{_clock((self.total - self.steps) / speed)} left" if speed else "starting"
+        return [
+            f"{self.steps / self.total:4.0%}",
+            f"score {score:,.0f}" if score else "",
+            f"tile {tile:.0f}" if tile else "",
+            f"{speed:,.0f}/s" if speed else "",
+            left if self.steps < self.total else "evaluating",
+        ]
+
+
+class SweepView:
+    def __init__(self, jobs: list[Job]) -> None:
+        self.console = Console(highlight=False, markup=False, emoji=False)
+        names = [f"{job.values['exp']} seed {job.values['seed']}" for job in jobs]
+        self.runs = [
+            Watched(job, name if names.count(name) == 1 else job.folder.name)
+            for job, name in zip(jobs, names, strict=True)
+        ]
+        self._began = time.monotonic()
+        self._printed = self._diagnosed = self._began
+
+    def update(self) -> None:
+        now = time.monotonic()
+        diagnosing = now > self._diagnosed + _DIAGNOSE_EVERY
+        for run in self.runs:
+            before = run.status
+            if before == "finished":
+                continue
+            with suppress(InputError, OSError):  # a shared file system can be a moment behind
+                run.refresh()
+                ended = run.status != before and run.status != "running"
+                if ended:
+                    self._say(f"{run.name}: {run.status}" + (f", {run.outcome}" if run.outcome else ""))
+                if ended or (diagnosing and run.status == "running"):
+                    self._diagnose(run)
+        if diagnosing:
+            self._diagnosed = now
+        if not self.console.is_terminal and now > self._printed + _PLAIN_EVERY:
+            self._printed = now
+            for run in self._running():
+                self._say("  ".join(filter(None, [run.name, *run.cells()])))
+
+    def _diagnose(self, run: Watched) -> None:
+        for finding in diagnose(record.read_metrics(run.job.folder), run.total):
+            if finding.name not in run.findings:
+                run.findings.add(finding.name)
+                self._say(f"{run.name}: {finding.name}. {finding.evidence} {finding.advice}")
+
+    def _say(self, line: str) -> None:
+        self.console.print(line, soft_wrap=True)
+
+    def _running(self) -> list[Watched]:
+        return [run for run in self.runs if run.status == "running"]
+
+    def __rich__(self) -> Table:
+        table = Table.grid(padding=(0, 2))
+        width = max(5, min(30, self.console.width - 72))
+        for run in self._running()[: max(1, self.console.height - 3)]:
+            table.add_row(Text(run.name), ProgressBar(run.total, run.steps, width), *run.cells())
+        if len(self.runs) > 1:
+            done = [run for run in self.runs if run.status in ("finished", "failed")]
+            share = (len(done) + sum(run.steps / run.total for run in self._running())) / len(self.runs)
+            left = f"{_clock((time.monotonic() - self._began) * (1 - share) / share)} left" if share else ""
+            count = f"{len(done)} of {len(self.runs)} runs"
+            table.add_row(
+                count, ProgressBar(1, share, width), f"{share:4.0%}", "", "", "", left, style="bold"
+            )
+        return table
+
+
+@contextmanager
+def watching(jobs: list[Job], on_stop: Callable[[], None]) -> Iterator[None]:
+    """Show the jobs' progress while the block runs, and call `on_stop` once a stop is requested."""
+    view, over = SweepView(jobs), threading.Event()
+
+    def watch() -> None:
+        while not over.wait(_TICK):
+            if interrupt.requested.is_set():
+                on_stop()
+            with suppress(OSError):  # the terminal may be gone
+                view.update()
+
+    thread = threading.Thread(target=watch, daemon=True)
+    live = Live(view, console=view.console, transient=True, refresh_per_second=1 / _TICK)
+    with live if view.console.is_terminal else nullcontext():
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+            view.update()
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

@@ -1,0 +1,92 @@
+"""N-tuple training as a learner. Threads share the tables without locks."""
+
+from pathlib import Path
+
+import numpy as np
+
+from twenty48.config.teacher import TeacherRun
+from twenty48.errors import Diverged
+from twenty48.evaluation.loading import save_model
+from twenty48.evaluation.scores import recent_play
+from twenty48.game.generators import Stream, stream_seeds
+from twenty48.game.jit import parallel
+from twenty48.learner import Learner, Metrics, State
+from twenty48.teacher import td
+from twenty48.teacher.memory import huge_zeros
+from twenty48.teacher.ntuple import layout
+
+_ROWS = 200  # of metrics in a run
+_MOVES_PER_SLICE = 250_000  # for each thread: under a second
+_ABSURD_ERROR = 1e8  # points: no game scores 4 million
+
+
+class TeacherLearner(Learner):
+    def __init__(self, config: TeacherRun, folder: Path) -> None:
+        self.config, self.folder, self.steps = config, folder, 0
+        teacher = config.teacher
+        self.tables = teacher.tables
+        self.rule = td.Rule(teacher.learning_rate, teacher.trace_decay, teacher.horizon, teacher.retry)
+        self.weights = huge_zeros(self.tables.size)
+        self.coherence = huge_zeros(2 * self.tables.size) if teacher.coherence else np.zeros(0, np.float32)
+        if teacher.initial_value:
+            self.weights[: self.tables.stage_size] = teacher.initial_value / (8 * len(teacher.tuples))
+        self.stages = 1  # in use so far
+        self.players = td.new_players(stream_seeds(Stream.TRAINING, config.seed, config.threads or 1))
+
+    @property
+    def finished(self) -> bool:
+        return self.steps >= self.config.steps
+
+    def advance(self) -> Metrics:
+        threads, total = len(self.players.board), self.config.steps
+        row_every = -(-total // _ROWS)
+        moves = min(threads * _MOVES_PER_SLICE, row_every - self.steps % row_every, total - self.steps)
+        shape, errors = layout(self.tables, self.stages), np.zeros(threads)
+
+        def train(start: int, stop: int) -> None:
+            for i in range(start, stop):
+                player, share = td.Player(*(array[i] for array in self.players)), (moves + i) // threads
+                errors[i] = td.train(self.weights, self.coherence, shape, self.rule, player, share)
+
+        parallel(train, threads, grain=1)
+        if not (error := errors.sum() / moves) < _ABSURD_ERROR:
+            raise Diverged(
+                f"training diverged at move {self.steps + moves:,} (TD error {error:.3g}): lower teacher.learning_rate"
+            )
+        self.steps += moves
+        self._promote()
+        return self._metrics(error) if self.steps % row_every == 0 or self.finished else {}
+
+    def _promote(self) -> None:
+        """A stage whose time has come starts from the weights of the stage below it."""
+        by_stage = self.weights.reshape(-1, self.tables.stage_size)
+        for stage in self.config.teacher.stages[self.stages - 1 :]:
+            if self.steps >= stage.start * self.config.steps:
+                by_stage[self.stages] = by_stage[self.stages - 1]
+                self.stages += 1
+
+    def _metrics(self, error: float) -> Metrics:
+        rings = zip(self.players.recent, self.players.counts[:, td.GAMES], strict=True)
+        scores, exponents = np.concatenate([ring[:games] for ring, games in rings]).T
+        rate = self.rule.learning_rate
+        return {**recent_play(scores, 2**exponents), "train/td_error": error, "train/learning_rate": rate}
+
+    def _tables_in_use(self) -> dict[str, np.ndarray]:
+        size = self.stages * self.tables.stage_size
+        return {"weights": self.weights[:size], "coherence": self.coherence[: 2 * size]}
+
+    def state(self) -> State:
+        return State(
+            self._tables_in_use() | self.players._asdict(), {"steps": self.steps, "stages": self.stages}
+        )
+
+    def restore(self, state: State) -> None:
+        self.steps, self.stages = state.facts["steps"], state.facts["stages"]
+        for name, table in self._tables_in_use().items():
+            table[:] = state.arrays[name]
+        for name, array in self.players._asdict().items():
+            kept = state.arrays[name][: len(array)]  # the number of threads may have changed
+            array[: len(kept)] = kept
+
+    def save(self) -> None:
+        save_model(self.folder, "ntuple", self.tables, {"weights": self.weights})
