@@ -5,7 +5,7 @@ runs: outputs
 # The arm that the others are compared with: its label, or words of it such as "runD steps=1M".
 # null: the study's baseline, or else the first arm.
 baseline: null
-# Where the report goes. null: into the first of `runs`.
+# Where the report goes. null: report/ in the first of `runs`.
 out: null
 # A folder such as experiments/ablation, to get results.csv, the figures and a block of its README.md.
 publish: null

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from twenty48.analysis.folders import Run
@@ -22,11 +23,20 @@ class Arm:
 
     runs: list[Run]
     names: list[str]  # the values of `exp`: several, if they stand for the same settings
+    keys: Sequence[str] = ()  # the settings that tell it from other arms of the same name
     label: str = ""
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
         return self.runs[0].info.settings | {"code": self.runs[0].info.code}
+
+    def shown(self, key: str) -> str | None:
+        """A setting as it is typed, or None if the arm has no such key."""
+        settings = self.settings
+        if key in settings:
+            return setting_text(settings[key])
+        # Reward terms without weight are not recorded.
+        return "0" if key.startswith("reward.") and settings.get("learner") == "ppo" else None
 
     @property
     def finished(self) -> list[Run]:
@@ -47,10 +57,7 @@ class Arm:
 
     def _fits(self, word: str) -> bool:
         key, _, text = word.removeprefix("+").removeprefix("exp=").partition("=")
-        if key not in self.settings or not text:
-            return not text and key in self.names
-        value, number = self.settings[key], parse_number(text)
-        return text == setting_text(value) or (not isinstance(number, str) and float(number) == value)
+        return parse_number(text) == parse_number(self.shown(key)) if text else key in self.names
 
 
 def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
@@ -65,11 +72,8 @@ def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
             repeats += others
         arms.append(Arm(sorted(kept, key=lambda run: run.info.seed), sorted({run.info.exp for run in group})))
     always = [key for key in varying_keys(arms) if key == "budget"]
-    labelled = [
-        replace(arm, label=label)
-        for namesakes in _grouped(arms, lambda arm: tuple(arm.names))
-        for arm, label in zip(namesakes, _labels(namesakes, always), strict=True)
-    ]
+    by_name = _grouped(arms, lambda arm: tuple(arm.names))
+    labelled = [arm for namesakes in by_name for arm in _labelled(namesakes, always)]
     return sorted(labelled, key=lambda arm: _natural(arm.label)), repeats
 
 
@@ -80,7 +84,7 @@ def varying_keys(arms: Sequence[Arm]) -> list[str]:
     return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
 
 
-def _labels(namesakes: list[Arm], always: list[str]) -> list[str]:
+def _labelled(namesakes: list[Arm], always: list[str]) -> list[Arm]:
     keys = varying_keys(namesakes)
     if len(keys) > _MOST_KEYS_IN_LABEL:  # a config group or a budget changes many keys together
         keys.sort(key=lambda key: key not in ("budget", "steps"))
@@ -90,13 +94,17 @@ def _labels(namesakes: list[Arm], always: list[str]) -> list[str]:
     for key in keys:
         if _distinct(namesakes, [*needed, key]) > _distinct(namesakes, needed):
             needed.append(key)
-    labels = [_label(arm, dict.fromkeys([*always, *needed])) for arm in namesakes]
+    shown = list(dict.fromkeys([*always, *needed]))
+    labels = [_label(arm, shown) for arm in namesakes]
     # Values can differ and still read alike, as 1 and "1" do.
-    return [f"{label} #{i + 1}" if labels.count(label) > 1 else label for i, label in enumerate(labels)]
+    return [
+        replace(arm, keys=shown, label=f"{label} #{i + 1}" if labels.count(label) > 1 else label)
+        for i, (arm, label) in enumerate(zip(namesakes, labels, strict=True))
+    ]
 
 
 def _label(arm: Arm, keys: Iterable[str]) -> str:
-    words = [f"{key}={setting_text(arm.settings[key])}" for key in keys if key in arm.settings]
+    words = [f"{key}={text}" for key in keys if (text := arm.shown(key)) is not None]
     return plain(" ".join([" = ".join(arm.names), *words]))
 
 

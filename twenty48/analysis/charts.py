@@ -64,6 +64,7 @@ def all_figures(comparison: Comparison) -> dict[str, Figure]:
     arms = list(drawn_arms(comparison))
     scored = [arm for arm in arms if arm.scores]
     ppo, students = ([a for a in arms if a.settings.get("learner") == kind] for kind in ("ppo", "distill"))
+    others = arms if arms != students else []  # students alone have their curves in "cost"
     bands = "Lines are means over seeds, and bands run from the lowest seed to the highest."
     figures = {
         "scores": Figure(
@@ -75,9 +76,14 @@ def all_figures(comparison: Comparison) -> dict[str, Figure]:
             "Learning curves",
             bands + " A star is a published figure." * any(map(published_for, arms)),
             [
-                _with_published(_curves(arms, "play/score", "Score by steps", "Score in training")),
-                _curves(arms, "play/score", "Score by time", "Score in training", by_time=True),
+                _with_published(_curves(others, "play/score", "Score by steps", "Score in training")),
+                _curves(others, "play/score", "Score by time", "Score in training", by_time=True),
             ],
+        ),
+        "cost": Figure(
+            "Students' scores and their cost",
+            f"{bands} Dots are the seeds' final evaluations.",
+            [_cost(students, by_time=False), _cost(students, by_time=True)],
         ),
         "tiles": Figure("Tiles reached", "In the evaluation games.", [_tiles(scored)]),
         "critic": Figure(
@@ -89,11 +95,6 @@ def all_figures(comparison: Comparison) -> dict[str, Figure]:
                 _curves(ppo, "train/entropy", "Entropy", "Nats"),
                 _curves(ppo, "train/approx_kl", "KL of an update", "Nats")._replace(log_y=True),
             ],
-        ),
-        "cost": Figure(
-            "Students' scores and their cost",
-            "Dots are seeds, in the final evaluation.",
-            [_cost(students, by_time=False), _cost(students, by_time=True)],
         ),
         "calibration": Figure(
             "Agreement and calibration",
@@ -192,13 +193,14 @@ def _tiles(arms: list[Arm]) -> Chart:
 
 
 def _cost(arms: list[Arm], *, by_time: bool) -> Chart:
-    series = [
+    title = f"Score against {'compute' if by_time else 'samples'}"
+    chart = _curves(arms, "play/score", title, "Mean score of greedy games", by_time=by_time)
+    final = [
         Series(arm, "points", costs, arm.scores, names=_seed_names(arm))
         for arm in arms
         if (costs := [run.result.train_seconds if by_time else run.steps for run in arm.finished])
     ]
-    title, x_label = ("compute", "Seconds of training") if by_time else ("samples", "Samples")
-    return Chart(f"Score against {title}", x_label, "Mean score of greedy games", series)
+    return chart._replace(series=chart.series + final)
 
 
 def _reliability(arms: list[Arm], boards: str, title: str) -> Chart:

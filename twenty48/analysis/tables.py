@@ -7,7 +7,7 @@ from twenty48.analysis.arms import Arm, varying_keys
 from twenty48.analysis.comparison import Comparison
 from twenty48.analysis.folders import Run
 from twenty48.analysis.published import published_for
-from twenty48.analysis.text import MISSING, number, plain, setting_text, significant, span
+from twenty48.analysis.text import MISSING, number, plain, significant, span
 from twenty48.evaluation.scores import REPORTED_TILES, t_interval
 
 # Columns of results.csv -> the metric whose last value they hold.
@@ -79,8 +79,8 @@ def _scores(comparison: Comparison) -> Table:
         "Final scores",
         ["Arm", "Mean", "95% interval", "Difference", "95% interval", "Holm p", "Verdict", "Seed: score"],
         rows,
-        "A seed's score is the mean of its greedy evaluation games. Intervals are over seeds: Student's t for "
-        "means, Welch's for differences. The verdict rests on the p-value after Holm's correction.",
+        "A seed's score is the mean of its greedy evaluation games. Intervals are over seeds: Student's t "
+        "for means, Welch's for differences. The verdict rests on the p-value after Holm's correction.",
         range(1, 6),
     )
 
@@ -113,14 +113,13 @@ def _diagnosis(arms: list[Arm]) -> Table:
 
 def _settings(arms: list[Arm]) -> Table:
     keys = varying_keys(arms)
-    columns = [
-        [arm.label, *(setting_text(arm.settings.get(key, MISSING)) for key in keys)] for arm in arms if keys
-    ]
+    columns = [[arm.label, *(arm.shown(key) or MISSING for key in keys)] for arm in arms if keys]
     if _MOST_ARMS_ACROSS < len(arms) > len(keys):
         header, rows = ["Arm", *keys], columns
     else:
         header, *rows = map(list, zip(["Setting", *keys], *columns, strict=True))
-    return Table("Settings in which the arms differ", header, rows)
+    caption = "The code is a digest of the source that an arm uses, reward terms included." * ("code" in keys)
+    return Table("Settings in which the arms differ", header, rows, caption)
 
 
 def _final(arm: Arm) -> list[float | None]:

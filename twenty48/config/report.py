@@ -1,19 +1,24 @@
 """Settings of `twenty48.report`."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from twenty48.config.base import NonNegative, Settings, Text
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+# Hydra reads a folder called 2048 as a number.
+Folder = Annotated[Path, BeforeValidator(str), AfterValidator(Path.expanduser)]
+Folders = Annotated[
+    list[Folder],
+    Field(min_length=1),
+    BeforeValidator(lambda given: given if type(given) is list else [given]),
+]
 
 
 class ReportSettings(Settings):
-    runs: Annotated[list[Text], Field(min_length=1), BeforeValidator(_listed)]
+    runs: Folders
     baseline: Text | None
-    out: Text | None
-    publish: Text | None
+    out: Folder | None
+    publish: Folder | None
     replay_seconds: NonNegative

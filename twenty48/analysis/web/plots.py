@@ -35,7 +35,7 @@ def plot(chart: Chart, colours: dict[Arm, str]) -> dict[str, Any]:
         wrapped = ["<br>".join(map(_inert, textwrap.wrap(tick, 22))) + " " for tick in chart.y_ticks]
         y |= {"tickvals": [*range(len(wrapped))], "ticktext": wrapped, "range": [len(wrapped) - 0.4, -0.5]}
     if chart.log_y:
-        y |= {"type": "log", "exponentformat": "power", "minorloglabels": "complete"}
+        y |= _logarithmic([series.y for series in chart.series])
     if chart.percent:
         y |= {"tickformat": ".0%"}
     line = {"type": "line", "line": {"color": "#666", "width": 1, "dash": "dash"}, "layer": "below"}
@@ -55,6 +55,20 @@ def plot(chart: Chart, colours: dict[Arm, str]) -> dict[str, Any]:
 def _axis(label: str) -> dict[str, Any]:
     title = {"text": label, "standoff": 8, "font": {"size": 12}}
     return {"title": title, "automargin": True, "gridcolor": "#e8e8e8", "zeroline": False}
+
+
+def _logarithmic(columns: list[Numbers]) -> dict[str, Any]:
+    """Plotly's own choice of ticks overlaps on a small chart."""
+    values = np.concatenate(columns)
+    if not (values > 0).any():
+        return {}
+    decades = np.ptp(np.log10(values[values > 0]))
+    ticks = {"dtick": "D2" if decades < 2 else 1} if 0.7 < decades < 7 else {}
+    return {
+        "type": "log" if decades > 0.7 else "linear",
+        "tickformat": ",~g",
+        "minorloglabels": "complete",
+    } | ticks
 
 
 def _traces(chart: Chart, series: Series, colour: str) -> list[dict[str, Any]]:

@@ -1,0 +1,46 @@
+import pytest
+
+from twenty48.errors import InputError
+from twenty48.terminal.positions import parse_board
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "131072 1024 4 2 / . . . 2 / 0 0 0 0 / - - 8 -",
+        "131072,1024,4,2/0,0,0,2/0,0,0,0/0,0,8,0",
+        "131072 1024 4 2, . . . 2, . . . ., . . 8 .",
+        "131072/1024/4/2/0/0/0/2/0/0/0/0/0/0/8/0",
+        "131072 1024 4 2 0 0 0 2 0 0 0 0 0 0 8 0",
+        "  131072 1024 4 2\n  . . . 2\n  . . . .\n  . . 8 .\n",
+        "[[131072, 1024, 4, 2], [0, 0, 0, 2], [0, 0, 0, 0], [0, 0, 8, 0]]",
+        "HA21000100000030",
+        "ha21/...1/..../..3.",
+    ],
+)
+def test_boards_as_people_write_them(text):
+    assert parse_board(text).tolist() == [[17, 10, 2, 1], [0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "16 cells in 4 rows, not 0"),
+        ("1024 2048 4096 8192", "16 cells in 4 rows, not 4"),
+        ("2 2 2 / 2 2 2 2 2 / . . . . / . . . .", "row 1 of the board needs 4 cells, not 3"),
+        ("123400010000000", "not 15 characters"),
+        ("12340001000000Z0", "'Z' on the board is not an exponent character"),
+        *((tile + " 2" * 15, f"'{tile}' on the board is not a tile") for tile in ("1", "3", "-2", "262144")),
+        ("HH10000000000000", "no game has room to build 2 tiles of 131072"),
+        ("GGG1000000000000", "no game has room to build 3 tiles of 65536"),
+        ("0" * 16, "there are no tiles"),
+        ("1212212112122121", "the game is over"),
+    ],
+)
+def test_impossible_boards_are_refused_with_the_reason(text, reason):
+    with pytest.raises(InputError, match=reason):
+        parse_board(text)
+
+
+def test_the_fullest_board_that_can_still_move_is_accepted():
+    assert parse_board("HGFEDCBA98765422").max() == 17

@@ -1,0 +1,69 @@
+"""One game that a person and an agent can both move in."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from twenty48.evaluation.agent import Agent
+from twenty48.game.batch import legal_moves, new_boards, step
+from twenty48.game.generators import generators
+
+
+class Position(NamedTuple):
+    boards: np.ndarray  # [1, 4, 4]
+    states: np.ndarray  # [1], the generator that spawns the next tile
+    legal: np.ndarray  # [1, 4]
+    score: int = 0
+    move: int | None = None  # the one that led here
+    scripted: bool = True  # every move so far was the script's
+
+
+class Match:
+    """The same seed and moves give the same game as in an evaluation.
+
+    The agent plays the moves of `script` for as long as the game has followed it.
+    """
+
+    def __init__(
+        self, agent: Agent, seed: int, board: np.ndarray | None = None, script: Sequence[int] = ()
+    ) -> None:
+        states = generators(seed)
+        boards = new_boards(states) if board is None else board[None].copy()
+        self.agent = agent
+        self.history = [Position(boards, states, legal_moves(boards))]
+        self._script = script
+
+    @property
+    def now(self) -> Position:
+        return self.history[-1]
+
+    @property
+    def moves(self) -> int:
+        return len(self.history) - 1
+
+    @property
+    def over(self) -> bool:
+        return not self.now.legal.any()
+
+    def probabilities(self) -> np.ndarray:
+        return self.agent.probabilities(self.now.boards, self.now.legal)[0]
+
+    def agent_move(self) -> int:
+        move = self._scripted_move()
+        return int(self.agent.choose(self.now.boards, self.now.legal)[0]) if move is None else move
+
+    def play(self, move: int) -> None:
+        """An illegal move changes nothing."""
+        boards, states = self.now.boards.copy(), self.now.states.copy()
+        gains, moved, legal = step(boards, states, np.array([move]))
+        if moved[0]:
+            score, scripted = self.now.score + int(gains[0]), move == self._scripted_move()
+            self.history.append(Position(boards, states, legal, score, move, scripted))
+
+    def undo(self) -> None:
+        if self.moves:
+            self.history.pop()
+
+    def _scripted_move(self) -> int | None:
+        return self._script[self.moves] if self.now.scripted and self.moves < len(self._script) else None
