@@ -15,3 +15,6 @@ scale:
     steps: 3G
     games: 10_000
     stages: [{tile: 16384, start: 0.3}]
+  labels:
+    steps: 40M
+    games_per_shard: 512

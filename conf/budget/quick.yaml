@@ -15,3 +15,6 @@ scale:
     steps: 400M
     games: 1000
     stages: []
+  labels:
+    steps: 2M
+    games_per_shard: 256

@@ -15,3 +15,6 @@ scale:
     steps: 1M
     games: 20
     stages: [{tile: 1024, start: 0.5}]
+  labels:
+    steps: 4000
+    games_per_shard: 8

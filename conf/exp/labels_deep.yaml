@@ -1,0 +1,11 @@
+# @package _global_
+# Boards from cheap 1-ply play, labelled at 2-ply.
+defaults:
+  - labels
+
+labels:
+  teacher:
+    depth: 2
+  player:
+    agent: ${..teacher.agent}
+    depth: 1

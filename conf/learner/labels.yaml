@@ -1,0 +1,28 @@
+# @package _global_
+# A dataset. `steps` counts its rows, rounded up to whole shards.
+learner: labels
+steps: ${scale.labels.steps}
+eval:
+  games: 1  # unused: a dataset does not play
+
+labels:
+  teacher:
+    # A name, a run folder, a URL, or a recipe for a shared run that is made when missing.
+    agent:
+      make: [+exp=teacher, "budget=${budget}"]
+    depth: null
+    cutoff: null
+    # Seconds to wait for a remote teacher.
+    timeout: null
+  # Who plays the games, with the same keys. null: the teacher.
+  player: null
+  # A dataset whose boards get new labels, in place of any play.
+  relabel: null
+  # Show others' boards to a one-corner teacher turned to its corner.
+  turn_boards: true
+  # The share of boards kept. Neighbouring boards say much the same.
+  keep: 0.25
+  # Another share, for boards with a tile of `late_from` or more.
+  late_keep: null
+  late_from: 8192
+  games_per_shard: ${scale.labels.games_per_shard}

@@ -1,0 +1,93 @@
+"""Collecting boards from play, and having a teacher label them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from twenty48 import interrupt
+from twenty48.config.labels import AgentChoice
+from twenty48.data.rows import Rows, joined
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.games import Games, Turn, play_games
+from twenty48.evaluation.loading import load_agent
+from twenty48.game.batch import legal_moves
+from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.symmetry import INVERSE, turn
+
+_BOARDS_PER_CALL = 16384
+
+
+def chosen_agent(choice: AgentChoice, device: str = "cpu") -> Agent:
+    return load_agent(
+        choice.agent, depth=choice.depth, cutoff=choice.cutoff, timeout=choice.timeout, device=device
+    )
+
+
+def label(teacher: Agent, rows: Rows, *, turn_boards: bool = True) -> Rows:
+    """The rows with the teacher's moves and values.
+
+    A teacher that builds in one corner sees each board turned to that corner. On a board built elsewhere,
+    its advice would be to tear the board down.
+    """
+    parts = []
+    for start in range(0, rows.size, _BOARDS_PER_CALL):
+        interrupt.check()
+        part = rows.take(slice(start, start + _BOARDS_PER_CALL))
+        symmetries = np.zeros(part.size, np.int64)
+        if turn_boards and not teacher.symmetric:
+            symmetries = canonical_symmetries(part.boards)
+        boards = turn(part.boards, symmetries)
+        moves, values = _advice(teacher, teacher.masked_preferences(boards, legal_moves(boards)))
+        parts.append(part._replace(boards=boards, moves=moves, values=values).turned(INVERSE[symmetries]))
+    return joined(parts)
+
+
+def _advice(teacher: Agent, preferences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values = np.where(np.isfinite(preferences) & teacher.gives_values, preferences, np.nan)
+    return preferences.argmax(axis=1).astype(np.uint8), values.astype(np.float32)
+
+
+class _Recorded(Agent):
+    """Plays as its agent does, and remembers the advice behind its latest moves."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent, self.values = agent, np.empty((0, 4), np.float32)
+
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        return self.agent.preferences(boards)
+
+    def choose(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        if not self.agent.gives_values:
+            self.values = np.full(legal.shape, np.nan, np.float32)
+            return self.agent.choose(boards, legal)
+        moves, self.values = _advice(self.agent, self.masked_preferences(boards, legal))
+        return moves
+
+
+def collect(
+    player: Agent, seeds: np.ndarray, keep: Callable[[np.ndarray], np.ndarray], *, tail: int = 0
+) -> tuple[Rows, Games]:
+    """Play games, and return the boards that `keep` marks and the last `tail` of each, as the player labels them.
+
+    Memory grows with the boards kept, not with those played. A row's game is its seed's position.
+    """
+    recorded, count = _Recorded(player), len(seeds)
+    scores = np.zeros(count, np.float32)  # exact: no score reaches 2**24
+    kept: list[Rows] = []
+    latest: list[Rows] = []  # the last `tail` turns, less the rows that are kept anyway
+
+    def watch(step: Turn) -> None:
+        # Until the game ends, `returns` holds the score so far.
+        rows = Rows(step.boards, step.moves.astype(np.uint8), recorded.values, scores[step.games], step.games)
+        marked = keep(step.boards)
+        kept.append(rows.take(np.flatnonzero(marked)))
+        scores[step.games] += step.gains
+        if tail:
+            latest[:] = [*latest[max(0, len(latest) - tail + 1) :], rows.take(~marked)]
+            if step.over.any():
+                recent = joined(latest)
+                kept.append(recent.take(np.isin(recent.games, step.games[step.over])))
+
+    games = play_games(recorded, seeds, watch=watch)
+    rows = joined(kept)
+    return rows._replace(returns=scores[rows.games] - rows.returns), games

@@ -1,0 +1,44 @@
+"""Labelled boards in memory."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from twenty48.game.symmetry import TURNED_MOVE, turn, turn_per_move
+
+
+class Rows(NamedTuple):
+    boards: np.ndarray  # uint8 [N, 4, 4]
+    moves: np.ndarray  # uint8 [N]: the teacher's move
+    values: np.ndarray  # float32 [N, 4]: its action values, NaN for illegal moves and where it gives none
+    returns: np.ndarray  # float32 [N]: the score that the game went on to gain, or NaN
+    games: np.ndarray  # int64 [N]
+
+    @property
+    def size(self) -> int:
+        return len(self.boards)
+
+    def take(self, index: np.ndarray | slice) -> "Rows":
+        return Rows(*(column[index] for column in self))
+
+    def turned(self, symmetries: np.ndarray) -> "Rows":
+        return self._replace(
+            boards=turn(self.boards, symmetries),
+            moves=TURNED_MOVE[symmetries, self.moves].astype(np.uint8),
+            values=turn_per_move(self.values, symmetries),
+        )
+
+
+def blank_rows(count: int) -> Rows:
+    return Rows(
+        np.zeros((count, 4, 4), np.uint8),
+        np.zeros(count, np.uint8),
+        np.full((count, 4), np.nan, np.float32),
+        np.full(count, np.nan, np.float32),
+        np.zeros(count, np.int64),
+    )
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    return Rows(*(np.concatenate(column) for column in zip(blank_rows(0), *parts, strict=True)))
