@@ -18,3 +18,11 @@ scale:
   labels:
     steps: 40M
     games_per_shard: 512
+  distill:
+    steps: 60M
+    batch_size: 4096
+    games: 10_000
+    checks: 8
+    check_games: 100
+    dagger_games: 256
+    boards: 100k

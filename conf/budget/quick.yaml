@@ -18,3 +18,11 @@ scale:
   labels:
     steps: 2M
     games_per_shard: 256
+  distill:
+    steps: 500k
+    batch_size: 1024
+    games: 200
+    checks: 3
+    check_games: 32
+    dagger_games: 64
+    boards: 10k

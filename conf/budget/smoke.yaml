@@ -18,3 +18,11 @@ scale:
   labels:
     steps: 4000
     games_per_shard: 8
+  distill:
+    steps: 4096
+    batch_size: 256
+    games: 8
+    checks: 2
+    check_games: 4
+    dagger_games: 2
+    boards: 500

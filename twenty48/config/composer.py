@@ -69,10 +69,15 @@ class Composer:
         except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
             raise InputError(_explain(error)) from None
 
-    def values(self, overrides: Sequence[str]) -> dict[str, Any]:
-        """The resolved tree as plain containers, without the nodes that only serve composition."""
+    def values(self, overrides: Sequence[str], changes: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The resolved tree as plain containers, without the nodes that only serve composition.
+
+        `changes` replaces whole nodes, by dotted key, before anything is resolved.
+        """
         tree = self.compose(overrides)
         try:
+            for dotted, value in (changes or {}).items():
+                OmegaConf.update(tree, dotted, value, merge=False)
             return {str(key): _plain(tree[key]) for key in tree if key not in ("hydra", "scale")}
         except OmegaConfBaseException as error:
             raise InputError(_explain(error)) from None

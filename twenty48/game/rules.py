@@ -26,7 +26,8 @@ Four = tuple[Lanes, Lanes, Lanes, Lanes]
 _CELLS = np.arange(16).reshape(4, 4)
 # [move, distance from the wall, line] -> cell
 _LINES = np.array([_CELLS, _CELLS[::-1], _CELLS.T, _CELLS.T[::-1]])
-_FOUR_BELOW = np.uint64(2**32 // 10)
+_FOUR_CHANCE = 0.1
+_FOUR_BELOW = np.uint64(2**32 * _FOUR_CHANCE)
 
 _at_wall, _second, _third, _farthest = (shuffle(_LINES[:, distance].ravel()) for distance in range(4))
 _vertical, _horizontal = (shuffle_two(start + np.r_[0:4, 16:20, 4:8, 20:24]) for start in (0, 8))
@@ -102,3 +103,11 @@ def spawn(board: Lanes, state: np.uint64) -> tuple[Lanes, np.uint64]:
 def new_board(state: np.uint64) -> tuple[Lanes, np.uint64]:
     board, state = spawn(splat(0), state)
     return spawn(board, state)
+
+
+@inline
+def nth_spawn(board: Lanes, n: int) -> tuple[Lanes, float]:
+    """One of the `2 * count_empty(board)` possible spawns, a 2 and then a 4 for each cell, and its chance."""
+    return place(board, n >> 1, 1 + (n & 1)), (_FOUR_CHANCE if n & 1 else 1 - _FOUR_CHANCE) / count_empty(
+        board
+    )

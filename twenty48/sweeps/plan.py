@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twenty48 import record
-from twenty48.config.base import checked
+from twenty48.config.base import Settings, checked
 from twenty48.config.composer import Composer
 from twenty48.config.run import OPERATIONAL, RunConfig, config_class
 from twenty48.errors import InputError
@@ -18,6 +18,14 @@ from twenty48.sweeps.inputs import existing_input
 from twenty48.sweeps.resume import resumed_job
 
 _DEEPEST_RECIPE = 8
+_INHERITED = ("output_dir", "tracker", "threads", "checkpoint_seconds")
+
+
+class Recipe(Settings):
+    """A run that others read: the overrides that make it, and nodes to put into its config."""
+
+    make: list[str]
+    set: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
 class Planned(NamedTuple):
@@ -35,7 +43,7 @@ class Planner:
 
     def __init__(self, composer: Composer, command: str, *, local: bool = True) -> None:
         self._composer, self._command, self._local = composer, command, local
-        self._shared: dict[tuple[str, ...], Planned] = {}
+        self._shared: dict[str, Planned] = {}
 
     def plan(self, jobs: Sequence[Sequence[str]]) -> list[Planned]:
         planned: dict[Path, Planned] = {}
@@ -49,22 +57,20 @@ class Planner:
                 raise InputError(f"{difference} give the same run: sweep a setting or the seed")
         return list(planned.values())
 
-    def _plan(self, overrides: list[str], parent: dict[str, Any] | None = None, depth: int = 0) -> Planned:
-        values = self._composer.values(overrides)
+    def _plan(self, overrides: list[str], changes: dict[str, Any] | None = None, depth: int = 0) -> Planned:
+        values = self._composer.values(overrides, changes)
         if (resume := values.pop("resume")) is not None:
             given = [override.key_or_group for override in self._composer.parse(overrides)]
             job = resumed_job(Path(str(resume)).expanduser(), values, given, self._command)
             self._check_machine(job.config)
             return Planned(job, overrides, [])
-        if parent:
-            values |= {key: parent[key] for key in ("output_dir", "tracker", "threads", "checkpoint_seconds")}
 
         needs: list[Planned] = []
         labels: dict[str, str] = {}
 
         def locate(source: Any) -> str:
-            if isinstance(source, dict) and isinstance(source.get("make"), list) and len(source) == 1:
-                needs.append(need := self._plan_shared([*map(str, source["make"])], values, depth))
+            if isinstance(source, dict):
+                needs.append(need := self._plan_shared(checked(Recipe, source), values, depth))
                 place, label = (
                     str(need.job.folder.resolve()),
                     f"{need.job.values['exp']}@{need.job.fingerprint}",
@@ -82,7 +88,7 @@ class Planner:
             mode="json", exclude={*OPERATIONAL, "seed"}, context={"identify": labels.get}
         )
         settings, code = flatten(identified), code_digest(*config.code_modules())
-        group = "shared" if parent else _file_name(config.study.name) if config.study else "runs"
+        group = _file_name(config.study.name) if config.study else "runs"
         folder = _folder(
             config.output_dir.expanduser() / group, config, fingerprint(settings, config.seed, code)
         )
@@ -90,11 +96,12 @@ class Planner:
         job = Job(values=checked_values, settings=settings, code=code, folder=folder, command=self._command)
         return Planned(job, overrides, needs)
 
-    def _plan_shared(self, overrides: list[str], parent: dict[str, Any], depth: int) -> Planned:
+    def _plan_shared(self, recipe: Recipe, parent: dict[str, Any], depth: int) -> Planned:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
-        if (key := (str(parent["output_dir"]), *overrides)) not in self._shared:
-            self._shared[key] = self._plan(overrides, parent, depth + 1)
+        changes = {key: parent[key] for key in _INHERITED} | recipe.set
+        if (key := repr((recipe.make, changes))) not in self._shared:
+            self._shared[key] = self._plan(recipe.make, changes, depth + 1)
         return self._shared[key]
 
     def _check_machine(self, config: RunConfig) -> None:

@@ -17,7 +17,7 @@ from twenty48.game.jit import inline, kernel, parallel
 from twenty48.game.lanes import Lanes, equal, greater, halves, largest, load, pick, splat, store
 from twenty48.game.lanes import add as add_lanes
 from twenty48.game.lanes import bits as lane_bits
-from twenty48.game.rules import count_empty, differs, place, slide_all
+from twenty48.game.rules import count_empty, differs, nth_spawn, slide_all
 
 # uint8 [N, 4, 4] afterstates to float32 [N] values. A finished game is worth 0.
 ValueFunction = Callable[[np.ndarray], np.ndarray]
@@ -145,10 +145,9 @@ def _link_children(ply: Ply, children: Ply, links: Links, table: np.ndarray) -> 
         if i and ply.roots[i] != ply.roots[i - 1]:
             first_of_root = count  # older entries of the table now count as empty
         parent = load(ply.boards, i)
-        empty = count_empty(parent)
-        for spawn in range(2 * empty):
-            board = place(parent, spawn >> 1, 1 + (spawn & 1))
-            reach = ply.reach[i] * np.float32((0.1 if spawn & 1 else 0.9) / empty)
+        for spawn in range(2 * count_empty(parent)):
+            board, chance = nth_spawn(parent, spawn)
+            reach = np.float32(ply.reach[i] * chance)
             slid, gains = slide_all(board)
             for move in range(4):
                 child, afterstate = -1, pick(slid, move)
@@ -197,13 +196,13 @@ def _back_up(parents: np.ndarray, links: Links, values: np.ndarray) -> np.ndarra
     result = np.empty(len(parents), np.float32)
     row = 0
     for i in range(len(parents)):
-        empty, expected = count_empty(load(parents, i)), 0.0
-        for spawn in range(2 * empty):
+        parent, expected = load(parents, i), 0.0
+        for spawn in range(2 * count_empty(parent)):
             best = np.float32(-np.inf)
             for move in range(4):
                 best = max(best, _action_value(links, row, move, values))
             if best != -np.inf:
-                expected += (0.1 if spawn & 1 else 0.9) * best
+                expected += nth_spawn(parent, spawn)[1] * best
             row += 1
-        result[i] = expected / empty
+        result[i] = expected
     return result

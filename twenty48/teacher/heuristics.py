@@ -4,35 +4,41 @@ import numpy as np
 
 from twenty48.config.base import checked
 from twenty48.config.teacher import Search
-from twenty48.game.jit import kernel
+from twenty48.game.jit import inline, kernel
+from twenty48.game.lanes import lane, load
+from twenty48.game.rules import count_empty
 from twenty48.teacher.expectimax import SearchAgent
 
-_SIZE = np.array([0, *(2.0 ** (0.7 * np.arange(1, 32)))], np.float32)  # a tile's weight, by exponent
-_POINTS, _CROWDING, _ALIVE = 16.0, 4.0, 12.0
-_NO_PULL = np.zeros(16, np.float32)
-_CORNER_PULL = np.add.outer(np.arange(4) * 1.0, np.arange(4) * 0.5).ravel().astype(np.float32)
+_CROWDING, _SLOPE, _DISORDER = 8.0, 0.2, 1.6
+_ALIVE_PER_TILE, _ALIVE = 20.0, 1000.0  # more than any costs, so that nothing is worse than losing
+_POINTS = 16.0  # for a unit of cost, against the points that merges gain
+_NO_PULL = np.zeros(16)
+_CORNER_PULL = np.add.outer(np.arange(4) * 0.5, np.arange(4) * 0.25).ravel()
+
+
+@inline
+def _line_cost(a: int, b: int, c: int, d: int) -> float:
+    """Least when tiles fall gently from one end of the line to the other."""
+    travel = abs(a - b) + abs(b - c) + abs(c - d)
+    against_the_trend = (travel - abs(a - d)) // 2
+    return _SLOPE * travel + _DISORDER * against_the_trend
 
 
 @kernel
 def heuristic_values(boards: np.ndarray, pull: np.ndarray) -> np.ndarray:
-    """A reward for being alive, less the board's roughness, its crowding, and each tile times its cell's pull.
-
-    Roughness is the sum of the differences between neighbours. It is least when tiles fall away evenly from
-    a corner, where the largest has only two neighbours.
-    """
+    """A reward for being alive, less costs for each line, each occupied cell, and each tile times its pull."""
     values = np.empty(len(boards), np.float32)
-    sizes = np.empty(16, np.float32)
-    for i, cells in enumerate(boards.reshape(-1, 16)):
-        cost = mass = np.float32(0)
+    tiles = np.empty(16, np.int64)
+    for i in range(len(boards)):
+        board, value = load(boards, i), _ALIVE
         for cell in range(16):
-            sizes[cell] = _SIZE[cells[cell] & 31]
-            mass += sizes[cell]
-            cost += sizes[cell] * pull[cell] + np.float32(_CROWDING) * (cells[cell] > 0)
-        for line in range(4):
-            for k in range(3):
-                cost += abs(sizes[4 * line + k] - sizes[4 * line + k + 1])
-                cost += abs(sizes[4 * k + line] - sizes[4 * k + line + 4])
-        values[i] = _POINTS * (_ALIVE * (mass + 16) - cost)
+            tiles[cell] = (1 << lane(board, cell)) & ~1
+            value += tiles[cell] * (_ALIVE_PER_TILE - pull[cell])
+        cost = _CROWDING * (16 - count_empty(board))
+        for k in range(4):
+            cost += _line_cost(tiles[4 * k], tiles[4 * k + 1], tiles[4 * k + 2], tiles[4 * k + 3])
+            cost += _line_cost(tiles[k], tiles[k + 4], tiles[k + 8], tiles[k + 12])
+        values[i] = _POINTS * (value - cost)
     return values
 
 

@@ -1,0 +1,86 @@
+# @package _global_
+# A network learns a teacher's moves. `steps` counts samples.
+defaults:
+  - /network: afterstate_medium
+  - _self_
+
+learner: distill
+steps: ${scale.distill.steps}
+eval:
+  games: ${scale.distill.games}
+
+distill:
+  # Labels the default dataset, DAgger's boards and the student's own boards.
+  teacher:
+    # A name, a run folder, a URL, or a recipe for a run that is made when missing.
+    agent:
+      make: [+exp=teacher, "budget=${budget}"]
+    depth: 2
+    cutoff: null
+    timeout: null
+  # Datasets, drawn from in proportion to their weights.
+  data:
+    main:
+      source:
+        make: [+exp=labels_deep, "budget=${budget}"]
+        set:
+          labels.teacher: ${distill.teacher}
+      weight: 1
+  # A run whose weights to start from.
+  start_from: null
+  # none, augment (a random symmetry for each sample), or canonical.
+  symmetry: canonical
+  # auto: bf16 and torch.compile on CUDA, float32 and eager elsewhere.
+  precision: auto
+  compile: auto
+
+  loss:
+    # hard: the teacher's move. soft: a softmax of its action values, at `temperature` times the best one.
+    targets: soft
+    temperature: 0.002
+    # Asks for a wider gap to a move the more that it costs.
+    margin: 0
+    value_weight: 0.25
+    # action_values, or returns: the score that the game went on to gain.
+    value_target: action_values
+
+  optimiser:
+    # soap or adamw.
+    name: soap
+    learning_rate: 3e-3
+    betas: [0.9, 0.98]
+    weight_decay: 0.01
+    max_grad_norm: 1
+    batch_size: ${scale.distill.batch_size}
+    # A batch is accumulated from parts of this size.
+    micro_batch: 1024
+    warmup_steps: 20
+    # The cosine ends at this share of the rate.
+    final_share: 0.01
+    # Also end the cosine, and the run, after this long. Such a run is not repeatable.
+    seconds: null
+
+  dagger:
+    # Of each batch; 0 turns DAgger off.
+    share: 0
+    # The rounds are spread evenly from this share of the run to its end.
+    start: 0.4
+    rounds: 3
+    games: ${scale.distill.dagger_games}
+    # The share of a game's boards that are labelled, and how many of its last ones besides.
+    keep: 0.5
+    tail: 0
+    # Show boards to a one-corner teacher turned to its corner. Without this, DAgger collapses.
+    turn_boards: true
+    # The oldest rows beyond this are dropped.
+    capacity: 4M
+
+  checks:
+    # Play strength and held-out agreement are measured this many times, on this many games.
+    times: ${scale.distill.checks}
+    games: ${scale.distill.check_games}
+    # Agreement and calibration use up to `boards` boards; the student's own come from `own_games` games.
+    own_games: ${scale.distill.check_games}
+    boards: ${scale.distill.boards}
+    # Fit a temperature for the probabilities, on games of their own.
+    calibrate: true

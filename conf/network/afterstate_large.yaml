@@ -1,0 +1,2 @@
+kind: afterstate
+widths: [512, 256, 64]

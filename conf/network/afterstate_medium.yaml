@@ -1,0 +1,2 @@
+kind: afterstate
+widths: [256, 128, 64]

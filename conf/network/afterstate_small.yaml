@@ -1,0 +1,2 @@
+kind: afterstate
+widths: [128, 64, 32]

@@ -1,0 +1,2 @@
+kind: afterstate
+widths: [64, 32]

@@ -1,0 +1,6 @@
+kind: transformer
+width: 64
+blocks: 2
+heads: 4
+mlp_ratio: 4
+move_features: true

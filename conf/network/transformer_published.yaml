@@ -1,0 +1,6 @@
+kind: transformer
+width: 384
+blocks: 8
+heads: 12
+mlp_ratio: 4
+move_features: true

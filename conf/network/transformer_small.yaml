@@ -1,0 +1,6 @@
+kind: transformer
+width: 32
+blocks: 2
+heads: 2
+mlp_ratio: 4
+move_features: true

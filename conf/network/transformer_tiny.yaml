@@ -1,0 +1,6 @@
+kind: transformer
+width: 16
+blocks: 1
+heads: 2
+mlp_ratio: 4
+move_features: true

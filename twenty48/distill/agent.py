@@ -1,0 +1,50 @@
+"""A student as an agent."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from twenty48.config.base import checked
+from twenty48.config.distill import StudentSpec
+from twenty48.config.teacher import Search
+from twenty48.distill.students import Student, build_student
+from twenty48.errors import InputError
+from twenty48.evaluation.agent import Agent
+from twenty48.nets.devices import pick_device
+from twenty48.nets.weights import rebuild
+from twenty48.storage import Arrays
+from twenty48.teacher.expectimax import SearchAgent
+
+_BOARDS_AT_ONCE = 512  # so that activations stay in the cache
+
+
+class StudentAgent(Agent):
+    """One pass a move."""
+
+    gives_logits = True
+
+    def __init__(self, student: Student, temperature: float = 1) -> None:
+        self.student, self.temperature = student, temperature
+
+    @torch.inference_mode()
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        parts = [
+            self.student(boards[i : i + _BOARDS_AT_ONCE]).logits
+            for i in range(0, len(boards), _BOARDS_AT_ONCE)
+        ]
+        return torch.cat(parts).cpu().numpy() / np.float32(self.temperature)
+
+
+def load_agent(
+    spec: Any, arrays: Arrays, device: str = "cpu", depth: int | None = None, cutoff: float | None = None
+) -> Agent:
+    """With a `depth`, the agent searches on the value head, and its policy head is not used."""
+    shape = checked(StudentSpec, spec)
+    student = rebuild(lambda: build_student(shape), arrays).to(pick_device(device))
+    if depth is None:
+        if cutoff is not None:
+            raise InputError("cutoff belongs to a search: give a depth too")
+        return StudentAgent(student, shape.temperature)
+    search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": False})
+    return SearchAgent(torch.inference_mode()(student.afterstate_values), search, threaded=False)

@@ -1,0 +1,57 @@
+"""What a student is trained to do."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from twenty48.config.distill import Loss
+from twenty48.data.rows import Rows
+from twenty48.distill.students import Student
+from twenty48.game.batch import legal_moves
+
+_SMALLEST_SCALE = 2000  # points: keeps regrets finite on boards that are nearly lost
+_NEVER = -1e9  # the logit of an illegal move
+
+
+class Losses(NamedTuple):
+    loss: torch.Tensor
+    policy_loss: torch.Tensor
+    value_loss: torch.Tensor
+    agreement: torch.Tensor
+
+
+def regrets(values: np.ndarray, temperature: float) -> np.ndarray:
+    """How far each move falls behind the best, in units of `temperature` times the best's value."""
+    best = np.fmax.reduce(values, axis=1, keepdims=True)
+    return (best - values) / (np.float32(temperature) * np.maximum(best, _SMALLEST_SCALE))
+
+
+def policy_targets(rows: Rows, settings: Loss) -> np.ndarray:
+    """Probabilities [N, 4]. A row without action values has only its move to go by."""
+    hard = np.eye(4, dtype=np.float32)[rows.moves]
+    if settings.targets == "hard":
+        return hard
+    weights = np.fmax(np.exp(-np.minimum(regrets(rows.values, settings.temperature), 40)), hard)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
+    if settings.value_target == "action_values":
+        return rows.values
+    return np.where(np.eye(4, dtype=bool)[rows.moves], rows.returns[:, None], np.float32(np.nan))
+
+
+def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
+    logits, values = student(rows.boards)
+    logits = logits.masked_fill(~student.tensor(legal_moves(rows.boards)), _NEVER)
+    agreement = (logits.argmax(dim=1) == student.tensor(rows.moves)).float().mean()
+    if settings.margin:
+        # A blunder starts ahead by a margin that grows with its cost, so the student must rank it lower still.
+        handicap = settings.margin * np.log1p(np.nan_to_num(regrets(rows.values, settings.temperature)))
+        logits = logits + student.tensor(handicap)
+    policy = -(student.tensor(policy_targets(rows, settings)) * logits.log_softmax(dim=1)).sum(dim=1).mean()
+    value = policy.new_zeros(())
+    if settings.value_weight:
+        value = student.value_loss(values, rows.boards, student.tensor(value_targets(rows, settings)))
+    return Losses(policy + settings.value_weight * value, policy, value, agreement)

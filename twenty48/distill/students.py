@@ -1,0 +1,111 @@
+"""The two kinds of student, behind one interface that takes boards as NumPy arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from twenty48.config.distill import AfterstateShape, StudentSpec, TransformerShape
+from twenty48.game.batch import afterstates, legal_moves
+from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.move_features import move_features, pending_score, spawn_outcomes
+from twenty48.game.symmetry import TURNED_MOVE, turn
+from twenty48.nets.afterstate import AfterstateNet
+from twenty48.nets.transformer import BoardTransformer
+
+
+class Output(NamedTuple):
+    logits: torch.Tensor  # [N, 4], not yet masked
+    values: torch.Tensor  # in the student's own units, for its `value_loss`
+
+
+class Student(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, boards: np.ndarray) -> Output: ...
+
+    @abstractmethod
+    def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        """The mean loss against action values [N, 4] in points, which are NaN where unknown."""
+
+    @abstractmethod
+    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+        """The value function for a search, in points."""
+
+    def compile_training(self) -> None:
+        """Use `torch.compile`, if this kind of student gains from it."""
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
+
+
+class AfterstateStudent(Student):
+    """A logit and a value for each afterstate. The value leaves out the pending score, which is known."""
+
+    POINTS = 20_000  # for a unit of output
+
+    def __init__(self, shape: AfterstateShape, canonical: bool) -> None:
+        super().__init__()
+        self.net = AfterstateNet(shape.widths, 2, canonical=canonical)
+
+    def forward(self, boards: np.ndarray) -> Output:
+        return Output(*self.net.per_move(afterstates(boards)).float().unbind(dim=2))
+
+    def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        # Search needs the differences between moves, which are a hundredth of the values, so they get a
+        # term of their own.
+        known = ~targets.isnan()
+        targets = targets.nan_to_num()
+        errors = self.tensor(pending_score(boards))[:, None] + self.POINTS * values - targets
+        errors = known * errors / (targets.amax(dim=1, keepdim=True) + self.POINTS)
+        shared = errors.sum(dim=1, keepdim=True) / known.sum(dim=1, keepdim=True).clamp(min=1)
+        return (_huber(100 * known * (errors - shared)).sum() + _huber(5 * shared).sum()) / len(boards)
+
+    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+        return pending_score(boards) + self.POINTS * self.net(boards)[:, 1].cpu().numpy()
+
+
+class TransformerStudent(Student):
+    """Four logits, and log(1 + the board's value) / 10."""
+
+    LOG_SCALE = 10
+    BOARDS_AT_ONCE = 1024
+
+    def __init__(self, shape: TransformerShape, canonical: bool) -> None:
+        super().__init__()
+        self.net, self.canonical = BoardTransformer(shape), canonical
+        self._training_forward: Callable[..., tuple[torch.Tensor, torch.Tensor]] = self.net.forward
+
+    def compile_training(self) -> None:
+        self._training_forward = torch.compile(self.net.forward)  # play stays eager: its batches shrink
+
+    def forward(self, boards: np.ndarray) -> Output:
+        symmetries = canonical_symmetries(boards) if self.canonical else np.zeros(len(boards), np.int64)
+        turned = turn(boards, symmetries)
+        forward = self._training_forward if self.training else self.net
+        logits, values = forward(self.tensor(turned), self.tensor(move_features(turned)))
+        return Output(logits.float().gather(1, self.tensor(TURNED_MOVE[symmetries])), values.float())
+
+    def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        best = targets.nan_to_num().amax(dim=1).clamp(min=0)
+        return (_huber(values - best.log1p() / self.LOG_SCALE) * ~targets.isnan().all(dim=1)).mean()
+
+    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+        outcomes, origins, chances = spawn_outcomes(boards)
+        parts = np.split(outcomes, range(self.BOARDS_AT_ONCE, len(outcomes), self.BOARDS_AT_ONCE))
+        logs = np.concatenate([self(part).values.cpu().numpy() for part in parts])
+        values = np.expm1(self.LOG_SCALE * logs.astype(float)) * legal_moves(outcomes).any(axis=1)
+        return np.bincount(origins, chances * values, len(boards)).astype(np.float32)
+
+
+def build_student(spec: StudentSpec) -> Student:
+    if isinstance(spec.network, AfterstateShape):
+        return AfterstateStudent(spec.network, spec.canonical)
+    return TransformerStudent(spec.network, spec.canonical)
+
+
+def _huber(errors: torch.Tensor) -> torch.Tensor:
+    return functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
