@@ -1,6 +1,6 @@
 """Keys of a PPO run. conf/learner/ppo.yaml and docs/ppo.md say what they mean."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -15,6 +15,8 @@ Layers = Annotated[tuple[Width, ...], Field(max_length=8)]
 
 
 class ConvModel(Settings):
+    network_class: ClassVar[str] = "twenty48.nets.conv:ConvActorCritic"
+
     kind: Literal["conv"]
     channels: Annotated[Count, Field(le=512)]
     features: Width
@@ -24,6 +26,8 @@ class ConvModel(Settings):
 
 
 class AfterstateModel(Settings):
+    network_class: ClassVar[str] = "twenty48.nets.afterstate_policy:AfterstateActorCritic"
+
     kind: Literal["afterstate"]
     hidden: Annotated[Layers, Field(min_length=1)]
     canonical: bool
@@ -98,4 +102,5 @@ class PPORun(RunConfig):
     late_starts: Annotated[Fraction, Field(lt=1)]
 
     def code_modules(self) -> list[str]:
-        return [*super().code_modules(), "twenty48.ppo.agent", *map(term_module, self.reward)]
+        network = self.model.network_class.partition(":")[0]
+        return [*super().code_modules(), "twenty48.ppo.agent", network, *map(term_module, self.reward)]

@@ -75,7 +75,7 @@ class Game2048VecEnv(VecEnv):
         rewards = (self._reward_scale * self._reward.total(transition, parts)).astype(np.float32)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if len(ended := transition.over.nonzero()[0]):
-            for seat in ended:
+            for seat in ended.tolist():
                 infos[seat] = self._last_info(seat)
             self._late.start(self.table, ended)
         return self.observe(), rewards, transition.over, infos

@@ -6,6 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from twenty48.config.ppo import Model
+from twenty48.config.run import import_named
+
+MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
+
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
@@ -23,3 +28,7 @@ class ActorCritic(nn.Module):
             return logits.cpu().numpy(), values.cpu().numpy()
 
         return play
+
+
+def build_network(model: Model) -> ActorCritic:
+    return import_named(model.network_class)(model)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from math import sqrt
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import torch
@@ -38,8 +38,11 @@ class Trunk(nn.Module):
         return torch.addmm(self.bias, cells.flatten(1), self.weight).relu()
 
     def by_patches(self, boards: np.ndarray) -> Tensor:
-        cells = relu_(convolve(boards, self.first, self.second).add_(self.second.bias))
+        cells = convolve(boards, self.first, self.second)
         return relu_(torch.addmm(self.bias, cells.view(len(boards), -1), self.weight))
+
+    def frozen(self) -> FrozenTrunk:
+        return FrozenTrunk(self.first, self.second, self.weight, self.bias)
 
 
 class ConvActorCritic(ActorCritic):
@@ -56,7 +59,7 @@ class ConvActorCritic(ActorCritic):
     def frozen(self) -> Player:
         if not next(self.parameters()).is_cpu:
             return super().frozen()
-        trunks = [FrozenTrunk(trunk.first, trunk.second, trunk.weight, trunk.bias) for trunk in self.trunks]
+        trunks = [cast(Trunk, trunk).frozen() for trunk in self.trunks]
         actor, critic = FrozenHead(self.actor), FrozenHead(self.critic)
 
         def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

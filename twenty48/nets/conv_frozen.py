@@ -24,7 +24,8 @@ class FrozenTrunk:
         self._count = 0
 
     def __call__(self, boards: np.ndarray) -> np.ndarray:
-        cells, self._count = _convolve(boards, *self._convolutions, self._slots, self._products, self._count)
+        table, matrix, bias = self._convolutions
+        cells, self._count = _convolve(boards, table, matrix, bias, self._slots, self._products, self._count)
         features = _linear(cells, *self._linear)
         return np.maximum(features, 0, out=features)
 

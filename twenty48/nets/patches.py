@@ -23,7 +23,7 @@ PATCHES = SYMBOLS**4
 def first_table(first: nn.Conv2d) -> Tensor:
     """[4 * SYMBOLS, C]: before its ReLU, the first layer is the sum of one row for each cell of the patch."""
     table = functional.pad(first.weight.flatten(2).permute(2, 1, 0), (0, 0, 0, 1))
-    return torch.cat([table[0] + first.bias, *table[1:]])
+    return torch.cat([table[0] + first.get_parameter("bias"), *table[1:]])
 
 
 def second_matrix(second: nn.Conv2d) -> Tensor:
@@ -32,11 +32,12 @@ def second_matrix(second: nn.Conv2d) -> Tensor:
 
 
 def convolve(boards: np.ndarray, first: nn.Conv2d, second: nn.Conv2d) -> Tensor:
-    """[N * 16, C]: the second convolution at each cell, without its bias."""
+    """[N * 16, C]: each cell after both convolutions and their ReLUs."""
     symbols, taps = _distinct_patches(boards)
     hidden = relu_(_SumRows.apply(first_table(first), symbols))
     products = hidden @ second_matrix(second)
-    return _SumRows.apply(products.view(-1, second.out_channels), taps)
+    cells = _SumRows.apply(products.view(-1, second.out_channels), taps)
+    return relu_(cells.add_(second.bias))
 
 
 def relu_(values: Tensor) -> Tensor:
@@ -65,7 +66,7 @@ def patch_code(board: np.ndarray, corner: int) -> int:
     for tap in range(3, -1, -1):
         row, column = corner // 5 + tap // 2 - 1, corner % 5 + tap % 2 - 1
         inside = 0 <= row < 4 and 0 <= column < 4
-        code = code * SYMBOLS + (min(np.int64(board[row, column]), CHANNELS - 1) if inside else OUTSIDE)
+        code = code * SYMBOLS + (min(board[row, column], CHANNELS - 1) if inside else OUTSIDE)
     return code
 
 

@@ -7,10 +7,9 @@ import numpy as np
 from twenty48.config.base import checked
 from twenty48.config.ppo import ModelSpec
 from twenty48.evaluation.agent import Agent
-from twenty48.nets.actor_critic import ActorCritic
+from twenty48.nets.actor_critic import ActorCritic, build_network
 from twenty48.nets.devices import pick_device
 from twenty48.nets.weights import rebuild
-from twenty48.ppo.networks import build_network
 from twenty48.storage import Arrays
 
 _CHUNK = 1024  # boards at a time, which bounds the memory of a large batch

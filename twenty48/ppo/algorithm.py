@@ -28,7 +28,7 @@ class FastMaskablePPO(MaskablePPO):
         n_rollout_steps: int,
         use_masking: bool = True,
     ) -> bool:
-        """Fill the buffer as the stock method does, but without torch in the loop. Moves are always masked."""
+        """Fill the buffer as the stock method does, from the frozen network. Moves are always masked."""
         buffer: Any = rollout_buffer
         games: Any = env.unwrapped
         play = self.policy.network.frozen()

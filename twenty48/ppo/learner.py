@@ -41,9 +41,10 @@ class PPOLearner(Learner):
         if config.vecnormalize.enabled:
             clip, gamma = config.vecnormalize.clip, config.ppo.gamma
             self.normaliser = VecNormalize(self.games, norm_obs=False, clip_reward=clip, gamma=gamma)
+        self._env = self.normaliser or self.games
         self.model = FastMaskablePPO(
             BoardPolicy,
-            self.normaliser or self.games,
+            self._env,
             learning_rate=lambda remaining: (
                 config.ppo.learning_rate * rate_factor(config.schedule, remaining)
             ),
@@ -78,38 +79,36 @@ class PPOLearner(Learner):
         np.random.seed([self.config.seed, *divmod(self.steps, 2**32)])  # noqa: NPY002
         # SB3 takes the progress after the rollout, which leaves a schedule to 0 no rate for its last update.
         model._update_current_progress_remaining(self.steps, self.config.steps)
-        model.collect_rollouts(
-            self.normaliser or self.games, self._callback, model.rollout_buffer, ppo.n_steps
-        )
-        metrics = {f"reward/{name}": mean for name, mean in self.games.take_term_means().items()}
-        self._require_finite(metrics)
+        model.collect_rollouts(self._env, self._callback, model.rollout_buffer, ppo.n_steps)
+        rewards = {f"reward/{name}": mean for name, mean in self.games.take_term_means().items()}
+        self._require_finite(rewards)
+        scores, tiles = ([game[key] for game in self._recent_games] for key in ("r", "max_tile"))
+        training = {f"train/{name}": float(value) for name, value in self._update().items()}
+        return recent_play(scores, tiles) | rewards | training
 
+    def _update(self) -> Metrics:
+        model, ppo = self.model, self.config.ppo
+        metrics = {}
         minibatches = ppo.n_epochs * math.ceil(ppo.rollout / ppo.batch_size)
         if self.steps // ppo.rollout % math.ceil(_MINIBATCHES_PER_NORM / minibatches) == 0:
-            metrics["train/actor_grad_norm"], metrics["train/critic_grad_norm"] = model.gradient_norms()
+            metrics["actor_grad_norm"], metrics["critic_grad_norm"] = model.gradient_norms()
         model.train()
         self._drop_negligible_moments()
-        logged = model.logger.name_to_value
-        for name in ("value_loss", "approx_kl", "clip_fraction", "learning_rate"):
-            metrics[f"train/{name}"] = float(logged[f"train/{name}"])
-        metrics["train/policy_loss"] = float(logged["train/policy_gradient_loss"])
-        metrics["train/entropy"] = -float(logged["train/entropy_loss"])
-        largest = max(
-            float(weight.detach().abs().max().nan_to_num(math.inf)) for weight in self.network.parameters()
-        )
-        self._require_finite(metrics | {"a weight": largest})
-        if math.isfinite(
-            explained := logged["train/explained_variance"]
-        ):  # undefined if all returns are equal
-            metrics["train/explained_variance"] = float(explained)
-        scores, tiles = ([game[key] for game in self._recent_games] for key in ("r", "max_tile"))
-        return recent_play(scores, tiles) | metrics
+
+        logged = {key.removeprefix("train/"): value for key, value in model.logger.name_to_value.items()}
+        metrics |= {key: logged[key] for key in ("value_loss", "approx_kl", "clip_fraction", "learning_rate")}
+        metrics |= {"policy_loss": logged["policy_gradient_loss"], "entropy": -logged["entropy_loss"]}
+        if self.normaliser:
+            metrics["return_std"] = math.sqrt(self.normaliser.ret_rms.var)
+        total = sum(weight.detach().sum().item() for weight in self.network.parameters())
+        self._require_finite(metrics | {"the sum of the weights": total})
+        if math.isfinite(logged["explained_variance"]):  # undefined when all returns are equal
+            metrics["explained_variance"] = logged["explained_variance"]
+        return metrics
 
     def _require_finite(self, numbers: Metrics) -> None:
-        if faults := [f"{name} is {value}" for name, value in numbers.items() if not math.isfinite(value)]:
-            raise Diverged(
-                f"training diverged (NaN or infinity) after step {self.steps:,}: {', '.join(faults)}"
-            )
+        if faults := ", ".join(name for name, value in numbers.items() if not math.isfinite(value)):
+            raise Diverged(f"training diverged after step {self.steps:,}: NaN or infinity in {faults}")
 
     def _drop_negligible_moments(self) -> None:
         """Adam's moments for dead units would decay into denormal numbers, which are slow to compute with."""

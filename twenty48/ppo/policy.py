@@ -10,9 +10,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from twenty48.config.ppo import Model
-from twenty48.ppo.networks import build_network
-
-_MASKED = -1e8  # as in sb3-contrib: -inf would make the entropy NaN
+from twenty48.nets.actor_critic import MASKED, build_network
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
@@ -35,7 +33,7 @@ class BoardPolicy(MaskableActorCriticPolicy):
         """As the stock method, without the cost of building and checking two distributions."""
         logits, values = self._outputs(obs)
         if action_masks is not None:
-            logits = logits.masked_fill(action_masks == 0, _MASKED)
+            logits = logits.masked_fill(action_masks == 0, MASKED)
         log_probs = logits.log_softmax(dim=1)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
         return values, log_probs.gather(1, actions[:, None]).squeeze(1), entropy

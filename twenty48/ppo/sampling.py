@@ -9,7 +9,7 @@ from twenty48.game.jit import kernel
 def sample_moves(
     logits: np.ndarray, legal: np.ndarray, uniforms: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A legal move for each row of logits [N, 4], by its number from [0, 1), and the move's log-probability."""
+    """A legal move for each row of logits [N, 4], by its number from [0, 1), and its log-probability."""
     moves, log_probs = np.zeros(len(logits), np.int64), np.empty(len(logits), np.float32)
     weights = np.empty(4)
     for i in range(len(logits)):

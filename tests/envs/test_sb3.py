@@ -1,0 +1,75 @@
+"""The SB3 vector environment, and its late starts."""
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecNormalize
+
+from twenty48.envs.sb3 import Game2048VecEnv
+from twenty48.game.batch import legal_moves
+
+
+def first_legal_play(env, steps):
+    """The boards, rewards, ends and infos of each step."""
+    env.reset()
+    return [env.step(env.action_masks().argmax(axis=1)) for _ in range(steps)]
+
+
+def test_masks_reach_sb3_through_vecnormalize():
+    env = VecNormalize(Game2048VecEnv(20, observation="exponents"), norm_obs=False)
+    boards = env.reset()
+    assert is_masking_supported(env) and not env.has_attr("nonsense")
+    np.testing.assert_array_equal(get_action_masks(env), legal_moves(boards))
+
+
+def test_stock_maskable_ppo_trains_on_it_without_illegal_moves():
+    env = Game2048VecEnv(4, reward={"survival": 1})
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, device="cpu")
+    model.set_logger(Logger(None, []))
+    assert (model.learn(128).rollout_buffer.rewards == 1).all()
+
+
+def test_a_finished_game_is_reported_raw_and_replaced_at_once():
+    scores, lengths, finished = np.zeros(4), np.zeros(4), 0
+    env = Game2048VecEnv(4, observation="exponents", reward_scale=0.25)
+    for boards, rewards, dones, infos in first_legal_play(env, 600):
+        scores, lengths = scores + 4 * rewards, lengths + 1
+        assert [bool(info) for info in infos] == dones.tolist()
+        for seat in np.flatnonzero(dones):
+            last = infos[seat]["terminal_observation"]
+            assert not legal_moves(last[None]).any() and np.count_nonzero(boards[seat]) == 2
+            assert infos[seat]["episode"] == {
+                "r": scores[seat],
+                "l": lengths[seat],
+                "max_tile": 2 ** int(last.max()),
+            }
+            scores[seat] = lengths[seat] = 0
+            finished += 1
+    assert finished >= 4
+
+
+def test_a_seats_games_do_not_depend_on_the_number_of_seats():
+    few, many = (first_legal_play(Game2048VecEnv(count, late_starts=0.5), 800) for count in (2, 7))
+    np.testing.assert_array_equal([step[0] for step in few], [step[0][:2] for step in many])
+
+
+def test_late_starts_are_late_positions_of_the_seats_own_games_and_are_not_reported():
+    seats = 32
+    env = Game2048VecEnv(seats, observation="exponents", late_starts=0.3)
+    lines = [[board.tobytes()] for board in env.reset()]  # each seat's positions since a new game
+    is_late, starts, depths = [False] * seats, [], []
+    for _ in range(2500):
+        boards, _, dones, infos = env.step(env.action_masks().argmax(axis=1))
+        for seat, board in enumerate(boards):
+            if dones[seat]:
+                assert ("episode" in infos[seat]) != is_late[seat]
+                was_late, is_late[seat] = is_late[seat], np.count_nonzero(board) > 2
+                starts.append(is_late[seat])
+                kept = lines[seat].index(board.tobytes()) if is_late[seat] else 0
+                if is_late[seat] and not was_late:
+                    depths.append(kept / len(lines[seat]))
+                del lines[seat][kept:]
+            lines[seat].append(board.tobytes())
+    assert 0.23 < np.mean(starts) < 0.37
+    assert 0.6 < np.mean(depths) < 0.73  # a density that grows linearly has the mean 2/3

@@ -1,0 +1,35 @@
+"""What the benchmark's parts take and give."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from twenty48.config.base import Positive, Settings, Text
+from twenty48.config.run import Threads
+
+
+class BenchSettings(Settings):
+    only: list[Text]
+    seconds: Positive
+    threads: Threads | None
+    ppo: list[Text]
+    pgx_python: Path | None
+    tdl2048: Path | None
+
+
+class Row(NamedTuple):
+    what: str
+    ours: float
+    unit: str
+    baseline: float | None = None
+    baseline_name: str = ""
+
+
+def rate(work: Callable[[], int], seconds: float) -> float:
+    """Items a second on the wall clock. `work` returns how many it did; its first call only warms up."""
+    work()
+    done, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < seconds or not done:
+        done += work()
+    return done / elapsed
