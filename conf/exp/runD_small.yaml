@@ -1,0 +1,6 @@
+# @package _global_
+# D at half the width.
+defaults:
+  - runD
+  - override /model: small
+  - _self_

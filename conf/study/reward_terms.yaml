@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /budget: quick
+
+study:
+  name: reward_terms
+  baseline: runD
+  question: Which of the four published reward terms does run D need?
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      +exp: runD,runD_no_merge,runD_no_empty,runD_no_monotonicity,runD_no_survival
+      seed: 0,1,2

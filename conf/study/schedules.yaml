@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /budget: quick
+
+study:
+  name: schedules
+  baseline: runD
+  question: Does a falling learning rate help run D?
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      +exp: runD,runD_linear,runD_cosine
+      seed: 0,1,2

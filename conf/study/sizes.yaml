@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /budget: quick
+
+study:
+  name: sizes
+  baseline: runD
+  question: Does run D gain from a wider network, for the same steps?
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      +exp: runD,runD_small,runD_large
+      seed: 0,1,2
