@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def play(settings: PlaySettings) -> None:
+    from twenty48.analysis.text import counted
     from twenty48.evaluation.loading import load_agent
     from twenty48.game.render import board_text
     from twenty48.terminal import keys
@@ -46,7 +47,7 @@ def play(settings: PlaySettings) -> None:
     if not match.over:
         print(advice_text(match).plain)
     state = "Game over" if match.over else "Stopped"
-    print(f"{state}: score {match.now.score:,} after {match.moves:,} moves, with seed={seed}")
+    print(f"{state}: score {match.now.score:,} after {counted(match.moves, 'move')}, with seed={seed}")
     if gif:
         _export(match, seed, gif)
 
@@ -65,7 +66,8 @@ def _chosen_game(settings: PlaySettings, agent: Agent) -> tuple[int, list[int]]:
     if isinstance(seed, str):
         if not games or not len(games.seed):
             raise InputError(f"seed={seed} needs an agent whose folder holds {record.GAMES}")
-        ranked = {"median": median_game(games), "best": games.score.argmax(), "worst": games.score.argmin()}
+        best, worst = int(games.score.argmax()), int(games.score.argmin())
+        ranked = {"median": median_game(games), "best": best, "worst": worst}
         seed = int(games.seed[ranked[seed]])
     changed = settings.human or settings.board is not None or settings.depth is not None
     if changed or not games or seed not in games.seed:

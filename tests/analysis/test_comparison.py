@@ -51,6 +51,15 @@ def test_a_reward_term_that_is_left_out_has_weight_zero(tmp_path):
     assert compare_runs([tmp_path], "reward.corner=0.0", strict=True).baseline.scores == [2]
 
 
+def test_labels_that_leave_settings_out_say_so(tmp_path):
+    for size in (1, 2):
+        write_run(tmp_path, "a", 0, size, settings=dict.fromkeys("wxyz", size))
+    comparison = compare_runs([tmp_path])
+    assert [arm.label for arm in comparison.arms] == ["a w=1", "a w=2"]
+    assert "more settings than their labels show" in comparison.notes[-1]
+    assert [row[0] for row in all_tables(comparison)["settings"].rows] == list("wxyz")
+
+
 def test_other_code_is_never_pooled(tmp_path):
     write_run(tmp_path, "a", 0, 1, code="old")
     write_run(tmp_path, "a", 1, 2, code="new")

@@ -128,4 +128,6 @@ def test_a_phone_needs_no_sideways_scrolling(quiet_page):
 def test_replays_stop_when_their_time_is_spent(runs, monkeypatch):
     monkeypatch.setattr(replays, "load_agent", lambda *_, **__: GreedyAgent())
     played, skipped = replays.median_replays(compare_runs([runs]).arms[1:], 1e-9)
-    assert (played, list(skipped.values())) == ([], [["a"], ["b", "c"]])
+    ((reason, labels),) = skipped.items()
+    assert (played, labels) == ([], ["a", "b", "c"])
+    assert "replay_seconds" in reason

@@ -67,7 +67,7 @@ def test_a_person_plays_with_arrows_hints_and_undo():
     terminal.process.send("u")
     terminal.see(r"score 0 +move 0")
     terminal.process.send("n")
-    assert "Stopped: score 2,048 after 1 moves" in terminal.leave("q")
+    assert "Stopped: score 2,048 after 1 move," in terminal.leave("q")
 
 
 def test_watching_in_a_small_terminal_gives_the_evaluation_game():

@@ -25,6 +25,7 @@ class Arm:
     names: list[str]  # the values of `exp`: several, if they stand for the same settings
     keys: Sequence[str] = ()  # the settings that tell it from other arms of the same name
     label: str = ""
+    abridged: bool = False  # it differs from those arms in further settings
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -95,10 +96,16 @@ def _labelled(namesakes: list[Arm], always: list[str]) -> list[Arm]:
         if _distinct(namesakes, [*needed, key]) > _distinct(namesakes, needed):
             needed.append(key)
     shown = list(dict.fromkeys([*always, *needed]))
+    abridged = bool(set(keys) - {*shown, "code"})
     labels = [_label(arm, shown) for arm in namesakes]
     # Values can differ and still read alike, as 1 and "1" do.
     return [
-        replace(arm, keys=shown, label=f"{label} #{i + 1}" if labels.count(label) > 1 else label)
+        replace(
+            arm,
+            keys=shown,
+            abridged=abridged,
+            label=f"{label} #{i + 1}" if labels.count(label) > 1 else label,
+        )
         for i, (arm, label) in enumerate(zip(namesakes, labels, strict=True))
     ]
 

@@ -44,6 +44,8 @@ def compare_runs(folders: list[Path], baseline: str | None = None, *, strict: bo
         notes.append(f"A seed counts once, so these further copies are left out: {seeds}.")
     if "budget" in varying_keys(arms):
         notes.append("The arms have different budgets, so some differences compare unlike things.")
+    elif any(arm.abridged for arm in arms):
+        notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
     if baseline and strict and not _named(arms, baseline):
         raise InputError(f"baseline={baseline} names no arm: choose from {_listed([a.label for a in arms])}")
     recorded = [run.info.baseline for run in sorted(agents, key=lambda run: run.started) if run.info.baseline]

@@ -80,12 +80,13 @@ def _runaway_kl(history: History) -> Finding | None:
 
 def _spent_schedule(history: History) -> Finding | None:
     rates = history.points("train/learning_rate")
-    if not rates:
+    # Only PPO: a student's rate is meant to end near zero.
+    if not rates or "train/approx_kl" not in history.rows[-1]:
         return None
     floor = 0.05 * max(rate for _, rate in rates)
     last_alive = max((step for step, rate in rates if rate > floor), default=0)
     idle = rates[-1][0] - last_alive
-    if idle <= 0.125 * history.total_steps:  # a linear decay, or a cosine one with a floor, idles less
+    if idle <= 0.125 * history.total_steps:  # a linear decay idles less
         return None
     spent_at = next(step for step, _ in rates if step > last_alive)
     steps = (spent_at - 2 * idle, spent_at - idle, spent_at, math.inf)
@@ -117,7 +118,7 @@ def _hidden_collapse(history: History) -> Finding | None:
         "play falls while agreement holds",
         f"The score fell from {best:,.0f} at step {step:,.0f} to {score:,.0f}, "
         f"while held-out agreement went from {agreed:.1%} to {agreement:.1%}.",
-        "Label DAgger's boards in the teacher's orientation, or give them a smaller share of each batch.",
+        "Try distill.dagger.turn_boards=true, or a smaller distill.dagger.share.",
     )
 
 

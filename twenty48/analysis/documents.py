@@ -63,7 +63,7 @@ def _print_table(table: Table, console: Console) -> None:
 def _print_diagnosis(table: Table, console: Console) -> None:
     console.print(Text(table.title, "bold"))
     for arm, fault, seeds, evidence, advice in table.rows:
-        console.print(Text.assemble(f"{arm}: ", (fault, "yellow"), f", in {seeds} seeds"))
+        console.print(Text.assemble(f"{arm}: ", (fault, "yellow"), f", in {seeds}"))
         console.print(_indented(Text(f"{evidence} {advice}")))
     console.print()
 

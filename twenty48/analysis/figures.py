@@ -78,6 +78,7 @@ def _draw_chart(axes: Axes, chart: Chart, colours: dict[Arm, str]) -> None:
             axis.set_major_formatter(EngFormatter(sep=""))
     if chart.x_ticks:
         axes.set_xticks(range(len(chart.x_ticks)), chart.x_ticks)
+        axes.set_ylim(bottom=0)
     if chart.y_ticks:
         axes.set_yticks(range(len(chart.y_ticks)), [textwrap.fill(tick, 32) for tick in chart.y_ticks])
         axes.set_ylim(len(chart.y_ticks) - 0.4, -0.5)

@@ -100,7 +100,7 @@ def write_gif(replay: Replay, path: Path) -> None:
         frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
     milliseconds = [2500 if move == end else 250 if move >= ending else 140 for move in shown]
     frames[0].save(
-        path, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0, optimize=False
+        path, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0, optimize=True
     )
 
 

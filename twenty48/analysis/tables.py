@@ -7,7 +7,7 @@ from twenty48.analysis.arms import Arm, varying_keys
 from twenty48.analysis.comparison import Comparison
 from twenty48.analysis.folders import Run
 from twenty48.analysis.published import published_for
-from twenty48.analysis.text import MISSING, number, plain, significant, span
+from twenty48.analysis.text import MISSING, counted, number, plain, significant, span
 from twenty48.evaluation.scores import REPORTED_TILES, t_interval
 
 # Columns of results.csv -> the metric whose last value they hold.
@@ -106,13 +106,17 @@ def _diagnosis(arms: list[Arm]) -> Table:
         for name in dict.fromkeys(finding.name for run in arm.runs for finding in run.findings):
             hits = {run.info.seed: found for run in arm.runs for found in run.findings if found.name == name}
             seed, first = next(iter(hits.items()))
-            seeds = f"{len(hits)} of {len(arm.runs)}"
+            seeds = f"{len(hits)} of {counted(len(arm.runs), 'seed')}"
             rows.append([arm.label, name, seeds, f"Seed {seed}: {first.evidence}", first.advice])
-    return Table("Diagnosis", ["Arm", "Fault", "Seeds", "Evidence", "Try"], rows)
+    return Table("Diagnosis", ["Arm", "Fault", "In", "Evidence", "Advice"], rows)
 
 
 def _settings(arms: list[Arm]) -> Table:
-    keys = varying_keys(arms)
+    # That one learner lacks another's keys is no news.
+    learners = [arm.settings.get("learner") for arm in arms]
+    kin = [[arm for arm in arms if arm.settings.get("learner") == learner] for learner in set(learners)]
+    within = {key for group in kin for key in varying_keys(group)}
+    keys = [key for key in varying_keys(arms) if key in within or all(key in arm.settings for arm in arms)]
     columns = [[arm.label, *(arm.shown(key) or MISSING for key in keys)] for arm in arms if keys]
     if _MOST_ARMS_ACROSS < len(arms) > len(keys):
         header, rows = ["Arm", *keys], columns

@@ -1,5 +1,7 @@
 """A W&B workspace view for each study. Needs the `workspace` extra."""
 
+import re
+
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
@@ -48,14 +50,14 @@ def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.W
     return workspaces.Workspace(
         entity=entity,
         project=project,
-        name=name,
+        name=re.sub(r"[^\w -~]", "?", name),  # W&B refuses emoji
         sections=[
             workspaces.Section(name=title, panels=[_panel(metric) for metric in metrics], is_open=True)
             for title, metrics in sections.items()
         ],
         settings=workspaces.WorkspaceSettings(x_axis=STEP, max_runs=50),
         runset_settings=workspaces.RunsetSettings(
-            filters=[workspaces.Metric("Group") == name],
+            filters=f"Metric('Group') == {name!r}",  # the library's own quoting breaks on apostrophes
             groupby=[workspaces.Config(key) for key in ("exp", *keys)],
         ),
     )

@@ -9,11 +9,11 @@ import numpy as np
 from twenty48.analysis.arms import Arm
 from twenty48.analysis.charts import Chart, Numbers, Series
 
-_GUIDES = {
+_GUIDES: dict[str, dict[str, Any]] = {
     "zero": {"x0": 0, "x1": 0, "y0": 0, "y1": 1, "yref": "paper"},
     "diagonal": {"x0": 0, "x1": 1, "y0": 0, "y1": 1},
 }
-_MARKERS = {
+_MARKERS: dict[str, dict[str, Any]] = {
     "points": {"size": 7, "opacity": 0.65},
     "joined": {"size": 6},
     "mean": {"size": 10, "symbol": "diamond"},
@@ -31,13 +31,14 @@ def plot(chart: Chart, colours: dict[Arm, str]) -> dict[str, Any]:
     x, y = _axis(chart.x_label), _axis(chart.y_label)
     if chart.x_ticks:
         x |= {"tickvals": [*range(len(chart.x_ticks))], "ticktext": chart.x_ticks}
+        y |= {"rangemode": "tozero"}
     if chart.y_ticks:
         wrapped = ["<br>".join(map(_inert, textwrap.wrap(tick, 22))) + " " for tick in chart.y_ticks]
         y |= {"tickvals": [*range(len(wrapped))], "ticktext": wrapped, "range": [len(wrapped) - 0.4, -0.5]}
     if chart.log_y:
         y |= _logarithmic([series.y for series in chart.series])
     if chart.percent:
-        y |= {"tickformat": ".0%"}
+        y |= {"tickformat": ".1~%"}
     line = {"type": "line", "line": {"color": "#666", "width": 1, "dash": "dash"}, "layer": "below"}
     layout = {
         "xaxis": x,

@@ -3,6 +3,7 @@
 import time
 from base64 import b64encode
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,32 +13,33 @@ from twenty48.analysis.arms import Arm
 from twenty48.analysis.replay import matches, median_game, replay_evaluation
 from twenty48.errors import InputError
 from twenty48.evaluation.agent import Agent
-from twenty48.evaluation.games import Games
+from twenty48.evaluation.games import Games, turns
 from twenty48.evaluation.loading import load_agent
 from twenty48.game.batch import legal_moves
 
 _ILLEGAL = 255  # in place of a probability, which is in percent
 _BATCH = 256
+_NO_TIME = "it needs more time than was left, so raise replay_seconds"
 
 
 def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
-    """The replays, and the labels of the arms that have none, by reason. The arms share the time."""
+    """The replays that fit into the time, and the labels of the arms that have none, by reason."""
     replays: list[dict[str, Any]] = []
     skipped: dict[str, list[str]] = {}
-    for done, arm in enumerate(arms):
+    for arm in arms:
+        run = sorted(arm.finished, key=lambda run: run.score or 0)[(len(arm.finished) - 1) // 2]
         try:
-            if seconds <= 0:
-                raise InputError("replay_seconds left no time for it")
-            run = sorted(arm.finished, key=lambda run: run.score or 0)[(len(arm.finished) - 1) // 2]
             if not (run.folder / record.MODEL).exists():
                 raise InputError("the run's folder holds no model")
+            if seconds <= 0:
+                raise InputError(_NO_TIME)
             games = Games(**record.read_games(run.folder))
             if not len(games.seed):
                 raise InputError(f"{record.GAMES} is empty")
             agent = load_agent(run.folder, device="cpu")
             began = time.monotonic()  # after loading, which may have to import torch
             try:
-                game = _packed(agent, games, began + seconds / (len(arms) - done))
+                game = _packed(agent, games, began + seconds)
             finally:
                 seconds -= time.monotonic() - began
             replays.append(game | {"label": arm.label, "trainingSeed": run.info.seed})
@@ -46,11 +48,20 @@ def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, 
     return replays, skipped
 
 
+def _seconds_a_move(agent: Agent, seed: int) -> float:
+    """The median of a few, because the first ones load kernels."""
+    clock = [time.monotonic() for _ in islice(turns(agent.choose, [seed]), 8)]
+    return float(np.median(np.diff(clock)))
+
+
 def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
     index = median_game(games)
+    # An agent that cannot finish must not use up the time of those that can.
+    if _seconds_a_move(agent, games.seed[index]) * games.moves[index] > deadline - time.monotonic():
+        raise InputError(_NO_TIME)
     replay = replay_evaluation(agent, games, index, deadline)
     if not replay.complete:
-        raise InputError("the game takes too long to play again: raise replay_seconds")
+        raise InputError(_NO_TIME)
     if not matches(replay, games, index):
         raise InputError(f"played again here, the game does not end as {record.GAMES} says")
     percent = []
