@@ -12,3 +12,5 @@ ppo: ["+exp=runD"]
 pgx_python: null
 # A TDL2048 binary, to compare the teacher with.
 tdl2048: null
+# A trained teacher to time labelling with. null: the short run that the benchmark trains.
+teacher: null

@@ -1,8 +1,9 @@
 # @package _global_
-# Our best PPO: run D with the afterstate policy and late starts. No teacher and no search.
+# Our best PPO: the afterstate policy, late starts, and a reward for survival alone. No teacher and no search.
 defaults:
   - runD
   - override /model: afterstate
+  - override /reward: survival
   - override /schedule: linear
   - _self_
 
@@ -11,6 +12,5 @@ ppo:
   n_steps: 32
   n_epochs: 2
   learning_rate: 1e-3
-  gamma: 0.995
-  gae_lambda: 0.7
+  gae_lambda: 0.85
 late_starts: 0.5

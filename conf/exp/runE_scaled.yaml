@@ -4,4 +4,4 @@ defaults:
   - runE
   - _self_
 
-reward_scale: 0.01
+reward_scale: 0.004

@@ -5,4 +5,4 @@ defaults:
   - _self_
 
 ppo:
-  vf_coef: 5e-5
+  vf_coef: 8e-6

@@ -7,7 +7,7 @@ from twenty48.cli import command
 from twenty48.errors import InputError
 
 # Modules of this package. Each has `measure(settings) -> list[Row]`.
-PARTS = ("game", "ppo")
+PARTS = ("game", "ppo", "teacher", "student")
 
 
 def bench(settings: BenchSettings) -> None:

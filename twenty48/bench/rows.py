@@ -16,6 +16,7 @@ class BenchSettings(Settings):
     ppo: list[Text]
     pgx_python: Path | None
     tdl2048: Path | None
+    teacher: Path | None
 
 
 class Row(NamedTuple):
