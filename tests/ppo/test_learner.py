@@ -1,5 +1,8 @@
 """Repeatability, resume, interruption, schedules and divergence."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -114,3 +117,9 @@ def test_ppo_learns():
     settings = ("ppo.n_envs=32", "ppo.n_steps=32", "ppo.batch_size=256", "model.hidden=[32,16]", "steps=40k")
     run = learner("+exp=best", "late_starts=0", "ppo.learning_rate=0.005", *settings)
     assert finish(run)[-1]["play/score"] > 1800
+
+
+def test_every_metric_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "ppo.md").read_text(encoding="utf-8")
+    names = {name for name in learner().advance() if not name.startswith(("reward/", "play/tile_"))}
+    assert names == set(re.findall(r"^\| `((?:train|play)/\w+)` \|", page, re.MULTILINE))

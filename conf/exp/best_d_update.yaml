@@ -1,0 +1,13 @@
+# @package _global_
+# The best arm with run D's rollouts, epochs, λ and learning rate.
+defaults:
+  - best
+  - override /schedule: constant
+  - _self_
+
+ppo:
+  n_envs: ${scaled:8,${scale.ppo.n_envs}}
+  n_steps: ${scaled:4096,${scale.ppo.n_steps}}
+  n_epochs: 4
+  learning_rate: ${scaled:2.5e-4,${scale.ppo.learning_rate}}
+  gae_lambda: 0.9

@@ -1,0 +1,8 @@
+# @package _global_
+# The best arm without the canonical orientation.
+defaults:
+  - best
+  - _self_
+
+model:
+  canonical: false

@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /budget: quick
+
+study:
+  name: best_ablation
+  baseline: best
+  question: Which of the best arm's changes to run D matter?
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      +exp: best,best_conv,best_unturned,best_shaped,best_no_late_starts,best_d_update,runD
+      seed: 0,1,2
