@@ -9,5 +9,5 @@ baseline: null
 out: null
 # A folder such as experiments/ablation, to get results.csv, the figures and a block of its README.md.
 publish: null
-# The most time spent on replaying median games for report.html. 0 leaves them out.
+# The most CPU time spent on replaying median games for report.html. 0 leaves them out.
 replay_seconds: 10

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def play(settings: PlaySettings) -> None:
+    from twenty48.analysis.replay import one_thread
     from twenty48.analysis.text import counted
     from twenty48.evaluation.loading import load_agent
     from twenty48.game.render import board_text
@@ -37,12 +38,13 @@ def play(settings: PlaySettings) -> None:
     match = Match(agent, seed, board, script)
     limit = math.inf if settings.moves is None else settings.moves
 
-    if settings.human or (keys.available() and not gif and limit):
-        title = f"seed {seed} · {Path(settings.agent).name}"
-        interact(match, title, human=settings.human, speed=settings.speed, limit=limit)
-    else:
-        while not match.over and match.moves < limit:
-            match.play(match.agent_move())
+    with one_thread():
+        if settings.human or (keys.available() and not gif and limit):
+            title = f"seed {seed} · {Path(settings.agent).name}"
+            interact(match, title, human=settings.human, speed=settings.speed, limit=limit)
+        else:
+            while not match.over and match.moves < limit:
+                match.play(match.agent_move())
     print(board_text(match.now.boards[0]))
     if not match.over:
         print(advice_text(match).plain)

@@ -13,6 +13,7 @@ FAULTS = {
     "high_rate": {"KL is running away"},
     "no_clipping": {"KL is running away", "entropy has collapsed"},
     "cosine_to_zero": {"the schedule ran out early"},
+    "dagger_unturned": {"play falls while agreement holds"},
 }
 
 

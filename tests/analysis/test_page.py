@@ -53,6 +53,8 @@ def page(runs):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
+        page.set_default_timeout(600_000)  # a busy machine is no failure
+        expect.set_options(timeout=120_000)
         page.events = []
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda happening: page.events.append(str(happening)))

@@ -1,9 +1,10 @@
 """W&B views are built and serialised here. Nothing talks to a server."""
 
 import json
-import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -23,16 +24,21 @@ def sent(view):
     return json.loads(view._to_model().spec.model_dump_json(by_alias=True))["section"]
 
 
-def test_each_panel_names_something_that_real_runs_log(tmp_path):
-    environment = os.environ | {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
-    for arm in (["+exp=runD"], ["+exp=student", "tracker=none"]):  # the student brings its teacher
-        command = [sys.executable, "-m", "twenty48.train", *arm, "budget=smoke", f"output_dir={tmp_path}"]
-        subprocess.run(command, env=environment, check=True)
+def train(*arguments):
+    command = [sys.executable, "-m", "twenty48.train", *arguments, "budget=smoke"]
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return Path(re.search("Run folder: (.+)", printed)[1])
+
+
+def test_each_panel_names_something_that_real_runs_log(tmp_path, outputs):
+    folders = [train("+exp=runD", f"output_dir={tmp_path}")]
+    folders += [train("+exp=student", "tracker=none", f"output_dir={outputs}")]
+    folders += outputs.glob("shared/teacher-*")  # the student's
     (gif,) = tmp_path.glob("wandb/offline-run-*/files/media/videos/*.gif")
-    runs = {run.info.exp: run for run in read_runs([tmp_path])[0]}
-    views = study_views(list(runs.values()), "team", "project")
-    assert views.keys() == {"runD", "student", "teacher"}
-    for name, view in views.items():
+    runs = {run.info.exp: run for run in read_runs(folders)[0]}
+    assert runs.keys() == {"runD", "student", "teacher"}
+    for name in runs:
+        (view,) = study_views([runs[name]], "team", "project").values()
         result = runs[name].result
         logged = {*runs[name].metrics, *flatten({"eval": result.evaluation, "final": result.summary}, "/")}
         for section in sent(view)["panelBankConfig"]["sections"]:

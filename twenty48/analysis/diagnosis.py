@@ -112,7 +112,7 @@ def _hidden_collapse(history: History) -> Finding | None:
         return None
     best, agreed, step = max(checks[:-2])
     score, agreement, _ = max(checks[-2:])  # two bad checks in a row, since each has few games
-    if score > 0.6 * best or agreement < agreed - 0.1:
+    if score > 0.75 * best or agreement < agreed - 0.1:
         return None
     return Finding(
         "play falls while agreement holds",

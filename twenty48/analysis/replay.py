@@ -1,8 +1,10 @@
 """Evaluation games played again from their seeds, and GIFs of them."""
 
 import math
+import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +31,21 @@ class Replay(NamedTuple):
     complete: bool  # False if time ran out
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For one board at a time: on a busy machine, torch's threads wait for each other at every layer."""
+    torch = sys.modules.get("torch")  # loaded only if the agent needs it
+    if not torch:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def median_game(games: Games) -> int:
     return int(np.argsort(games.score, kind="stable")[(len(games.score) - 1) // 2])
 
@@ -39,9 +56,13 @@ def matches(replay: Replay, games: Games, index: int) -> bool:
 
 
 def replay_evaluation(agent: Agent, games: Games, index: int, deadline: float = math.inf) -> Replay:
-    """One of the games, again. Check it with `matches`. The deadline is on the clock of `time.monotonic`."""
+    """One of the games, again. Check it with `matches`.
+
+    The deadline is a `time.thread_time`, so that a busy machine replays as much as an idle one.
+    """
     seed = int(games.seed[index])
-    alone = collect(seed, turns(agent.choose, [seed]), deadline)
+    with one_thread():
+        alone = collect(seed, turns(agent.choose, [seed]), deadline)
     if not alone.complete or matches(alone, games, index):
         return alone
     # A network's last bits can depend on the batch and so tip a near tie: repeat the evaluation's batches.
@@ -54,7 +75,7 @@ def collect(seed: int, game: Iterable[Turn], deadline: float = math.inf) -> Repl
     played = []
     for turn in game:
         played.append(turn)
-        if turn.over[0] or time.monotonic() > deadline:
+        if turn.over[0] or time.thread_time() > deadline:
             break
     if not played:
         return Replay(seed, np.zeros((1, 4, 4), np.uint8), np.empty(0, int), np.zeros(1, int), False)
@@ -70,7 +91,7 @@ def collect(seed: int, game: Iterable[Turn], deadline: float = math.inf) -> Repl
 
 def _only(index: int, all_turns: Iterable[Turn], deadline: float) -> Iterator[Turn]:
     for turn in all_turns:
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             return
         if (mine := turn.games == index).any():
             yield Turn(*(column[mine] for column in turn))
@@ -78,7 +99,7 @@ def _only(index: int, all_turns: Iterable[Turn], deadline: float) -> Iterator[Tu
 
 def write_median_gif(agent: Agent, games: Games, path: Path, *, seconds: float = 3) -> None:
     """If the agent is too slow to finish the game in time, the GIF shows how it began."""
-    write_gif(replay_evaluation(agent, games, median_game(games), time.monotonic() + seconds), path)
+    write_gif(replay_evaluation(agent, games, median_game(games), time.thread_time() + seconds), path)
 
 
 def write_gif(replay: Replay, path: Path) -> None:

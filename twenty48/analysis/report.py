@@ -35,10 +35,8 @@ def report_runs(
     tables, figures = all_tables(comparison), all_figures(comparison)
     files = {f"{name}.png": f"{figure.title}. {figure.caption}" for name, figure in figures.items()}
     body, results = markdown_body(comparison, tables, files), results_csv(comparison)
-    console = Console(highlight=False)
     try:
         around = publish and publishing.readme_around_results(publish, comparison.title, comparison.question)
-        print_report(comparison, tables, console)
         out.mkdir(parents=True, exist_ok=True)
         heading = [f"# {markdown(comparison.title)}", markdown(comparison.question)]
         write_text(out / "report.md", "\n\n".join(filter(None, [*heading, body])))
@@ -53,4 +51,6 @@ def report_runs(
                 shutil.copyfile(out / file, publish / file)
     except OSError as error:
         raise InputError(f"cannot write {error.filename or out}: {error.strerror or error}") from None
+    console = Console(highlight=False)
+    print_report(comparison, tables, console)  # last, so that a closed pipe costs no file
     console.print(Text(f"Report: {out / 'report.html'}, beside report.md and results.csv"), soft_wrap=True)

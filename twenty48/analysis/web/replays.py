@@ -10,7 +10,7 @@ import numpy as np
 
 from twenty48 import record
 from twenty48.analysis.arms import Arm
-from twenty48.analysis.replay import matches, median_game, replay_evaluation
+from twenty48.analysis.replay import matches, median_game, one_thread, replay_evaluation
 from twenty48.errors import InputError
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games, turns
@@ -37,44 +37,48 @@ def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, 
             if not len(games.seed):
                 raise InputError(f"{record.GAMES} is empty")
             agent = load_agent(run.folder, device="cpu")
-            began = time.monotonic()  # after loading, which may have to import torch
+            began = time.thread_time()  # after loading, which may have to import torch
             try:
                 game = _packed(agent, games, began + seconds)
             finally:
-                seconds -= time.monotonic() - began
+                seconds -= time.thread_time() - began
             replays.append(game | {"label": arm.label, "trainingSeed": run.info.seed})
         except InputError as error:
             skipped.setdefault(str(error), []).append(arm.label)
     return replays, skipped
 
 
+@one_thread()
 def _seconds_a_move(agent: Agent, seed: int) -> float:
     """The median of a few, because the first ones load kernels."""
-    clock = [time.monotonic() for _ in islice(turns(agent.choose, [seed]), 8)]
+    clock = [time.thread_time() for _ in islice(turns(agent.choose, [seed]), 8)]
     return float(np.median(np.diff(clock)))
 
 
 def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
     index = median_game(games)
     # An agent that cannot finish must not use up the time of those that can.
-    if _seconds_a_move(agent, games.seed[index]) * games.moves[index] > deadline - time.monotonic():
+    if _seconds_a_move(agent, games.seed[index]) * games.moves[index] > deadline - time.thread_time():
         raise InputError(_NO_TIME)
     replay = replay_evaluation(agent, games, index, deadline)
     if not replay.complete:
         raise InputError(_NO_TIME)
     if not matches(replay, games, index):
         raise InputError(f"played again here, the game does not end as {record.GAMES} says")
-    percent = []
-    for boards in np.split(replay.boards[:-1], range(_BATCH, len(replay.moves), _BATCH)):
-        legal = legal_moves(boards)
-        percent.append(np.where(legal, (100 * agent.probabilities(boards, legal)).round(), _ILLEGAL))
+    batches = np.split(replay.boards[:-1], range(_BATCH, len(replay.moves), _BATCH))
     return {
         "seed": str(replay.seed),  # too large for a JavaScript number
         "boards": _bytes(replay.boards),
         "moves": _bytes(replay.moves),
-        "percent": _bytes(np.concatenate(percent)),
+        "percent": _bytes(np.concatenate([_percent(agent, boards) for boards in batches])),
         "scores": replay.scores.tolist(),
     }
+
+
+@one_thread()
+def _percent(agent: Agent, boards: np.ndarray) -> np.ndarray:
+    legal = legal_moves(boards)
+    return np.where(legal, (100 * agent.probabilities(boards, legal)).round(), _ILLEGAL)
 
 
 def _bytes(array: np.ndarray) -> str:
