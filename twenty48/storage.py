@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,6 +34,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
+            if sys.platform == "linux":  # writing cached it in small pages; a fresh read can get huge ones
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -11,10 +11,10 @@ scale:
     width: 1
     games: 1
   teacher:
-    tuples: 4x6plus
-    steps: 3G
+    tuples: 8x6
+    steps: 2G
     games: 10_000
-    stages: [{tile: 16384, start: 0.3}]
+    stages: [{tile: 16384, start: 0.6}]
   labels:
     steps: 40M
     games_per_shard: 512
@@ -26,3 +26,7 @@ scale:
     check_games: 100
     dagger_games: 256
     boards: 100k
+  reflex:
+    steps: 261M
+    size: 1
+    batch: 1

@@ -11,7 +11,7 @@ scale:
     width: 0.25
     games: 1
   teacher:
-    tuples: 4x6plus
+    tuples: 4x6
     steps: 400M
     games: 1000
     stages: []
@@ -26,3 +26,7 @@ scale:
     check_games: 32
     dagger_games: 64
     boards: 10k
+  reflex:
+    steps: 500k
+    size: 0.16667
+    batch: 0.03125

@@ -26,3 +26,7 @@ scale:
     check_games: 4
     dagger_games: 2
     boards: 500
+  reflex:
+    steps: 2048
+    size: 0.0834
+    batch: 0.015625

@@ -37,9 +37,7 @@ distill:
   loss:
     # hard: the teacher's move. soft: a softmax of its action values, at `temperature` times the best one.
     targets: soft
-    temperature: 0.002
-    # Asks for a wider gap to a move the more that it costs.
-    margin: 0
+    temperature: 0.003
     value_weight: 0.25
     # action_values, or returns: the score that the game went on to gain.
     value_target: action_values
@@ -47,7 +45,7 @@ distill:
   optimiser:
     # soap or adamw.
     name: soap
-    learning_rate: 3e-3
+    learning_rate: 2e-2
     betas: [0.9, 0.98]
     weight_decay: 0.01
     max_grad_norm: 1

@@ -15,10 +15,12 @@ teacher:
   # Temporal coherence gives each weight its own rate, at most this one. Without it, use 0.1.
   learning_rate: 1.0
   coherence: true
+  # Over this last share of the steps, the rate falls to 0.
+  cooldown: 0.25
   trace_decay: 0.5
   # Moves played between backward updates.
   horizon: 64
   # The chance that a lost game is taken up again from an earlier position. Retries are not scored.
-  retry: 0.9
+  retry: 0.8
   # An optimistic start: every afterstate's first value. It pays only in far longer runs.
   initial_value: 0

@@ -2,6 +2,7 @@
 # The set that the budget names. In every set, cells are numbered 0-f by rows, and read in all 8 symmetries.
 defaults:
   - small@_global_.scale.sets.small
-  - 4x6plus@_global_.scale.sets.4x6plus
+  - 4x6@_global_.scale.sets.4x6
+  - 8x6@_global_.scale.sets.8x6
 
 tuples: ${scale.sets.${scale.teacher.tuples}.tuples}

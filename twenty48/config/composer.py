@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hydra import version
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
@@ -50,6 +51,7 @@ class Composer:
                 raise InputError(f"--config-dir {config_dir}: no such folder")
             anchor = SearchPathQuery(provider="schema")
             search_path.prepend("command-line", f"file://{Path(config_dir).resolve()}", anchor)
+        version.setbase("1.3")
         GlobalHydra.instance().clear()
         self.hydra = Hydra.create_main_hydra2(config_name, search_path)
         self.config_name = config_name

@@ -52,7 +52,6 @@ class Data(Settings):
 class Loss(Settings):
     targets: Literal["hard", "soft"]
     temperature: Positive
-    margin: NonNegative
     value_weight: NonNegative
     value_target: Literal["returns", "action_values"]
 

@@ -66,6 +66,7 @@ class Teacher(Settings):
     tuples: Tuples
     stages: Annotated[list[Stage], Field(max_length=16)]
     learning_rate: Annotated[Positive, Field(le=1000)]
+    cooldown: Fraction
     trace_decay: Fraction
     coherence: bool
     horizon: Annotated[Count, Field(le=4096)]

@@ -67,7 +67,7 @@ class _Recorded(Agent):
 def collect(
     player: Agent, seeds: np.ndarray, keep: Callable[[np.ndarray], np.ndarray], *, tail: int = 0
 ) -> tuple[Rows, Games]:
-    """Play games, and return the boards that `keep` marks and the last `tail` of each, as the player labels them.
+    """The boards that `keep` marks and the last `tail` of each game, as the player labels them.
 
     Memory grows with the boards kept, not with those played. A row's game is its seed's position.
     """

@@ -46,10 +46,6 @@ def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     logits, values = student(rows.boards)
     logits = logits.masked_fill(~student.tensor(legal_moves(rows.boards)), _NEVER)
     agreement = (logits.argmax(dim=1) == student.tensor(rows.moves)).float().mean()
-    if settings.margin:
-        # A blunder starts ahead by a margin that grows with its cost, so the student must rank it lower still.
-        handicap = settings.margin * np.log1p(np.nan_to_num(regrets(rows.values, settings.temperature)))
-        logits = logits + student.tensor(handicap)
     policy = -(student.tensor(policy_targets(rows, settings)) * logits.log_softmax(dim=1)).sum(dim=1).mean()
     value = policy.new_zeros(())
     if settings.value_weight:

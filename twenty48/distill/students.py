@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from twenty48.config.distill import AfterstateShape, StudentSpec, TransformerShape
 from twenty48.game.batch import afterstates, legal_moves
+from twenty48.game.boards import tile_values
 from twenty48.game.canonical import canonical_symmetries
 from twenty48.game.move_features import move_features, pending_score, spawn_outcomes
 from twenty48.game.symmetry import TURNED_MOVE, turn
@@ -43,29 +44,36 @@ class Student(nn.Module, ABC):
 
 
 class AfterstateStudent(Student):
-    """A logit and a value for each afterstate. The value leaves out the pending score, which is known."""
+    """A logit and a value for each afterstate.
 
-    POINTS = 20_000  # for a unit of output
+    Moves differ by a hundredth of their value, so the network gives only that part. The rest is the same
+    for all moves: the pending score, and a level that is learned for each sum of tiles.
+    """
+
+    POINTS, LEVEL_POINTS = 4000, 100_000  # for a unit of the output, and of a level
+    LEVELS, SUM_PER_LEVEL = 512, 128
 
     def __init__(self, shape: AfterstateShape, canonical: bool) -> None:
         super().__init__()
         self.net = AfterstateNet(shape.widths, 2, canonical=canonical)
+        self.levels = nn.Parameter(torch.ones(self.LEVELS))
 
     def forward(self, boards: np.ndarray) -> Output:
         return Output(*self.net.per_move(afterstates(boards)).float().unbind(dim=2))
 
+    def _common_value(self, boards: np.ndarray) -> torch.Tensor:
+        level = np.minimum(tile_values(boards).sum(axis=(1, 2)) // self.SUM_PER_LEVEL, self.LEVELS - 1)
+        return self.tensor(pending_score(boards)) + self.LEVEL_POINTS * self.levels.index_select(0, self.tensor(level))
+
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
-        # Search needs the differences between moves, which are a hundredth of the values, so they get a
-        # term of their own.
         known = ~targets.isnan()
-        targets = targets.nan_to_num()
-        errors = self.tensor(pending_score(boards))[:, None] + self.POINTS * values - targets
-        errors = known * errors / (targets.amax(dim=1, keepdim=True) + self.POINTS)
+        errors = known * (values + (self._common_value(boards)[:, None] - targets.nan_to_num()) / self.POINTS)
         shared = errors.sum(dim=1, keepdim=True) / known.sum(dim=1, keepdim=True).clamp(min=1)
-        return (_huber(100 * known * (errors - shared)).sum() + _huber(5 * shared).sum()) / len(boards)
+        # Search needs the differences between moves far more than their mean.
+        return (_huber(2 * known * (errors - shared)).sum() + _huber(shared / 4).sum()) / len(boards)
 
     def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
-        return pending_score(boards) + self.POINTS * self.net(boards)[:, 1].cpu().numpy()
+        return (self._common_value(boards) + self.POINTS * self.net(boards)[:, 1]).cpu().numpy()
 
 
 class TransformerStudent(Student):

@@ -1,4 +1,4 @@
-"""Agents by name, folder or URL. Files name only a kind from the table here, so loading runs no foreign code."""
+"""Agents by name, folder or URL. A file can only name a kind from the table here, so no foreign code runs."""
 
 import inspect
 import os

@@ -35,7 +35,7 @@ def train(composer: Composer, overrides: list[str], multirun: bool, arguments: S
     multirun = multirun or master.hydra.mode == RunMode.MULTIRUN
     on_cluster = multirun and "submitit" in master.hydra.launcher._target_
     command = shlex.join(["python", "-m", "twenty48.train", *arguments])
-    jobs = _expand(composer, master) if multirun else [overrides]
+    jobs = expand_sweep(composer, master) if multirun else [overrides]
     planned = Planner(composer, command, local=not on_cluster).plan(jobs)
     for note in reuse_notes(planned):
         print(note, flush=True)
@@ -61,7 +61,7 @@ def _run_here(job: Job) -> None:
         run(job, usable_cores())
 
 
-def _expand(composer: Composer, master: DictConfig) -> list[list[str]]:
+def expand_sweep(composer: Composer, master: DictConfig) -> list[list[str]]:
     sweeper = master.hydra.sweeper
     if not sweeper._target_.endswith(BasicSweeper.__name__):
         raise InputError("sweeps are grids: only Hydra's basic sweeper is supported")

@@ -5,10 +5,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import psutil
 from hydra.core.hydra_config import HydraConfig
 
 from twenty48 import interrupt, record
@@ -32,10 +35,10 @@ class Supervisor:
         on_cluster = self.threads is None
         if not on_cluster:  # there, submitit handles signals, and requeues
             interrupt.listen()
+            _end_with(self.sweep_process)
 
         def stopped() -> bool:
-            orphaned = not on_cluster and self.sweep_process not in (os.getpid(), os.getppid())
-            return interrupt.requested.is_set() or orphaned or self.stop_file.exists()
+            return interrupt.requested.is_set() or self.stop_file.exists()
 
         if stopped():
             return
@@ -61,6 +64,20 @@ class Supervisor:
             _record_death(job, child.returncode)
         if on_cluster and job.status() == "interrupted" and not stopped():
             time.sleep(_REQUEUE_WAIT)  # returning now would complete the job before Slurm can requeue it
+
+
+@cache
+def _end_with(sweep_process: int) -> None:
+    """joblib's workers outlive a sweep that is killed. Ending one closes its child's input, so that saves."""
+
+    def watch() -> None:
+        while psutil.pid_exists(sweep_process) and os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    parent = os.getppid()
+    if os.getpid() != sweep_process:
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _record_death(job: Job, exit_code: int) -> None:

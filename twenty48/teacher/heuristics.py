@@ -26,7 +26,7 @@ def _line_cost(a: int, b: int, c: int, d: int) -> float:
 
 @kernel
 def heuristic_values(boards: np.ndarray, pull: np.ndarray) -> np.ndarray:
-    """A reward for being alive, less costs for each line, each occupied cell, and each tile times its pull."""
+    """A reward for being alive, less costs for lines, occupied cells, and each tile times its pull."""
     values = np.empty(len(boards), np.float32)
     tiles = np.empty(16, np.int64)
     for i in range(len(boards)):

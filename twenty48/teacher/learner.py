@@ -12,6 +12,7 @@ from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.jit import parallel
 from twenty48.learner import Learner, Metrics, State
 from twenty48.teacher import td
+from twenty48.teacher.folding import folded
 from twenty48.teacher.memory import huge_zeros
 from twenty48.teacher.ntuple import layout
 
@@ -25,7 +26,6 @@ class TeacherLearner(Learner):
         self.config, self.folder, self.steps = config, folder, 0
         teacher = config.teacher
         self.tables = teacher.tables
-        self.rule = td.Rule(teacher.learning_rate, teacher.trace_decay, teacher.horizon, teacher.retry)
         self.weights = huge_zeros(self.tables.size)
         self.coherence = huge_zeros(2 * self.tables.size) if teacher.coherence else np.zeros(0, np.float32)
         if teacher.initial_value:
@@ -36,6 +36,12 @@ class TeacherLearner(Learner):
     @property
     def finished(self) -> bool:
         return self.steps >= self.config.steps
+
+    @property
+    def rule(self) -> td.Rule:
+        teacher, left = self.config.teacher, 1 - self.steps / self.config.steps
+        share = min(1, left / teacher.cooldown) if teacher.cooldown else 1
+        return td.Rule(teacher.learning_rate * share, teacher.trace_decay, teacher.horizon, teacher.retry)
 
     def advance(self) -> Metrics:
         threads, total = len(self.players.board), self.config.steps
@@ -51,18 +57,22 @@ class TeacherLearner(Learner):
         parallel(train, threads, grain=1)
         if not (error := errors.sum() / moves) < _ABSURD_ERROR:
             raise Diverged(
-                f"training diverged at move {self.steps + moves:,} (TD error {error:.3g}): lower teacher.learning_rate"
+                f"training diverged at move {self.steps + moves:,}: lower teacher.learning_rate"
             )
         self.steps += moves
         self._promote()
         return self._metrics(error) if self.steps % row_every == 0 or self.finished else {}
 
     def _promote(self) -> None:
-        """A stage whose time has come starts from the weights of the stage below it."""
-        by_stage = self.weights.reshape(-1, self.tables.stage_size)
+        """A stage whose time has come starts as a copy of the stage below it.
+
+        That includes the coherence: at a fresh rate of 1, the first updates would wreck the copied weights.
+        """
         for stage in self.config.teacher.stages[self.stages - 1 :]:
             if self.steps >= stage.start * self.config.steps:
-                by_stage[self.stages] = by_stage[self.stages - 1]
+                for table in (self.weights, self.coherence):
+                    by_stage = table.reshape(1 + len(self.tables.stage_tiles), -1)
+                    by_stage[self.stages] = by_stage[self.stages - 1]
                 self.stages += 1
 
     def _metrics(self, error: float) -> Metrics:
@@ -89,4 +99,5 @@ class TeacherLearner(Learner):
             array[: len(kept)] = kept
 
     def save(self) -> None:
-        save_model(self.folder, "ntuple", self.tables, {"weights": self.weights})
+        tables, weights = folded(self.tables, self.weights)
+        save_model(self.folder, "ntuple", tables, {"weights": weights})

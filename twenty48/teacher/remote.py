@@ -16,7 +16,7 @@ _REPLIES = {b"u": 0, b"d": 1, b"l": 2, b"r": 3}
 
 
 class RemoteAgent(Agent):
-    """It gives only its move, and is taken to build in the top-left corner, as that server does by default."""
+    """It gives only its move. It is taken to build at the top left, as that server does by default."""
 
     symmetric = False
 

@@ -1,0 +1,64 @@
+PYTHON ?= python3
+BUDGET ?= quick
+SEEDS ?=
+LAUNCHER ?= joblib
+STUDY ?=
+ARGS ?=
+
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+comma := ,
+space := $() $()
+seeds = $(if $(SEEDS),seed=$(subst $(space),$(comma),$(strip $(subst $(comma), ,$(SEEDS)))))
+launcher = $(if $(filter slurm,$(LAUNCHER)),slurm,)
+sweep = $(BIN)/python -m twenty48.train -m +study=$(1) budget=$(BUDGET) hydra/launcher=$(LAUNCHER) $(seeds) $(ARGS)
+
+.PHONY: help install ablation distill study bench sync test lint test-slurm soak
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-11s %s\n", $$1, $$2}' Makefile
+	@echo 'Sweeps take BUDGET=smoke|quick|full, SEEDS=0,1,2, LAUNCHER=joblib|slurm and ARGS="key=value ..."'
+
+install: .venv/.installed ## Set up .venv
+
+ablation: install $(launcher:%=.venv/.%) ## Train PPO runs A to E on several seeds, and say which differences are real
+	$(call sweep,ablation)
+
+distill: install $(launcher:%=.venv/.%) ## Train a teacher, label boards, and compare students
+	$(call sweep,targets)
+
+study: install $(launcher:%=.venv/.%) ## Run conf/study/NAME.yaml, given STUDY=NAME
+	$(if $(STUDY),,$(error give STUDY=NAME, one of: $(basename $(notdir $(wildcard conf/study/*.yaml)))))
+	$(call sweep,$(STUDY))
+
+bench: install ## Measure speeds against their baselines; peers are given as TDL2048=BINARY and PGX=PYTHON
+	$(BIN)/python -m twenty48.bench $(TDL2048:%=tdl2048=%) $(PGX:%=pgx_python=%) $(ARGS)
+
+sync: install ## Upload offline W&B runs, after `.venv/bin/wandb login`
+	$(BIN)/wandb sync outputs/wandb
+
+test: lint ## Lint, check types and layers, and run the tests
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -q $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check --quiet .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+test-slurm: .venv/.dev ## Requeue a run on a real one-node Slurm (needs root, and Slurm installed)
+	unshare --net $(BIN)/pytest -m slurm tests/runs/test_slurm.py
+
+soak: .venv/.dev ## Kill runs many times, and watch memory over long ones
+	$(BIN)/pytest -m soak -q $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.dev .venv/.slurm: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".[$*]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,13 @@
+# @package _global_
+# The published setting in small: a one-corner teacher's own games, hard targets, augmentation.
+defaults:
+  - student_hard
+
+distill:
+  teacher:
+    agent: corner
+  data:
+    main:
+      source:
+        make: [+exp=labels, "budget=${budget}"]
+  symmetry: augment

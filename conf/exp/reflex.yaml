@@ -1,0 +1,40 @@
+# @package _global_
+# reflex-2048's network, loss and optimiser, on our teacher's self-play. docs/distillation.md shows how to
+# use its own teacher, its two-dataset mix, and its schedule by the clock.
+defaults:
+  - student
+  - override /network: transformer_published
+
+steps: ${scale.reflex.steps}
+network:
+  width: ${scaled:384,${scale.reflex.size}}
+  blocks: ${scaled:8,${scale.reflex.size}}
+  heads: ${scaled:12,${scale.reflex.size}}
+
+distill:
+  data:
+    main:
+      source:
+        make: [+exp=labels, "budget=${budget}"]
+  symmetry: augment
+  loss:
+    targets: hard
+    value_weight: 0.25
+    value_target: returns
+  optimiser:
+    name: adamw
+    learning_rate: 5e-4
+    betas: [0.9, 0.98]
+    weight_decay: 0.05
+    batch_size: ${scaled:8192,${scale.reflex.batch}}
+    # Fits a laptop. On a large GPU, raise it to the batch size.
+    micro_batch: 256
+    warmup_steps: ${scaled:1000,${scale.reflex.batch}}
+    final_share: 0.03
+  # Off, as in the published result. distill.dagger.share=0.3 turns it on.
+  dagger:
+    games: ${scaled:512,${scale.reflex.batch}}
+    keep: 0.02
+    tail: 150
+  checks:
+    calibrate: false

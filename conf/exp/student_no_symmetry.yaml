@@ -1,0 +1,7 @@
+# @package _global_
+# Boards as they lie.
+defaults:
+  - student_small
+
+distill:
+  symmetry: none

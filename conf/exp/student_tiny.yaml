@@ -1,0 +1,5 @@
+# @package _global_
+# A smaller afterstate network.
+defaults:
+  - student
+  - override /network: afterstate_tiny

@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /budget: quick
+
+study:
+  name: dagger_default
+  baseline: student_small
+  question: Is DAgger with its default settings better than cloning on as many samples?
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      +exp: student_small,dagger
+      seed: 0,1,2

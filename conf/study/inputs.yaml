@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - override /budget: quick
+
+study:
+  name: inputs
+  baseline: student_small
+  question: What do symmetry and move features add?
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      +exp: student_small,student_augmented,student_no_symmetry,transformer_tiny,transformer_no_features
+      seed: 0,1,2

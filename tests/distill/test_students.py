@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+import torch
+
+from tests import reference
+from tests.commands import plan
+from twenty48.config.distill import StudentSpec
+from twenty48.data.rows import blank_rows
+from twenty48.distill.agent import StudentAgent
+from twenty48.distill.calibration import fit_temperature, measures
+from twenty48.distill.losses import policy_targets
+from twenty48.distill.students import build_student
+from twenty48.game import jit
+from twenty48.game.batch import legal_moves
+from twenty48.game.sparse import FEATURES, sparse_features
+from twenty48.game.symmetry import turn, turn_per_move
+from twenty48.nets.afterstate import AfterstateNet
+from twenty48.nets.soap import Soap
+
+BOARDS = reference.playable_boards(100)
+AFTERSTATE = {"kind": "afterstate", "widths": [16, 8]}
+TRANSFORMER = {
+    "kind": "transformer",
+    "width": 8,
+    "blocks": 1,
+    "heads": 2,
+    "mlp_ratio": 2,
+    "move_features": True,
+}
+
+
+def student(network, canonical=True):
+    torch.manual_seed(0)
+    return build_student(StudentSpec(network=network, canonical=canonical)).eval()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_sparse_first_layer_matches_a_dense_one_forwards_and_backwards(threads):
+    jit.set_threads(threads)
+    net = AfterstateNet([24, 8], 2)
+    one_hot = torch.zeros(len(BOARDS), FEATURES).scatter(
+        1, torch.from_numpy(sparse_features(BOARDS, True)).long(), 1
+    )
+    dense = net.layers[1](net.layers[0]((one_hot @ net.table).relu()).relu())
+    torch.testing.assert_close(net(BOARDS), dense)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(y.square().sum(), net.table) for y in (net(BOARDS), dense))
+    )
+
+
+@pytest.mark.parametrize("network", [AFTERSTATE, TRANSFORMER])
+@pytest.mark.parametrize("canonical", [True, False])
+def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientation(network, canonical):
+    agent = StudentAgent(student(network, canonical), temperature=0.01)
+    lopsided = np.array([b for b in BOARDS if len({image.tobytes() for image in reference.images(b)}) == 8])
+
+    def probabilities(boards):
+        return agent.probabilities(boards, legal_moves(boards))
+
+    gaps = [
+        np.abs(probabilities(turn(lopsided, s)) - turn_per_move(probabilities(lopsided), s)).max()
+        for s in range(8)
+    ]
+    assert (max(gaps) < 1e-4) == canonical
+
+
+def test_reflex_has_the_published_size(tmp_path):
+    network = plan(tmp_path, "+exp=reflex", "budget=full").job.config.network
+    with torch.device("meta"):
+        assert round(sum(p.numel() for p in student(network).parameters()) / 1e6, 1) == 14.5
+
+
+def test_the_transformers_afterstate_value_is_the_mean_over_spawns_of_its_board_value():
+    net, afters = student(TRANSFORMER), BOARDS[(BOARDS == 0).any(axis=(1, 2))][:10]
+    with torch.no_grad():
+        expected = [
+            sum(
+                chance * np.expm1(10 * float(net(board[None]).values)) * bool(reference.legal_slides(board))
+                for board, chance in reference.spawns(after)
+            )
+            for after in afters
+        ]
+        np.testing.assert_allclose(net.afterstate_values(afters), expected, rtol=1e-3)
+
+
+def test_soft_targets_follow_the_action_values_and_fall_back_on_the_move(tmp_path):
+    rows = blank_rows(2)
+    rows.values[0], rows.moves[:] = [99_800, 100_000, np.nan, 0], [1, 3]
+    targets = policy_targets(
+        rows, plan(tmp_path, "+exp=student", "distill.loss.temperature=0.002").job.config.distill.loss
+    )
+    np.testing.assert_allclose(targets, [[1 / (1 + np.e), np.e / (1 + np.e), 0, 0], [0, 0, 0, 1]], atol=1e-6)
+
+
+def test_calibration_measures_of_known_predictions():
+    found = measures(
+        np.array([[0.9, 0.1, 0, 0]] * 4 + [[0.5, 0.3, 0.2, 0]] * 4), np.array([0, 0, 1, 1, 0, 0, 1, 2])
+    )
+    assert found["agreement"] == 0.5 and found["confidence"] == pytest.approx(0.7)
+    assert found["ece"] == pytest.approx(0.4 / 2)
+    assert found["classwise_ece"] == pytest.approx((0.4 / 2 + (0.4 + 0.05) / 2 + 0.05 / 2) / 4)
+    assert found["nll"] == pytest.approx(-np.log([0.9, 0.9, 0.1, 0.1, 0.5, 0.5, 0.3, 0.2]).mean())
+
+
+def test_the_fitted_temperature_is_the_one_that_drew_the_moves():
+    boards = np.tile(BOARDS, (100, 1, 1))
+    net, random = student(AFTERSTATE), np.random.default_rng(0)
+    chances = StudentAgent(net, 0.02).probabilities(boards, legal_moves(boards))
+    moves = (chances.cumsum(axis=1) > random.random((len(boards), 1))).argmax(axis=1)
+    rows = blank_rows(len(boards))._replace(boards=boards, moves=moves)
+    assert fit_temperature(StudentAgent(net), rows) == pytest.approx(0.02, rel=0.2)
+
+
+def test_soap_solves_an_ill_conditioned_problem_that_adam_does_not():
+    def final_loss(optimiser_class):
+        torch.manual_seed(0)
+        inputs = torch.randn(200, 12) * torch.logspace(0, -2, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
+        wanted, weight = inputs @ torch.randn(12, 5), torch.zeros(12, 5, requires_grad=True)
+        optimiser = optimiser_class([weight], lr=0.05, betas=(0.9, 0.98), weight_decay=0)
+        for step in range(200):
+            optimiser.param_groups[0]["lr"] = 0.05 * (1 - step / 200)
+            optimiser.zero_grad()
+            (loss := (inputs @ weight - wanted).square().mean()).backward()
+            optimiser.step()
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(torch.optim.AdamW) / 10

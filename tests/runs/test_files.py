@@ -1,0 +1,128 @@
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+import twenty48
+from tests import reference
+from tests.commands import train
+from twenty48 import record
+from twenty48.data.dataset import Dataset
+from twenty48.errors import InputError
+from twenty48.storage import read_arrays
+
+STORED = Path(__file__).parent / "stored"
+MODELS = sorted(path.parent for path in STORED.glob(f"*/*/{record.MODEL}"))
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(STORED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
+def test_stored_runs_still_open_whole_and_can_be_extended(folder, tmp_path):
+    """These were saved by released code. Never regenerate them: add a folder for a new format."""
+    result = record.read_result(folder)
+    assert record.read_metrics(folder)[-1]["global_step"] == result.steps
+    if result.score_mean is None:
+        assert Dataset(folder).training_rows(np.arange(5)).boards.any()
+    else:
+        assert record.read_games(folder)["score"].mean() == result.score_mean
+        expected = json.loads((folder / "preferences.json").read_text())
+        boards = np.array(expected["boards"], np.uint8)
+        np.testing.assert_allclose(
+            twenty48.load(folder).preferences(boards), expected["preferences"], atol=1e-3
+        )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(shutil.copytree(folder.parent, tmp_path / "copy"))
+        from twenty48.runs.runner import run
+        from twenty48.sweeps.resume import resumed_job
+
+        job = resumed_job(Path(folder.name), {"steps": 2 * result.steps}, ["steps"], "test")
+        run(job, threads=1)
+        assert job.status() == "finished", job.result().error
+        assert record.read_info(job.folder).starts[-1].from_step == result.steps
+
+
+def test_a_sample_of_every_kind_is_stored():
+    assert {path.name for path in (STORED / "format1").iterdir()} == {
+        "ppo",
+        "teacher",
+        "labels",
+        "student",
+        "transformer",
+    }
+
+
+@pytest.fixture(params=MODELS, ids=lambda path: path.name)
+def model(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "model")
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_a_cut_off_or_foreign_model_is_refused_by_name_and_runs_no_code(model, tmp_path):
+    weights = model / record.MODEL
+    for content in (weights.read_bytes()[:-9], b"", pickle.dumps(Trap(tmp_path / "ran")), b"\xff" * 99):
+        weights.write_bytes(content)
+        with pytest.raises(InputError, match=r"model\.safetensors is cut off"):
+            twenty48.load(model)
+    save_file({"weight": np.zeros(3)}, weights)
+    with pytest.raises(InputError, match=r"model\.safetensors is not a twenty48 model"):
+        twenty48.load(model)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_description_is_only_data(model):
+    path = model / record.MODEL_SPEC
+    original = json.loads(path.read_text())
+    for change, fault in [
+        ({"format": 99}, "format 99, newer"),
+        ({"kind": "os:system"}, "unknown kind"),
+        ({"spec": original["spec"] | {"_target_": "os.getcwd"}}, "unknown key _target_"),
+        ({"spec": None}, "valid dictionary"),
+    ]:
+        path.write_text(json.dumps(original | change))
+        with pytest.raises(InputError, match=fault):
+            twenty48.load(model)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("student", {"network": {"kind": "afterstate", "widths": [10**9]}}),
+        ("student", {"network": {"kind": "afterstate", "widths": [8192] * 16}}),
+        ("teacher", {"tuples": ["01234567"] * 64}),
+    ],
+)
+def test_absurd_sizes_are_refused(tmp_path, name, change):
+    path = shutil.copytree(STORED / "format1" / name, tmp_path / name) / record.MODEL_SPEC
+    description = json.loads(path.read_text())
+    path.write_text(json.dumps(description | {"spec": description["spec"] | change}))
+    with pytest.raises(InputError, match=r"do not fit|8192"):
+        twenty48.load(path.parent)
+
+
+def test_a_damaged_checkpoint_is_named_and_kept(tmp_path):
+    folder = train(tmp_path, "+exp=teacher", "steps=20k")
+    (folder / record.RESULT).write_text(
+        (folder / record.RESULT).read_text().replace("finished", "interrupted")
+    )
+    (folder / record.CHECKPOINT).write_bytes(b"cut")
+    train(tmp_path, "+exp=teacher", "steps=20k", status="failed")
+    assert f"{record.CHECKPOINT} is cut off" in record.read_result(folder).error
+    assert len(record.read_metrics(folder)) == 200
+
+
+def test_models_are_mapped_and_not_copied():
+    weights = read_arrays(STORED / "format1/teacher" / record.MODEL, "model")[0]["weights"]
+    assert not weights.flags.owndata and not weights.flags.writeable
+    assert twenty48.load(STORED / "format1/teacher").act(reference.playable_boards(5)).max() < 4

@@ -1,0 +1,68 @@
+"""Each kind of run, killed at seeded random moments, must end as an uninterrupted one does."""
+
+import signal
+import time
+
+import numpy as np
+import pytest
+
+from tests.commands import QUIET, curve, finish, plan, start, train, wait_for
+from twenty48 import record
+
+HEURISTIC = ["labels.teacher.agent=corner", "labels.games_per_shard=2"]
+KINDS = {
+    "ppo": ["+exp=runD", "steps=30k"],
+    "ppo_afterstate": ["+exp=best", "steps=30k"],
+    "teacher": ["+exp=teacher", "steps=4M"],
+    "labels": ["+exp=labels", *HEURISTIC, "steps=16k"],
+    "distill": ["+exp=dagger", "network=afterstate_tiny", "steps=40k", "distill.symmetry=augment"],
+}
+
+
+def products(folder):
+    paths = [
+        *folder.glob("shard-*"),
+        *(folder / name for name in (record.MODEL, record.GAMES, record.DATASET)),
+    ]
+    return {path.name: path.read_bytes() for path in paths if path.exists()}
+
+
+def survives(kind, tmp_path, seed, signals):
+    whole = train(tmp_path, *KINDS[kind], f"seed={seed}")
+    whole = whole.rename(tmp_path / "whole")
+    overrides = [*KINDS[kind], f"seed={seed}", "checkpoint_seconds=0"]
+    folder, random = plan(tmp_path, *overrides).job.folder, np.random.default_rng(seed)
+
+    def rows():
+        return (
+            (folder / record.METRICS).read_bytes().count(b"\n") if (folder / record.METRICS).exists() else 0
+        )
+
+    for share, number in zip(np.sort(random.uniform(0.1, 0.7, len(signals))), signals, strict=True):
+        wanted = max(rows() + 1, share * len(curve(whole)))
+        process = start("train", *QUIET, f"output_dir={tmp_path}", *overrides)
+        wait_for(lambda: rows() >= wanted or process.poll() is not None)  # noqa: B023
+        time.sleep(random.uniform(0, 0.02))
+        process.send_signal(number)
+        finish(process, -9 if number == signal.SIGKILL else 130)
+        assert record.read_result(folder).status == ("running" if number == signal.SIGKILL else "interrupted")
+
+    assert train(tmp_path, *overrides) == folder
+    starts = record.read_info(folder).starts
+    assert len(starts) == len(signals) + 1 and starts[-1].from_step > 0
+    assert curve(folder) == curve(whole)
+    assert products(folder) == products(whole)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_killed_run_ends_as_an_uninterrupted_one(kind, tmp_path):
+    survives(kind, tmp_path, 0, [signal.SIGTERM, signal.SIGKILL])
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("kind", KINDS)
+def test_many_kills(kind, seed, tmp_path):
+    survives(
+        kind, tmp_path, seed, [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL]
+    )

@@ -1,0 +1,102 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import wandb
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from tests.commands import command, finish, plan, start, train, wait_for
+from twenty48 import record
+
+
+def logged(segment):
+    """The records of an offline run."""
+    done = subprocess.run(
+        [sys.executable, "-m", "wandb", "leet", "inspect", "--json", segment],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def of_kind(records, kind):
+    return [each[kind] for each in (entry.get("record", entry) for entry in records) if kind in each]
+
+
+def items(entries):
+    return {
+        item.get("key") or "/".join(item["nested_key"]): json.loads(item["value_json"]) for item in entries
+    }
+
+
+def test_a_stopped_and_resumed_run_is_one_wandb_run_with_every_row_once(tmp_path):
+    arguments = ["+exp=teacher", "budget=smoke", "threads=1", "steps=4M", f"output_dir={tmp_path}"]
+    folder = plan(tmp_path, "+exp=teacher", "steps=4M").job.folder
+    process = start("train", *arguments)
+    wait_for(lambda: record.read_metrics(folder))
+    process.send_signal(signal.SIGTERM)
+    finish(process, 130)
+    assert f"wandb leet {tmp_path / 'wandb'}" in command("train", *arguments)
+
+    segments = sorted((tmp_path / "wandb").glob(f"offline-run-*-{record.read_info(folder).id}"))
+    records = [entry for segment in segments for entry in logged(segment)]
+    assert len(segments) == 2
+    rows = [items(history["item"]) for history in of_kind(records, "history")]
+    assert [row["global_step"] for row in rows] == [row["global_step"] for row in record.read_metrics(folder)]
+    run = of_kind(records, "run")[-1]
+    assert (run["run_group"], run["job_type"]) == ("teacher", "teacher")
+    assert items(run["config"]["update"])["teacher"]["horizon"] == 64
+    summary = items(item for entry in of_kind(records, "summary") for item in entry.get("update", []))
+    assert summary["eval/score_mean"] == record.read_result(folder).score_mean and "median_game" in str(
+        summary
+    )
+    assert record.MODEL in json.dumps(of_kind(records, "artifact"))
+
+
+@pytest.mark.parametrize("broken", ["init", "log"])
+def test_a_wandb_failure_costs_nothing(tmp_path, monkeypatch, capsys, broken):
+    class Failing:
+        def define_metric(self, *_, **__):
+            pass
+
+    def init(**_):
+        if broken == "init":
+            raise wandb.errors.CommError("no route")
+        return Failing()
+
+    monkeypatch.setattr(wandb, "init", init)
+    folder = train(tmp_path, "+exp=teacher", "tracker=wandb", "steps=20k")
+    assert (
+        len(record.read_metrics(folder)) == 200 and capsys.readouterr().err.count("the tracker failed") == 1
+    )
+
+
+@pytest.mark.parametrize(("key", "mode"), [(None, "offline"), ("a" * 40, "online")])
+def test_wandb_is_online_only_for_a_user_who_is_logged_in(tmp_path, key, mode):
+    """Only the choice is made here; no run is started."""
+    if key:
+        (tmp_path / "netrc").write_text(f"machine api.wandb.ai login user password {key}\n")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("WANDB_")}
+    environment |= {
+        "NETRC": str(tmp_path / "netrc"),
+        "WANDB_CONFIG_DIR": str(tmp_path),
+        "WANDB_ERROR_REPORTING": "false",
+    }
+    script = "from twenty48.runs.trackers import wandb_mode; print(wandb_mode('auto'))"
+    assert (
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=environment, cwd=tmp_path, text=True
+        ).strip()
+        == mode
+    )
+
+
+def test_tensorboard_gets_the_rows_and_the_evaluation(tmp_path):
+    folder = train(tmp_path, "+exp=teacher", "tracker=tensorboard", "steps=20k")
+    events = EventAccumulator(str(folder / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("train/td_error")] == list(range(100, 20_001, 100))
+    assert events.Scalars("eval/score_mean")[0].value == pytest.approx(record.read_result(folder).score_mean)

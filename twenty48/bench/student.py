@@ -1,0 +1,25 @@
+"""One move of the shipped student, against the published transformer."""
+
+from twenty48.bench.rows import BenchSettings, Row
+from twenty48.bench.runs import planned_config
+from twenty48.config.distill import DistillRun, StudentSpec
+from twenty48.distill.agent import StudentAgent
+from twenty48.distill.students import build_student
+from twenty48.evaluation.latency import move_latency
+from twenty48.evaluation.loading import load_agent
+from twenty48.runs.provenance import usable_cores
+from twenty48.runs.runner import use_machine
+
+
+def measure(settings: BenchSettings) -> list[Row]:
+    threads = settings.threads or usable_cores()
+    config = planned_config(["+exp=reflex"], threads)
+    assert isinstance(config, DistillRun)
+    use_machine(config, threads)
+    transformer = build_student(
+        StudentSpec(network=config.network, canonical=False)
+    ).eval()  # weights do not matter
+    ours, published = (
+        1 / move_latency(agent) for agent in (load_agent("student"), StudentAgent(transformer))
+    )
+    return [Row("Student at batch 1, features included", ours, "moves/s", published, "14.5M transformer")]

@@ -1,0 +1,136 @@
+"""Kernels that expand a search tree by one ply, and back its values up.
+
+Whether a move is legal, or its afterstate new, is a coin toss to the processor, so they avoid branches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from twenty48.game.jit import inline, kernel
+from twenty48.game.lanes import halves, load, store
+from twenty48.game.rules import count_empty, differs, nth_spawn, slide_all
+
+_ILLEGAL = np.float32(-np.inf)
+_LOW_FACTOR, _HIGH_FACTOR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
+
+
+class Ply(NamedTuple):
+    """Afterstates at one depth, ordered by the board whose search they belong to."""
+
+    boards: np.ndarray  # uint8 [N, 4, 4]
+    reach: np.ndarray  # float32 [N]: the probability of the spawns on the likeliest path here
+    roots: np.ndarray  # int32 [N]
+
+
+class Links(NamedTuple):
+    """A row for each position that a move is chosen in, and a column for each move."""
+
+    children: np.ndarray  # uint32 [S, 4]: positions in the next ply
+    gains: np.ndarray  # float32 [S, 4], -inf for an illegal move
+
+
+@kernel
+def _room_for(positions: int) -> tuple[Ply, Links]:
+    size = 4 * positions + 1
+    ply = Ply(np.empty((size, 4, 4), np.uint8), np.empty(size, np.float32), np.empty(size, np.int32))
+    return ply, Links(np.empty((positions, 4), np.uint32), np.empty((positions, 4), np.float32))
+
+
+@kernel
+def first_ply(boards: np.ndarray) -> tuple[Ply, Links]:
+    ply, links = _room_for(len(boards))
+    count = 0
+    for i in range(len(boards)):
+        board = load(boards, i)
+        slid, gains = slide_all(board)
+        for move in range(4):
+            legal = differs(slid[move], board)
+            store(ply.boards, count, slid[move])
+            ply.reach[count], ply.roots[count] = 1, i
+            links.children[i, move], links.gains[i, move] = count * legal, gains[move] if legal else _ILLEGAL
+            count += legal
+    return Ply(ply.boards[:count], ply.reach[:count], ply.roots[:count]), links
+
+
+@kernel
+def expand(ply: Ply) -> tuple[Ply, Links]:
+    """Every spawn and then every move. Equal afterstates of one root are merged."""
+    spawns = np.zeros(ply.roots[-1] + 1, np.int64)
+    for i in range(len(ply.boards)):
+        spawns[ply.roots[i]] += 2 * count_empty(load(ply.boards, i))
+    children, links = _room_for(spawns.sum())
+    count = _link_children(ply, spawns, children, links, np.zeros(1 << _table_bits(spawns.max()), np.uint32))
+    return Ply(children.boards[:count], children.reach[:count], children.roots[:count]), links
+
+
+@inline
+def _table_bits(spawns: int) -> int:
+    bits = 10
+    while 1 << bits < 16 * spawns:
+        bits += 1
+    return bits
+
+
+@inline
+def _link_children(ply: Ply, spawns: np.ndarray, children: Ply, links: Links, table: np.ndarray) -> int:
+    """`table` is the transposition table: by hash, one more than the position of the latest child.
+
+    A clash only costs a repeated child. Each root uses a part that fits its own size, and ignores entries of
+    earlier roots, so its result does not depend on the rest of the batch.
+    """
+    count = row = first_of_root = np.int64(0)
+    shift = np.uint64(0)
+    for i in range(len(ply.boards)):
+        root, parent = ply.roots[i], load(ply.boards, i)
+        if i == 0 or root != ply.roots[i - 1]:
+            first_of_root, shift = count, np.uint64(64 - _table_bits(spawns[root]))
+        for spawn in range(2 * count_empty(parent)):
+            board, chance = nth_spawn(parent, spawn)
+            reach = np.float32(ply.reach[i] * chance)
+            slid, gains = slide_all(board)
+            for move in range(4):
+                low, high = halves(slid[move])
+                slot = (low * _LOW_FACTOR + high * _HIGH_FACTOR) >> shift
+                entry, fresh = np.int64(table[slot]), np.uint64(count)
+                # The afterstate is written as a new child in any case, and counted only if it is one.
+                store(children.boards, count, slid[move])
+                children.reach[fresh], children.roots[fresh] = reach, root
+                seen = (entry > first_of_root) & ~differs(
+                    load(children.boards, max(entry - 1, 0)), slid[move]
+                )
+                legal = differs(slid[move], board)
+                child = np.uint64(entry - 1) if seen & legal else fresh
+                children.reach[child] = max(children.reach[child], reach)
+                table[slot] = np.int64(child) + 1 if legal else entry
+                links.children[np.uint64(row), move] = np.int64(child) * legal
+                links.gains[np.uint64(row), move] = np.float32(gains[move]) if legal else _ILLEGAL
+                count += legal & ~seen
+            row += 1
+    return int(count)
+
+
+@kernel
+def action_values(links: Links, values: np.ndarray) -> np.ndarray:
+    """Each link's gain plus its child's value."""
+    result = links.gains.copy()
+    if len(values):
+        for row in range(len(result)):
+            for move in range(4):
+                result[row, move] += values[links.children[row, move]]
+    return result
+
+
+@kernel
+def back_up(parents: np.ndarray, links: Links, values: np.ndarray) -> np.ndarray:
+    """For each parent, the mean over its spawns of the best move's value, which is 0 if there is none."""
+    result, moves = np.empty(len(parents), np.float32), action_values(links, values)
+    row = np.uint64(0)
+    for i in range(len(parents)):
+        parent, expected = load(parents, i), 0.0
+        for spawn in range(2 * count_empty(parent)):
+            best = max(max(moves[row, 0], moves[row, 1]), max(moves[row, 2], moves[row, 3]))
+            expected += nth_spawn(parent, spawn)[1] * (0 if best == _ILLEGAL else best)
+            row += np.uint64(1)
+        result[i] = expected
+    return result
