@@ -33,7 +33,7 @@ def train(*arguments):
 def test_each_panel_names_something_that_real_runs_log(tmp_path, outputs):
     folders = [train("+exp=runD", f"output_dir={tmp_path}")]
     folders += [train("+exp=student", "tracker=none", f"output_dir={outputs}")]
-    folders += outputs.glob("shared/teacher-*")  # the student's
+    folders += outputs.glob("*/teacher-*")  # the student's
     (gif,) = tmp_path.glob("wandb/offline-run-*/files/media/videos/*.gif")
     runs = {run.info.exp: run for run in read_runs(folders)[0]}
     assert runs.keys() == {"runD", "student", "teacher"}
