@@ -12,14 +12,14 @@ scale:
     games: 1
   teacher:
     tuples: 8x6
-    steps: 2G
+    steps: 7G
     games: 10_000
     stages: [{tile: 16384, start: 0.6}]
   labels:
     steps: 40M
     games_per_shard: 512
   distill:
-    steps: 60M
+    steps: 60_000_000
     batch_size: 4096
     games: 10_000
     checks: 8

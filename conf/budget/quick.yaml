@@ -16,14 +16,14 @@ scale:
     games: 1000
     stages: []
   labels:
-    steps: 2M
+    steps: 2.5M
     games_per_shard: 256
   distill:
-    steps: 500k
-    batch_size: 1024
+    steps: 2_500_000
+    batch_size: 2048
     games: 200
-    checks: 3
-    check_games: 32
+    checks: 4
+    check_games: 24
     dagger_games: 64
     boards: 10k
   reflex:

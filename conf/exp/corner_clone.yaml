@@ -9,5 +9,5 @@ distill:
   data:
     main:
       source:
-        make: [+exp=labels, "budget=${budget}"]
+        make: [+exp=labels, "budget=${budget}", "steps=${steps}", labels.keep=0.5]
   symmetry: augment

@@ -6,4 +6,3 @@ defaults:
 distill:
   loss:
     targets: hard
-    value_target: returns

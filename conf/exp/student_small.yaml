@@ -3,3 +3,7 @@
 defaults:
   - student
   - override /network: afterstate_small
+
+distill:
+  loss:
+    value_weight: 0  # in a short run, the value head costs the policy too much

@@ -1,5 +1,4 @@
 # @package _global_
-# A smaller afterstate network.
 defaults:
-  - student
+  - student_small
   - override /network: afterstate_tiny

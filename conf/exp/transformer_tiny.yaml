@@ -1,5 +1,9 @@
 # @package _global_
 # A transformer, trained as the afterstate student is.
 defaults:
-  - student
+  - student_small
   - override /network: transformer_tiny
+
+distill:
+  optimiser:
+    learning_rate: 5e-3

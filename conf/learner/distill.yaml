@@ -38,7 +38,7 @@ distill:
     # hard: the teacher's move. soft: a softmax of its action values, at `temperature` times the best one.
     targets: soft
     temperature: 0.003
-    value_weight: 0.25
+    value_weight: 0.1
     # action_values, or returns: the score that the game went on to gain.
     value_target: action_values
 

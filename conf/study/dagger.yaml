@@ -7,6 +7,12 @@ study:
   baseline: corner_clone
   question: Why does DAgger collapse, and what stops it?
 
+# Many arms, so each gets a share of the budget.
+steps: ${scaled:${scale.distill.steps},0.2}
+distill:
+  optimiser:
+    batch_size: ${scaled:${scale.distill.batch_size},0.5}
+
 hydra:
   mode: MULTIRUN
   sweeper:

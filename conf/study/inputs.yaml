@@ -7,6 +7,12 @@ study:
   baseline: student_small
   question: What do symmetry and move features add?
 
+# Many arms, so each gets a share of the budget.
+steps: ${scaled:${scale.distill.steps},0.1}
+distill:
+  optimiser:
+    batch_size: ${scaled:${scale.distill.batch_size},0.25}
+
 hydra:
   mode: MULTIRUN
   sweeper:

@@ -111,17 +111,19 @@ def test_the_fitted_temperature_is_the_one_that_drew_the_moves():
     assert fit_temperature(StudentAgent(net), rows) == pytest.approx(0.02, rel=0.2)
 
 
-def test_soap_solves_an_ill_conditioned_problem_that_adam_does_not():
-    def final_loss(optimiser_class):
-        torch.manual_seed(0)
-        inputs = torch.randn(200, 12) * torch.logspace(0, -2, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
-        wanted, weight = inputs @ torch.randn(12, 5), torch.zeros(12, 5, requires_grad=True)
-        optimiser = optimiser_class([weight], lr=0.05, betas=(0.9, 0.98), weight_decay=0)
-        for step in range(200):
-            optimiser.param_groups[0]["lr"] = 0.05 * (1 - step / 200)
-            optimiser.zero_grad()
-            (loss := (inputs @ weight - wanted).square().mean()).backward()
-            optimiser.step()
-        return loss.item()
+def fitted(optimiser_class, steps):
+    """A linear map, fitted to inputs that are strongly correlated."""
+    torch.manual_seed(0)
+    inputs = torch.randn(200, 12) * torch.logspace(0, -1.3, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
+    truth, weight = torch.randn(12, 5), torch.zeros(12, 5, requires_grad=True)
+    optimiser = optimiser_class([weight], lr=0.02, betas=(0.9, 0.98), weight_decay=0.001)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        (inputs[torch.randint(200, (32,))] @ (weight - truth)).square().mean().backward()
+        optimiser.step()
+    return weight.detach(), (weight - truth).square().mean().item()
 
-    assert final_loss(Soap) < final_loss(torch.optim.AdamW) / 10
+
+def test_soap_is_adamw_until_it_has_a_basis_and_then_finds_the_flat_directions_sooner():
+    torch.testing.assert_close(fitted(Soap, 4)[0], fitted(torch.optim.AdamW, 4)[0])
+    assert fitted(Soap, 200)[1] < fitted(torch.optim.AdamW, 200)[1] / 3

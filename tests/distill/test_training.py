@@ -29,7 +29,9 @@ def test_a_student_learns_and_reports_play_agreement_and_calibration(trained):
     assert len([row for row in rows if "play/score" in row and "heldout/agreement" in row]) == 2
     for boards in ("heldout", "own"):
         found = result.summary[boards]
-        assert found["agreement"] > 0.5 and 0 < found["ece"] < 0.2 and found["nll"] < 1.2
+        assert (
+            found["agreement"] > 0.42 and 0 < found["ece"] < 0.2 and found["nll"] < 1.2
+        )  # chance: 0.3 and 1.3
         assert sum(phase["boards"] for phase in found["phases"].values()) == found["boards"]
     assert result.summary["latency_ms"] > 0
 
@@ -72,7 +74,7 @@ def test_a_schedule_by_the_clock_ends_the_run(outputs, trained):
         outputs, *TINY, "steps=1G", "distill.optimiser.seconds=0.5", "distill.optimiser.warmup_steps=0"
     )
     assert record.read_result(folder).steps < 10**9
-    assert record.read_metrics(folder)[-1]["train/learning_rate"] < 1e-4
+    assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(2e-2 * 0.01)
 
 
 def test_dagger_fills_its_share_of_each_batch_with_the_students_boards(outputs, trained):

@@ -24,13 +24,7 @@ def logged(segment):
 
 
 def of_kind(records, kind):
-    return [each[kind] for each in (entry.get("record", entry) for entry in records) if kind in each]
-
-
-def items(entries):
-    return {
-        item.get("key") or "/".join(item["nested_key"]): json.loads(item["value_json"]) for item in entries
-    }
+    return [entry[kind] for entry in records if entry["type"] == kind]
 
 
 def test_a_stopped_and_resumed_run_is_one_wandb_run_with_every_row_once(tmp_path):
@@ -45,12 +39,12 @@ def test_a_stopped_and_resumed_run_is_one_wandb_run_with_every_row_once(tmp_path
     segments = sorted((tmp_path / "wandb").glob(f"offline-run-*-{record.read_info(folder).id}"))
     records = [entry for segment in segments for entry in logged(segment)]
     assert len(segments) == 2
-    rows = [items(history["item"]) for history in of_kind(records, "history")]
+    rows = [history["item"] for history in of_kind(records, "history")]
     assert [row["global_step"] for row in rows] == [row["global_step"] for row in record.read_metrics(folder)]
     run = of_kind(records, "run")[-1]
     assert (run["run_group"], run["job_type"]) == ("teacher", "teacher")
-    assert items(run["config"]["update"])["teacher"]["horizon"] == 64
-    summary = items(item for entry in of_kind(records, "summary") for item in entry.get("update", []))
+    assert run["config"]["update"]["teacher"]["horizon"] == 64
+    summary = {key: value for entry in of_kind(records, "summary") for key, value in entry["update"].items()}
     assert summary["eval/score_mean"] == record.read_result(folder).score_mean and "median_game" in str(
         summary
     )

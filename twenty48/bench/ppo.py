@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 from twenty48.bench.rows import BenchSettings, Row, rate
-from twenty48.config.base import checked
-from twenty48.config.composer import Composer
+from twenty48.bench.runs import planned_config
 from twenty48.config.ppo import PPORun
+from twenty48.errors import InputError
 from twenty48.game import jit
 from twenty48.runs.runner import use_machine
 
@@ -19,10 +19,10 @@ Iteration = Callable[[], object]
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    values = Composer("train").values([*settings.ppo, "device=cpu"])
-    del values["resume"]
-    config = checked(PPORun, values)
     threads = settings.threads or jit.get_threads()
+    config = planned_config(settings.ppo, threads)
+    if not isinstance(config, PPORun):
+        raise InputError(f"ppo={settings.ppo}: not a PPO run")
     results = []
     for stack in (_ours, _stock):
         # A process each, so that neither sees the other's memory or allocator settings.

@@ -41,6 +41,7 @@ class StudentSpec(Settings):
 
     network: Network
     canonical: bool
+    has_values: bool = True  # false if the value head was never trained
     temperature: Annotated[Positive, Field(ge=1e-3, le=1e3)] = 1
 
 

@@ -51,7 +51,8 @@ class _Recorded(Agent):
     """Plays as its agent does, and remembers the advice behind its latest moves."""
 
     def __init__(self, agent: Agent) -> None:
-        self.agent, self.values = agent, np.empty((0, 4), np.float32)
+        self.agent = agent
+        self.values: np.ndarray = np.empty((0, 4), np.float32)
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self.agent.preferences(boards)

@@ -46,5 +46,7 @@ def load_agent(
         if cutoff is not None:
             raise InputError("cutoff belongs to a search: give a depth too")
         return StudentAgent(student, shape.temperature)
+    if not shape.has_values:
+        raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": False})
     return SearchAgent(torch.inference_mode()(student.afterstate_values), search, threaded=False)

@@ -26,6 +26,7 @@ from twenty48.evaluation.loading import model_folder, save_model
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.learner import Learner, Metrics, State
+from twenty48.nets.allocator import keep_freed_memory
 from twenty48.nets.soap import Soap
 from twenty48.nets.weights import load_module, load_optimiser, module_arrays, optimiser_arrays, rebuild
 from twenty48.storage import read_arrays
@@ -58,9 +59,14 @@ class DistillLearner(Learner):
     def __init__(self, config: DistillRun, folder: Path) -> None:
         self.config, self.settings, self.folder = config, config.distill, folder
         settings = config.distill
+        keep_freed_memory()
         torch.manual_seed(config.seed)
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
-        self.spec = StudentSpec(network=config.network, canonical=settings.symmetry == "canonical")
+        self.spec = StudentSpec(
+            network=config.network,
+            canonical=settings.symmetry == "canonical",
+            has_values=settings.loss.value_weight > 0,
+        )
         self.student = self._first_student().to(config.device).eval()
         on_cuda = config.device.startswith("cuda")
         self.bf16 = settings.precision == "bf16" or (
@@ -73,6 +79,9 @@ class DistillLearner(Learner):
         self.teacher = chosen_agent(settings.teacher, config.device) if settings.teacher else None
 
         datasets = [Dataset(data.source) for data in settings.data.values()]
+        wants_values = settings.loss.value_weight and settings.loss.value_target == "action_values"
+        if wants_values and not any(data.manifest.has_values for data in datasets):
+            raise InputError("the data has no action values: set distill.loss.value_target=returns")
         self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
         self.held_out = joined(
             [data.held_out_rows(-(-settings.checks.boards // len(datasets))) for data in datasets]

@@ -63,14 +63,16 @@ class AfterstateStudent(Student):
 
     def _common_value(self, boards: np.ndarray) -> torch.Tensor:
         level = np.minimum(tile_values(boards).sum(axis=(1, 2)) // self.SUM_PER_LEVEL, self.LEVELS - 1)
-        return self.tensor(pending_score(boards)) + self.LEVEL_POINTS * self.levels.index_select(0, self.tensor(level))
+        return self.tensor(pending_score(boards)) + self.LEVEL_POINTS * self.levels.index_select(
+            0, self.tensor(level)
+        )
 
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
         known = ~targets.isnan()
         errors = known * (values + (self._common_value(boards)[:, None] - targets.nan_to_num()) / self.POINTS)
         shared = errors.sum(dim=1, keepdim=True) / known.sum(dim=1, keepdim=True).clamp(min=1)
         # Search needs the differences between moves far more than their mean.
-        return (_huber(2 * known * (errors - shared)).sum() + _huber(shared / 4).sum()) / len(boards)
+        return (_huber(16 * known * (errors - shared)).sum() / 8 + _huber(shared / 4).sum()) / len(boards)
 
     def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
         return (self._common_value(boards) + self.POINTS * self.net(boards)[:, 1]).cpu().numpy()

@@ -43,7 +43,7 @@ def stream_seeds(stream: Stream, seed: int, count: int, *, first: int = 0) -> np
 
     Their top bit is set and that of evaluation seeds never is, so the two cannot meet.
     """
-    origin = np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
+    origin: np.ndarray = np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
     return (origin + np.arange(first, first + count, dtype=np.uint64)) | np.uint64(1 << 63)
 
 

@@ -27,12 +27,10 @@ class AfterstateNet(nn.Module):
     def forward(self, boards: np.ndarray) -> torch.Tensor:
         """[M, outputs] for afterstates, given as uint8 [M, 4, 4]."""
         features = torch.from_numpy(sparse_features(boards, self.canonical)).to(self.table.device)
-        if self.table.is_cpu and torch.is_grad_enabled():
+        if self.table.is_cpu:
             hidden = _SumOfRows.apply(self.table, features)
         else:
-            hidden = functional.embedding_bag(
-                features, self.table if torch.is_grad_enabled() else self.table.detach(), mode="sum"
-            )
+            hidden = functional.embedding_bag(features, self.table, mode="sum")
         for layer in self.layers:
             hidden = layer(hidden.relu_())
         return hidden

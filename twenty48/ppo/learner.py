@@ -15,9 +15,9 @@ from twenty48.errors import Diverged
 from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.scores import recent_play
 from twenty48.learner import Learner, Metrics, State
+from twenty48.nets.allocator import keep_freed_memory
 from twenty48.nets.weights import load_module, load_optimiser, module_arrays, optimiser_arrays
 from twenty48.ppo.algorithm import FastMaskablePPO
-from twenty48.ppo.heap import keep_freed_memory
 from twenty48.ppo.policy import BoardPolicy
 from twenty48.ppo.schedules import rate_factor
 from twenty48.storage import Arrays

@@ -40,7 +40,7 @@ def fingerprint(settings: dict[str, Any], seed: int, code: str) -> str:
 
 
 def flatten(tree: dict[str, Any], separator: str = ".") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
             flat |= {f"{key}{separator}{inner}": leaf for inner, leaf in flatten(value, separator).items()}

@@ -79,10 +79,8 @@ def use_machine(config: RunConfig, threads: int) -> str:
         return "cpu"
     import torch
 
-    from twenty48.nets.allocator import keep_freed_memory
     from twenty48.nets.devices import pick_device
 
-    keep_freed_memory()
     torch.set_num_threads(threads)
     return pick_device(config.device)
 

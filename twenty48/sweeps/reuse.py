@@ -1,6 +1,7 @@
 """Which planned runs still need work, and why."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from twenty48 import record
 from twenty48.errors import InputError
@@ -11,7 +12,7 @@ from twenty48.sweeps.plan import Planned, name_stem
 
 def unfinished(planned: list[Planned]) -> list[Planned]:
     """The runs that are not finished, and the shared runs that they still wait for."""
-    found = {}
+    found: dict[Path, Planned] = {}
     for entry in planned:
         if entry.job.status() != "finished":
             found |= {need.job.folder: need for need in [*unfinished(entry.needs), entry]}

@@ -56,9 +56,7 @@ class TeacherLearner(Learner):
 
         parallel(train, threads, grain=1)
         if not (error := errors.sum() / moves) < _ABSURD_ERROR:
-            raise Diverged(
-                f"training diverged at move {self.steps + moves:,}: lower teacher.learning_rate"
-            )
+            raise Diverged(f"training diverged at move {self.steps + moves:,}: lower teacher.learning_rate")
         self.steps += moves
         self._promote()
         return self._metrics(error) if self.steps % row_every == 0 or self.finished else {}

@@ -182,6 +182,6 @@ def _learn(
             for index in touched:
                 weights[index] += change
             moved = np.float32(len(touched))
-        errors += abs(error)
+        errors += float(abs(error))
         target = gains[t] + decay * target + (np.float32(1) - decay) * (value + moved * change)
     return errors

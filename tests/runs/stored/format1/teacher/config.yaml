@@ -1,0 +1,34 @@
+learner: teacher
+exp: teacher
+study: null
+notes: ''
+budget: smoke
+seed: 0
+steps: 8
+threads: 1
+device: cpu
+output_dir: outputs
+checkpoint_seconds: 60.0
+eval:
+  games: 2
+  first_seed: 1000000
+tracker:
+  name: none
+  project: twenty48
+  entity: null
+  mode: auto
+teacher:
+  tuples:
+  - '01'
+  - '45'
+  - '0'
+  stages:
+  - tile: 1024
+    start: 0.5
+  learning_rate: 1.0
+  cooldown: 0.25
+  trace_decay: 0.5
+  coherence: true
+  horizon: 64
+  retry: 0.8
+  initial_value: 0.0
