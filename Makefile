@@ -1,5 +1,5 @@
 PYTHON ?= python3
-BUDGET ?= quick
+BUDGET ?=
 SEEDS ?=
 LAUNCHER ?= joblib
 STUDY ?=
@@ -11,7 +11,7 @@ comma := ,
 space := $() $()
 seeds = $(if $(SEEDS),seed=$(subst $(space),$(comma),$(strip $(subst $(comma), ,$(SEEDS)))))
 launcher = $(if $(filter slurm,$(LAUNCHER)),slurm,)
-sweep = $(BIN)/python -m twenty48.train -m +study=$(1) budget=$(BUDGET) hydra/launcher=$(LAUNCHER) $(seeds) $(ARGS)
+sweep = $(BIN)/python -m twenty48.train -m +study=$(1) $(BUDGET:%=budget=%) hydra/launcher=$(LAUNCHER) $(seeds) $(ARGS)
 
 .PHONY: help install ablation distill study bench sync test lint test-slurm soak
 

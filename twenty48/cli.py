@@ -70,6 +70,8 @@ def _quoted(override: str, literal: Sequence[str]) -> str:
 def short_errors() -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # as in `| head`
+        sys.exit(141)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

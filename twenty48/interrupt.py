@@ -16,15 +16,9 @@ def check() -> None:
         raise Interrupted
 
 
-def listen(*, at_once: bool = False) -> None:
-    """From now on, Ctrl-C, SIGTERM and a closed terminal request a stop. `at_once` also raises it."""
-
-    def handle(*_: object) -> None:
-        requested.set()
-        if at_once:
-            raise Interrupted
-
+def listen() -> None:
+    """From now on, Ctrl-C, SIGTERM and a closed terminal request a stop."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # nohup holds
-            signal.signal(number, handle)
+            signal.signal(number, lambda *_: requested.set())

@@ -97,3 +97,13 @@ def read_games(folder: Path) -> dict[str, np.ndarray]:
         return {name: np.array([int(row[name]) for row in rows], np.int64) for name in GAME_COLUMNS}
     except (OSError, ValueError, KeyError, TypeError, OverflowError):
         raise InputError(f"{path} is missing or damaged: it needs {','.join(GAME_COLUMNS)}") from None
+
+
+def flatten(tree: dict[str, Any], separator: str = ".") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}{separator}{inner}": leaf for inner, leaf in flatten(value, separator).items()}
+        else:
+            flat[key] = value
+    return flat

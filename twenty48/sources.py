@@ -44,5 +44,15 @@ def _read(module: str) -> tuple[str, list[str]] | None:
             base = ".".join([*anchor, *filter(None, [node.module])])
             imports += [base, *(f"{base}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            node.body[0] = ast.Pass()
-    return ast.unparse(tree), imports
+            del node.body[0]
+    return _shape(tree), imports
+
+
+def _shape(node: object) -> str:
+    """Like `ast.dump`, but without the empty fields that newer Pythons add, so that all versions agree."""
+    if isinstance(node, list):
+        return f"[{','.join(map(_shape, node))}]"
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    fields = (f"{name}={_shape(value)}" for name, value in ast.iter_fields(node) if value not in (None, []))
+    return f"{type(node).__name__}({','.join(fields)})"

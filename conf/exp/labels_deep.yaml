@@ -6,6 +6,4 @@ defaults:
 labels:
   teacher:
     depth: 2
-  player:
-    agent: ${..teacher.agent}
-    depth: 1
+  play_depth: 1

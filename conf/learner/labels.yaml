@@ -14,8 +14,8 @@ labels:
     cutoff: null
     # Seconds to wait for a remote teacher.
     timeout: null
-  # Who plays the games, with the same keys. null: the teacher.
-  player: null
+  # Play the games at this depth, if the teacher's is set and deeper. Only the kept boards get the full search.
+  play_depth: null
   # A dataset whose boards get new labels, in place of any play.
   relabel: null
   # Show others' boards to a one-corner teacher turned to its corner.

@@ -12,6 +12,8 @@ steps: ${scaled:${scale.distill.steps},0.2}
 distill:
   optimiser:
     batch_size: ${scaled:${scale.distill.batch_size},0.5}
+  checks:
+    times: 6
 
 hydra:
   mode: MULTIRUN

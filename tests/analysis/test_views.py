@@ -13,7 +13,7 @@ from twenty48.analysis.folders import read_runs
 from twenty48.analysis.views import study_views
 from twenty48.config.workspace import WorkspaceSettings
 from twenty48.errors import InputError
-from twenty48.runs.job import flatten
+from twenty48.record import flatten
 from twenty48.workspace import save_views
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # inside wandb-workspaces

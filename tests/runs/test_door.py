@@ -67,3 +67,22 @@ def test_help_loads_nothing_heavy(module, tmp_path):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "hydra" in imported and not imported & {"torch", "wandb", "numba", "scipy", "matplotlib"}
     assert "== Config ==" in done.stdout and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("overrides", "fault"),
+    [
+        (["+exp=student", "distill.data.main.source=expectimax"], "not a dataset"),
+        (["+exp=student", "distill.start_from=random"], "no weights"),
+        (["+exp=labels", "labels.teacher.agent=greedy", "labels.teacher.depth=2"], "takes no option depth"),
+        (["+exp=runD", "scale.ppo.steps=-0.5"], "not a positive number"),
+    ],
+)
+def test_inputs_of_the_wrong_kind_are_refused_before_any_training(tmp_path, overrides, fault):
+    with pytest.raises(InputError, match=fault):
+        plan(tmp_path, *overrides)
+
+
+def test_a_changed_budget_reaches_the_recipes(tmp_path):
+    [teacher] = plan(tmp_path, "+exp=labels", "scale.teacher.steps=10k").needs
+    assert teacher.job.settings["steps"] == 10_000

@@ -8,6 +8,7 @@ from tests.commands import QUIET, command, curve, finish, plan, start, train
 from twenty48 import record
 from twenty48.config.composer import CONF
 from twenty48.errors import InputError
+from twenty48.runs.runner import run
 from twenty48.sources import PACKAGE
 from twenty48.sweeps.reuse import reuse_notes
 
@@ -48,7 +49,7 @@ def test_editing_a_reward_term_retrains_with_the_new_kernel_but_editing_a_commen
         return command("train", "+exp=runD", *QUIET, cwd=tmp_path)
 
     rerun()
-    term.write_text(term.read_text() + "# a remark\n")
+    term.write_text(term.read_text().replace('"""', '"""Reworded. ', 1) + "# a remark\n")
     assert "Reusing" in rerun()
     term.write_text(term.read_text().replace("/ 16", "/ 8"))
     assert "the code that trained it has changed" in rerun()
@@ -117,3 +118,15 @@ def test_an_unfinished_run_is_no_input(tmp_path):
     )
     with pytest.raises(InputError, match="finish it first"):
         plan(tmp_path, "+exp=labels", f"labels.teacher.agent={folder}")
+
+
+def test_a_job_planned_with_other_code_does_not_train(tmp_path):
+    job = plan(tmp_path, *TEACHER).job.model_copy(update={"code": "before an edit"})
+    run(job, threads=1)
+    assert "the code has changed" in job.result().error and not curve(job.folder)
+
+
+def test_a_finished_run_without_its_model_is_named(tmp_path):
+    (train(tmp_path, *TEACHER) / record.MODEL).unlink()
+    with pytest.raises(InputError, match="missing from a finished run"):
+        list(reuse_notes([plan(tmp_path, *TEACHER)]))

@@ -23,6 +23,7 @@ AuthInfo=socket={home}/munge.socket,cred_expire=10
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
+KillWait=10
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
@@ -68,7 +69,7 @@ def slurm():
 
 
 def test_a_preempted_and_a_warned_run_are_requeued_and_end_as_uninterrupted_ones(slurm, tmp_path):
-    settings = ["+exp=teacher", "budget=smoke", "tracker=none", "threads=1", "steps=30M"]
+    settings = ["+exp=teacher", "budget=smoke", "tracker=none", "threads=1", "steps=20M"]
     process = start("train", "-m", *settings, "seed=0,1", "hydra/launcher=slurm", cwd=tmp_path)
 
     def folder(seed):
@@ -81,7 +82,17 @@ def test_a_preempted_and_a_warned_run_are_requeued_and_end_as_uninterrupted_ones
     finish(process)
     for seed in (0, 1):
         first, second = record.read_info(folder(seed)).starts
-        assert first.from_step == 0 < second.from_step < 30_000_000
+        assert first.from_step == 0 < second.from_step < 20_000_000
         whole = train(tmp_path / "whole", *settings, f"seed={seed}")
         assert curve(folder(seed)) == curve(whole)
         assert (folder(seed) / record.MODEL).read_bytes() == (whole / record.MODEL).read_bytes()
+
+
+def test_a_cancelled_job_is_reported_beside_the_survivor(slurm, tmp_path):
+    settings = ["+exp=teacher", "budget=smoke", "tracker=none", "threads=1", "steps=10M"]
+    process = start("train", *settings, "seed=0,1", "hydra/launcher=slurm", cwd=tmp_path)
+    wait_for(lambda: len(list(tmp_path.glob("outputs/runs/*/metrics.jsonl"))) == 2, 120)
+    run("scancel", run("squeue", "--noheader", "--array", "--format=%i").split()[0])
+    assert "its Slurm job ended" in finish(process, code=1)
+    statuses = [record.read_result(folder).status for folder in tmp_path.glob("outputs/runs/teacher-*")]
+    assert sorted(statuses) == ["failed", "finished"]

@@ -10,6 +10,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tests.commands import command, finish, plan, start, train, wait_for
 from twenty48 import record
+from twenty48.interrupt import Interrupted
+from twenty48.runs import trackers
 
 
 def logged(segment):
@@ -94,3 +96,13 @@ def test_tensorboard_gets_the_rows_and_the_evaluation(tmp_path):
     events = EventAccumulator(str(folder / "tensorboard")).Reload()
     assert [event.step for event in events.Scalars("train/td_error")] == list(range(100, 20_001, 100))
     assert events.Scalars("eval/score_mean")[0].value == pytest.approx(record.read_result(folder).score_mean)
+
+
+def test_a_stop_during_the_replay_leaves_the_run_finished(tmp_path, monkeypatch):
+    class Stopped(trackers.TensorBoard):
+        def conclude(self, *_):
+            raise Interrupted
+
+    monkeypatch.setitem(trackers._TRACKERS, "tensorboard", Stopped)
+    folder = train(tmp_path, "+exp=teacher", "tracker=tensorboard", "steps=20k")
+    assert record.read_result(folder).score_mean

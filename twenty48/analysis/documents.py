@@ -13,8 +13,9 @@ from rich.padding import Padding
 from rich.text import Text
 
 from twenty48.analysis.comparison import Comparison, verdict
-from twenty48.analysis.tables import FINAL_METRICS, Table, flattened
+from twenty48.analysis.tables import FINAL_METRICS, Table
 from twenty48.analysis.text import markdown, plain, spreadsheet
+from twenty48.record import flatten
 
 _OUTCOME_STYLES = {"higher": "bold green", "lower": "bold red", "inconclusive": "yellow", "failed": "red"}
 _FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
@@ -116,7 +117,11 @@ def results_csv(comparison: Comparison) -> str:
     """One row for each run."""
     rows: list[dict[str, Any]] = [
         run.result.evaluation
-        | {f"final/{key}": value for key, value in flattened(run.result.summary)}
+        | {
+            key: v
+            for key, v in flatten({"final": run.result.summary}, "/").items()
+            if not isinstance(v, list)
+        }
         | {column: run.last(metric) for column, metric in FINAL_METRICS.items()}
         | {
             "exp": run.info.exp,

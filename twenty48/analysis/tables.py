@@ -1,6 +1,6 @@
 """The report's tables, as plain text that the terminal, Markdown and HTML each lay out."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from twenty48.analysis.arms import Arm, varying_keys
@@ -9,6 +9,7 @@ from twenty48.analysis.folders import Run
 from twenty48.analysis.published import published_for
 from twenty48.analysis.text import MISSING, counted, number, plain, significant, span
 from twenty48.evaluation.scores import REPORTED_TILES, t_interval
+from twenty48.record import flatten
 
 # Columns of results.csv -> the metric whose last value they hold.
 FINAL_METRICS = {
@@ -43,15 +44,6 @@ def all_tables(comparison: Comparison) -> dict[str, Table]:
         "notes": _notes(arms),
     }
     return {name: _tidied(table) for name, table in tables.items() if table.rows}
-
-
-def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The single values of a nested summary, under keys joined by `/`."""
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from flattened(value, f"{prefix}{key}/")
-        elif not isinstance(value, list):
-            yield prefix + key, value
 
 
 def _tidied(table: Table) -> Table:
@@ -207,7 +199,7 @@ def _students(arms: list[Arm]) -> Table:
 
 
 def _summarised(key: str) -> Callable[[Run], Any]:
-    return lambda run: dict(flattened(run.result.summary)).get(key)
+    return lambda run: flatten(run.result.summary, "/").get(key)
 
 
 def _notes(arms: list[Arm]) -> Table:

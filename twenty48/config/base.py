@@ -48,8 +48,11 @@ Fraction = Annotated[Number, Field(ge=0, le=1)]
 Text = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-def _locate(value: Any, info: ValidationInfo) -> Any:
-    return info.context["locate"](value) if info.context else value
+def _locator(kind: str) -> BeforeValidator:
+    def locate(value: Any, info: ValidationInfo) -> Any:
+        return info.context["locate"](value, kind) if info.context else value
+
+    return BeforeValidator(locate)
 
 
 def _identify(value: str, info: SerializationInfo) -> str:
@@ -58,7 +61,9 @@ def _identify(value: str, info: SerializationInfo) -> str:
 
 # What a run reads: an agent's name, a URL, a run folder, or `{make: [overrides]}` for a shared run that is
 # trained when missing. Learners see a plain string; a run's settings hold what identifies the content.
-Source = Annotated[Text, BeforeValidator(_locate), PlainSerializer(_identify)]
+AgentSource = Annotated[Text, _locator("agent"), PlainSerializer(_identify)]
+ModelSource = Annotated[Text, _locator("model"), PlainSerializer(_identify)]
+DatasetSource = Annotated[Text, _locator("dataset"), PlainSerializer(_identify)]
 
 Model = TypeVar("Model", bound=BaseModel)
 

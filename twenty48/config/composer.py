@@ -1,5 +1,6 @@
 """Hydra's composition, used without launching anything, so that every job can be checked first."""
 
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,8 +30,14 @@ _PACKAGE = Path(__file__).parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
-def _scaled(value: float, factor: float) -> float:
-    return max(1, round(value * factor)) if isinstance(value, int) else float(f"{value * factor:.12g}")
+def _scaled(value: Any, factor: Any) -> float:
+    from twenty48.config.base import parse_number
+
+    is_count = isinstance(value, int | str)  # a string such as 3M
+    product = float(parse_number(value)) * float(parse_number(factor))
+    if not 0 < product < math.inf:
+        raise ValueError(f"the budget gives {value} x {factor}, which is not a positive number")
+    return max(1, round(product)) if is_count else float(f"{product:.12g}")
 
 
 def _choice(group: str, *, _root_: DictConfig) -> str:

@@ -4,7 +4,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from twenty48.config.base import Count, Fraction, NonNegative, Positive, Settings, Source, Whole
+from twenty48.config.base import (
+    Count,
+    DatasetSource,
+    Fraction,
+    ModelSource,
+    NonNegative,
+    Positive,
+    Settings,
+    Whole,
+)
 from twenty48.config.labels import AgentChoice, Share
 from twenty48.config.run import Games, RunConfig
 
@@ -46,7 +55,7 @@ class StudentSpec(Settings):
 
 
 class Data(Settings):
-    source: Source
+    source: DatasetSource
     weight: Positive
 
 
@@ -92,7 +101,7 @@ class Checks(Settings):
 class Distill(Settings):
     teacher: AgentChoice | None
     data: Annotated[dict[str, Data], Field(min_length=1)]
-    start_from: Source | None
+    start_from: ModelSource | None
     symmetry: Literal["none", "augment", "canonical"]
     precision: Literal["auto", "bf16", "float32"]
     compile: bool | Literal["auto"]

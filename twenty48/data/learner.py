@@ -19,7 +19,9 @@ class LabelsLearner(Learner):
     def __init__(self, config: LabelsRun, folder: Path) -> None:
         self.config, self.labels, self.folder = config, config.labels, folder
         self.teacher = chosen_agent(self.labels.teacher)
-        self.player = chosen_agent(self.labels.player) if self.labels.player else self.teacher
+        self.player, choice = self.teacher, self.labels.teacher
+        if self.labels.play_depth and choice.depth and self.labels.play_depth < choice.depth:
+            self.player = chosen_agent(choice.model_copy(update={"depth": self.labels.play_depth}))
         self.source = Dataset(self.labels.relabel) if self.labels.relabel else None
         self.shards: list[Shard] = []
         self.steps = 0

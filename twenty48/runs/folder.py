@@ -20,7 +20,7 @@ from twenty48.runs import provenance
 from twenty48.runs.job import Job
 from twenty48.storage import read_arrays, write_arrays, write_json, write_text
 
-_LOCK = ".lock"
+_LOCK, _FURTHEST = ".lock", ".furthest"
 _OUTCOME = (record.RUN, record.RESULT, record.GAMES, record.MODEL, record.MODEL_SPEC, record.LOG)
 
 
@@ -120,8 +120,15 @@ class RunFolder:
         )
         self.update(checkpoint_seconds=self.result.checkpoint_seconds + time.monotonic() - began)
 
-    def rewind(self, learner: Learner) -> None:
-        """Put the learner, the metrics and the result back to the last checkpoint, or to the beginning."""
+    def rewind(self, learner: Learner) -> float:
+        """Put the learner, the metrics and the result back to the last checkpoint, or to the beginning.
+
+        Returns the furthest step that was ever logged.
+        """
+        mark = self.path / _FURTHEST
+        steps = [row["global_step"] for row in record.read_metrics(self.path)[-1:]]
+        furthest = max([float(mark.read_text()) if mark.exists() else -1, *steps])
+        write_text(mark, str(furthest))
         facts: dict[str, Any] = {"metrics_bytes": 0, "train_seconds": 0}
         if (self.path / record.CHECKPOINT).exists():
             arrays, facts = read_arrays(self.path / record.CHECKPOINT, "checkpoint")
@@ -131,3 +138,4 @@ class RunFolder:
         with (self.path / record.METRICS).open("ab") as metrics:
             metrics.truncate(min(facts["metrics_bytes"], metrics.tell()))
         self.update(status="running", steps=learner.steps, train_seconds=facts["train_seconds"])
+        return furthest

@@ -37,13 +37,3 @@ class Job(Settings):
 def fingerprint(settings: dict[str, Any], seed: int, code: str) -> str:
     """Equal for two runs only if one can stand for the other."""
     return hashlib.sha256(json.dumps([settings, seed, code], sort_keys=True).encode()).hexdigest()[:8]
-
-
-def flatten(tree: dict[str, Any], separator: str = ".") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            flat |= {f"{key}{separator}{inner}": leaf for inner, leaf in flatten(value, separator).items()}
-        else:
-            flat[key] = value
-    return flat

@@ -18,6 +18,7 @@ from twenty48.learner import Learner
 from twenty48.runs.folder import RunFolder, locked
 from twenty48.runs.job import Job
 from twenty48.runs.trackers import Mirror
+from twenty48.sources import code_digest
 
 _CHECKPOINT_SPACING = 30  # times the duration of the last one, which keeps them under 5% of a run
 
@@ -44,11 +45,11 @@ def _carry_out(config: RunConfig, threads: int, folder: RunFolder, mirror: Mirro
     threads = config.threads or threads
     config = config.model_copy(update={"threads": threads, "device": use_machine(config, threads)})
     folder.begin(config.device, threads)
+    if not folder.job.code.endswith(code_digest(*config.code_modules())):
+        raise InputError("the code has changed since this sweep began: run the command again")
     config.preflight()
     learner: Learner = import_named(config.learner_class)(config, folder.path)
-    logged_before = record.read_metrics(folder.path)[-1:]
-    folder.rewind(learner)
-    mirror.start(config, logged_before[0]["global_step"] if logged_before else -1)
+    mirror.start(config, folder.rewind(learner))
     try:
         _train(learner, config, folder, mirror)
     except interrupt.Interrupted:

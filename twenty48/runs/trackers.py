@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -11,9 +12,9 @@ from twenty48 import record
 from twenty48.config.run import RunConfig
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games
+from twenty48.interrupt import Interrupted
 from twenty48.learner import Metrics
 from twenty48.runs.folder import RunFolder
-from twenty48.runs.job import flatten
 
 Played = tuple[Agent, Games]
 
@@ -138,10 +139,11 @@ class Mirror:
 
     def conclude(self, played: Played | None) -> None:
         result = self._folder.result
-        values = flatten({"eval": result.evaluation, "final": result.summary}, "/")
+        values = record.flatten({"eval": result.evaluation, "final": result.summary}, "/")
         if self._tracker:
             numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
-            self._safely(self._tracker.conclude, numbers, played)
+            with suppress(Interrupted):  # the run is finished, whatever becomes of its replay
+                self._safely(self._tracker.conclude, numbers, played)
 
     def __enter__(self) -> Self:
         return self

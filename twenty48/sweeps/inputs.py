@@ -5,26 +5,42 @@ from functools import cache
 from pathlib import Path
 
 from twenty48 import record
+from twenty48.config.base import Settings
+from twenty48.config.labels import AgentChoice
+from twenty48.data.labelling import chosen_agent
 from twenty48.errors import InputError
 from twenty48.evaluation import loading
 from twenty48.sources import code_digest
 
 
 @cache
-def existing_input(source: str) -> tuple[str, str]:
+def existing_input(source: str, kind: str) -> tuple[str, str]:
     """Where a name, URL or folder is, and a label that changes when its content does."""
-    if loading.is_url(source):
+    if kind == "agent" and loading.is_url(source):
         return source, source
-    if source in loading.NAMED:
+    if kind == "agent" and source in loading.NAMED:
         return source, f"{source}@{code_digest(loading.NAMED[source].partition(':')[0])}"
     path = Path(source).expanduser()
-    if (path / record.DATASET).exists():
+    if (path / record.RESULT).exists() and (status := record.read_result(path).status) != "finished":
+        raise InputError(f"{source} is {status}: finish it first, with resume={source}")
+    if kind == "dataset":
         content = path / record.DATASET  # it lists the checksums of the shards
+        if not content.exists():
+            raise InputError(f"not a dataset: give a folder that holds {record.DATASET}")
+    elif source in loading.NAMED:
+        raise InputError("it has no weights: give a run folder")
     else:
         path = loading.model_folder(source)
         content = path / record.MODEL
-    if (path / record.RESULT).exists() and (status := record.read_result(path).status) != "finished":
-        raise InputError(f"{source} is {status}: finish it first, with resume={source}")
     with content.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
     return str(path.resolve()), f"{content.stem}@{digest}"
+
+
+def try_agents(node: object, still_to_make: set[str]) -> None:
+    """Load each agent in a config that exists already, so that a wrong option is found at once."""
+    if isinstance(node, AgentChoice) and node.agent not in still_to_make:
+        chosen_agent(node)
+    elif isinstance(node, Settings):
+        for _, child in node:
+            try_agents(child, still_to_make)

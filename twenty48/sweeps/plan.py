@@ -12,9 +12,9 @@ from twenty48.config.base import Settings, checked
 from twenty48.config.composer import Composer
 from twenty48.config.run import OPERATIONAL, RunConfig, config_class
 from twenty48.errors import InputError
-from twenty48.runs.job import Job, fingerprint, flatten
+from twenty48.runs.job import Job, fingerprint
 from twenty48.sources import code_digest
-from twenty48.sweeps.inputs import existing_input
+from twenty48.sweeps.inputs import existing_input, try_agents
 from twenty48.sweeps.resume import resumed_job
 
 _DEEPEST_RECIPE = 8
@@ -68,15 +68,17 @@ class Planner:
         needs: list[Planned] = []
         labels: dict[str, str] = {}
 
-        def locate(source: Any) -> str:
+        def locate(source: Any, kind: str) -> str:
             if isinstance(source, dict):
-                needs.append(need := self._plan_shared(checked(Recipe, source), values, depth))
+                needs.append(need := self._plan_shared(checked(Recipe, source), overrides, values, depth))
+                if (need.job.values["learner"] == "labels") != (kind == "dataset"):
+                    raise InputError(f"its recipe makes no {kind}")
                 place, label = (
                     str(need.job.folder.resolve()),
                     f"{need.job.values['exp']}@{need.job.fingerprint}",
                 )
             elif isinstance(source, str):
-                place, label = existing_input(source)
+                place, label = existing_input(source, kind)
             else:
                 raise InputError("should be a name, a folder or {make: [overrides]}")
             labels[place] = label
@@ -84,10 +86,11 @@ class Planner:
 
         config = checked(config_class(values.get("learner")), values, context={"locate": locate})
         self._check_machine(config)
+        try_agents(config, {str(need.job.folder.resolve()) for need in needs})
         identified = config.model_dump(
             mode="json", exclude={*OPERATIONAL, "seed"}, context={"identify": labels.get}
         )
-        settings, code = flatten(identified), code_digest(*config.code_modules())
+        settings, code = record.flatten(identified), code_digest(*config.code_modules())
         group = _file_name(config.study.name) if config.study else "runs"
         folder = _folder(
             config.output_dir.expanduser() / group, config, fingerprint(settings, config.seed, code)
@@ -96,12 +99,15 @@ class Planner:
         job = Job(values=checked_values, settings=settings, code=code, folder=folder, command=self._command)
         return Planned(job, overrides, needs)
 
-    def _plan_shared(self, recipe: Recipe, parent: dict[str, Any], depth: int) -> Planned:
+    def _plan_shared(
+        self, recipe: Recipe, overrides: list[str], parent: dict[str, Any], depth: int
+    ) -> Planned:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
         changes = {key: parent[key] for key in _INHERITED} | recipe.set
-        if (key := repr((recipe.make, changes))) not in self._shared:
-            self._shared[key] = self._plan(recipe.make, changes, depth + 1)
+        make = [*recipe.make, *(override for override in overrides if override.startswith("scale."))]
+        if (key := repr((make, changes))) not in self._shared:
+            self._shared[key] = self._plan(make, changes, depth + 1)
         return self._shared[key]
 
     def _check_machine(self, config: RunConfig) -> None:

@@ -25,7 +25,11 @@ def resumed_job(folder: Path, typed: dict[str, Any], given: list[str], command: 
         raise InputError(
             f"resume= keeps the run's settings: drop {min(fixed)}; only {', '.join(_CHANGEABLE)} can change"
         )
-    config = checked(config_class(stored.get("learner")), stored | {key: typed[key] for key in changed})
+    changes = {key: typed[key] for key in changed}
+    if "tracker" in changed:  # what was not typed stays, so that the run keeps its W&B project
+        keys = [key.partition(".")[2] or "name" for key in given if key.partition(".")[0] == "tracker"]
+        changes["tracker"] = stored.get("tracker", {}) | {key: typed["tracker"][key] for key in keys}
+    config = checked(config_class(stored.get("learner")), stored | changes)
 
     settings, code, notes, extends = info.settings, info.code, [], None
     if config.steps != (before := settings["steps"]):
@@ -38,6 +42,8 @@ def resumed_job(folder: Path, typed: dict[str, Any], given: list[str], command: 
         }
         notes.append(f"extended from {before} to {config.steps} steps")
         if result.status == "finished":
+            if result.steps < before:
+                raise InputError(f"{folder} ended before its {before} steps, so more would change nothing")
             extends, folder = folder, folder.resolve().with_name(f"{folder.resolve().name}-to{config.steps}")
     if not code.endswith(current := code_digest(*config.code_modules())):
         notes.append("continued with changed code")

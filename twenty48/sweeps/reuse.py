@@ -25,6 +25,7 @@ def reuse_notes(planned: list[Planned]) -> Iterator[str]:
     for job in jobs.values():
         status = job.status()
         if status == "finished":
+            _require_product(job)
             yield f"Reusing {job.folder}: it is finished."
         elif status and is_busy(job.folder):
             yield f"Waiting for {job.folder}: another process is training it."
@@ -43,6 +44,14 @@ def reuse_notes(planned: list[Planned]) -> Iterator[str]:
                     yield f"Not reusing {newest}: {_differences(record.read_info(newest), job)}."
                 except InputError as error:
                     yield f"Not reusing {newest}: {error}."
+
+
+def _require_product(job: Job) -> None:
+    product = job.folder / (record.DATASET if job.values["learner"] == "labels" else record.MODEL)
+    if not product.exists():
+        raise InputError(
+            f"{product} is missing from a finished run: restore it, or delete the folder to train anew"
+        )
 
 
 def _differences(info: record.RunInfo, job: Job) -> str:

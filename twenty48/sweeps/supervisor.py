@@ -61,7 +61,9 @@ class Supervisor:
             while child.poll() is None and not stopped():
                 time.sleep(0.05)
         if child.returncode and not stopped():
-            _record_death(job, child.returncode)
+            code = child.returncode
+            end = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
+            record_failure(job, f"the process {end}")
         if on_cluster and job.status() == "interrupted" and not stopped():
             time.sleep(_REQUEUE_WAIT)  # returning now would complete the job before Slurm can requeue it
 
@@ -80,8 +82,8 @@ def _end_with(sweep_process: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _record_death(job: Job, exit_code: int) -> None:
-    end = f"was killed by {signal.Signals(-exit_code).name}" if exit_code < 0 else f"exited with {exit_code}"
+def record_failure(job: Job, cause: str) -> None:
+    """For a run that could not record its own end."""
     with locked(job.folder):
         if job.status() != "finished":
-            RunFolder(job).fail(f"the process {end}")
+            RunFolder(job).fail(cause)
