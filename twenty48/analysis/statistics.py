@@ -1,5 +1,6 @@
 """Differences between arms. Each sample holds one number for each training seed."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -40,6 +41,8 @@ def _welch(sample: Sequence[float], baseline: Sequence[float]) -> Difference:
     mean = float(np.mean(sample) - np.mean(baseline))
     if min(len(sample), len(baseline)) < 2 or not (np.ptp(sample) or np.ptp(baseline)):
         return Difference(mean)
-    test = stats.ttest_ind(sample, baseline, equal_var=False)
+    # Seeds that fall into the same fixed policy score exactly alike, which SciPy takes for lost precision.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        test = stats.ttest_ind(sample, baseline, equal_var=False)
     low, high = test.confidence_interval(1 - LEVEL)
     return Difference(mean, (float(low), float(high)), float(test.pvalue))
