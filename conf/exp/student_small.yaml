@@ -7,3 +7,5 @@ defaults:
 distill:
   loss:
     value_weight: 0  # in a short run, the value head costs the policy too much
+  optimiser:
+    learning_rate: 2e-2

@@ -45,7 +45,7 @@ distill:
   optimiser:
     # soap or adamw.
     name: soap
-    learning_rate: 2e-2
+    learning_rate: 1e-2
     betas: [0.9, 0.98]
     weight_decay: 0.01
     max_grad_norm: 1
@@ -80,5 +80,5 @@ distill:
     # Agreement and calibration use up to `boards` boards; the student's own come from `own_games` games.
     own_games: ${scale.distill.check_games}
     boards: ${scale.distill.boards}
-    # Fit a temperature for the probabilities, on games of their own.
+    # Calibrate the probabilities, on games of their own.
     calibrate: true

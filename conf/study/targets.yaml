@@ -11,5 +11,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +exp: student_hard_1ply,student_hard,student_1ply,student_small
+      +exp: student_hard_1ply,student_hard,student_1ply,student_small,student_long
       seed: 0,1,2

@@ -4,10 +4,10 @@ import torch
 
 from tests import reference
 from tests.commands import plan
-from twenty48.config.distill import StudentSpec
+from twenty48.config.distill import Calibration, StudentSpec
 from twenty48.data.rows import blank_rows
 from twenty48.distill.agent import StudentAgent
-from twenty48.distill.calibration import fit_temperature, measures
+from twenty48.distill.calibration import fit_calibration, measures
 from twenty48.distill.losses import policy_targets
 from twenty48.distill.students import build_student
 from twenty48.game import jit
@@ -51,7 +51,7 @@ def test_the_sparse_first_layer_matches_a_dense_one_forwards_and_backwards(threa
 @pytest.mark.parametrize("network", [AFTERSTATE, TRANSFORMER])
 @pytest.mark.parametrize("canonical", [True, False])
 def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientation(network, canonical):
-    agent = StudentAgent(student(network, canonical), temperature=0.01)
+    agent = StudentAgent(student(network, canonical), Calibration(temperature=0.01))
     lopsided = np.array([b for b in BOARDS if len({image.tobytes() for image in reference.images(b)}) == 8])
 
     def probabilities(boards):
@@ -102,13 +102,16 @@ def test_calibration_measures_of_known_predictions():
     assert found["nll"] == pytest.approx(-np.log([0.9, 0.9, 0.1, 0.1, 0.5, 0.5, 0.3, 0.2]).mean())
 
 
-def test_the_fitted_temperature_is_the_one_that_drew_the_moves():
-    boards = np.tile(BOARDS, (100, 1, 1))
+def test_the_fitted_calibration_is_the_one_that_drew_the_moves():
+    boards = np.tile(BOARDS, (400, 1, 1))
     net, random = student(AFTERSTATE), np.random.default_rng(0)
-    chances = StudentAgent(net, 0.02).probabilities(boards, legal_moves(boards))
+    chances = StudentAgent(net, Calibration(temperature=0.05, power=0.7)).probabilities(
+        boards, legal_moves(boards)
+    )
     moves = (chances.cumsum(axis=1) > random.random((len(boards), 1))).argmax(axis=1)
     rows = blank_rows(len(boards))._replace(boards=boards, moves=moves)
-    assert fit_temperature(StudentAgent(net), rows) == pytest.approx(0.02, rel=0.2)
+    fit = fit_calibration(StudentAgent(net), rows)
+    assert fit.power == 0.7 and fit.temperature == pytest.approx(0.05, rel=0.1)
 
 
 def fitted(optimiser_class, steps):

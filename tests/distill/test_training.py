@@ -74,7 +74,7 @@ def test_a_schedule_by_the_clock_ends_the_run(outputs, trained):
         outputs, *TINY, "steps=1G", "distill.optimiser.seconds=0.5", "distill.optimiser.warmup_steps=0"
     )
     assert record.read_result(folder).steps < 10**9
-    assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(2e-2 * 0.01)
+    assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(1e-2 * 0.01)
 
 
 def test_dagger_fills_its_share_of_each_batch_with_the_students_boards(outputs, trained):

@@ -45,13 +45,20 @@ class TransformerShape(Settings):
 Network = Annotated[AfterstateShape | TransformerShape, Field(discriminator="kind")]
 
 
+class Calibration(Settings):
+    """A logit that lies `gap` behind the best counts as `gap ** power / temperature` behind."""
+
+    temperature: Annotated[Positive, Field(ge=1e-3, le=1e3)] = 1
+    power: Annotated[Positive, Field(le=10)] = 1
+
+
 class StudentSpec(Settings):
     """The spec in a student's model.json."""
 
     network: Network
     canonical: bool
     has_values: bool = True  # false if the value head was never trained
-    temperature: Annotated[Positive, Field(ge=1e-3, le=1e3)] = 1
+    calibration: Calibration = Calibration()
 
 
 class Data(Settings):

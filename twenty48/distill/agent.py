@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from twenty48.config.base import checked
-from twenty48.config.distill import StudentSpec
+from twenty48.config.distill import Calibration, StudentSpec
 from twenty48.config.teacher import Search
+from twenty48.distill.calibration import calibrated
 from twenty48.distill.students import Student, build_student
 from twenty48.errors import InputError
 from twenty48.evaluation.agent import Agent
@@ -24,8 +25,11 @@ class StudentAgent(Agent):
 
     gives_logits = True
 
-    def __init__(self, student: Student, temperature: float = 1) -> None:
-        self.student, self.temperature = student, temperature
+    def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
+        self.student, self.calibration = student, calibration or Calibration()
+
+    def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return calibrated(self.masked_preferences(boards, legal), self.calibration)
 
     @torch.inference_mode()
     def preferences(self, boards: np.ndarray) -> np.ndarray:
@@ -33,7 +37,7 @@ class StudentAgent(Agent):
             self.student(boards[i : i + _BOARDS_AT_ONCE]).logits
             for i in range(0, len(boards), _BOARDS_AT_ONCE)
         ]
-        return torch.cat(parts).cpu().numpy() / np.float32(self.temperature)
+        return torch.cat(parts).cpu().numpy()
 
 
 def load_agent(
@@ -45,7 +49,7 @@ def load_agent(
     if depth is None:
         if cutoff is not None:
             raise InputError("cutoff belongs to a search: give a depth too")
-        return StudentAgent(student, shape.temperature)
+        return StudentAgent(student, shape.calibration)
     if not shape.has_values:
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": False})

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from twenty48.config.distill import Calibration
 from twenty48.data.rows import Rows
 from twenty48.evaluation.agent import Agent
 from twenty48.game.batch import legal_moves
 
 BINS = 15
+_POWERS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 1.15)
 PHASES = {"early": (0, 10), "middle": (11, 12), "late": (13, 31)}  # by largest exponent: from 2048, from 8192
 
 
@@ -52,14 +54,27 @@ def assess(student: Agent, rows: Rows) -> dict[str, Any]:
     }
 
 
-def fit_temperature(student: Agent, rows: Rows) -> float:
-    """The temperature at which the mean confidence equals the agreement. It changes no move."""
-    logits = student.masked_preferences(rows.boards, legal_moves(rows.boards)).astype(float)
-    agreement = (logits.argmax(axis=1) == rows.moves).mean()
-    behind = logits - logits.max(axis=1, keepdims=True)
-    low, high = 0.01, 100.0
-    for _ in range(24):
-        middle = (low * high) ** 0.5
-        too_sure = (1 / np.exp(behind / middle).sum(axis=1)).mean() > agreement
-        low, high = (middle, high) if too_sure else (low, middle)
-    return middle
+def calibrated(logits: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """Probabilities from masked logits. The order of the moves stays."""
+    gaps = logits.max(axis=1, keepdims=True).astype(float) - logits
+    weights = np.exp(-(gaps**calibration.power) / calibration.temperature)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def fit_calibration(student: Agent, rows: Rows) -> Calibration:
+    """For each power, the temperature at which mean confidence equals agreement; of those, the least ECE.
+
+    Soft targets say that two close moves are about as good, but not which is better, so small gaps
+    understate how often the student is right, and a temperature alone cannot mend that.
+    """
+    logits = student.masked_preferences(rows.boards, legal_moves(rows.boards))
+    hit = logits.argmax(axis=1) == rows.moves
+    fits = []
+    for power in _POWERS:
+        low, high = 0.01, 100.0
+        for _ in range(12):
+            fit = Calibration(temperature=(low * high) ** 0.5, power=power)
+            confidence = calibrated(logits, fit).max(axis=1)
+            low, high = (fit.temperature, high) if confidence.mean() > hit.mean() else (low, fit.temperature)
+        fits.append((_ece(confidence, hit), fit))
+    return min(fits, key=lambda scored: scored[0])[1]

@@ -14,7 +14,7 @@ from twenty48.data.dataset import Dataset
 from twenty48.data.labelling import chosen_agent, collect, label
 from twenty48.data.rows import Rows, joined
 from twenty48.distill.agent import StudentAgent
-from twenty48.distill.calibration import assess, fit_temperature
+from twenty48.distill.calibration import assess, fit_calibration
 from twenty48.distill.dagger import DaggerPool
 from twenty48.distill.losses import Losses, losses
 from twenty48.distill.sampling import Mix
@@ -207,15 +207,15 @@ class DistillLearner(Learner):
 
     def save(self) -> None:
         if self.settings.checks.calibrate:
-            self.agent.temperature = fit_temperature(self.agent, self._own_boards(Stream.CALIBRATION))
-        spec = self.spec.model_copy(update={"temperature": self.agent.temperature})
+            self.agent.calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
+        spec = self.spec.model_copy(update={"calibration": self.agent.calibration})
         save_model(self.folder, "student", spec, module_arrays(self.student))
 
     def summary(self) -> dict[str, Any]:
         summary: dict[str, Any] = {
             "parameters": sum(parameter.numel() for parameter in self.student.parameters()),
             "latency_ms": 1000 * move_latency(self.agent),
-            "temperature": self.agent.temperature,
+            "calibration": self.agent.calibration.model_dump(),
         }
         if self.held_out.size:
             summary["heldout"] = assess(self.agent, self.held_out)

@@ -23,7 +23,7 @@ labels:
     depth: 1
     cutoff: null
     timeout: null
-  player: null
+  play_depth: null
   relabel: null
   turn_boards: true
   keep: 0.05

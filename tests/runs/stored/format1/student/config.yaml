@@ -38,11 +38,11 @@ distill:
   loss:
     targets: soft
     temperature: 0.003
-    value_weight: 0.25
+    value_weight: 0.1
     value_target: action_values
   optimiser:
     name: adamw
-    learning_rate: 0.02
+    learning_rate: 0.01
     betas:
     - 0.9
     - 0.98

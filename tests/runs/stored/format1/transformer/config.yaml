@@ -41,11 +41,11 @@ distill:
   loss:
     targets: soft
     temperature: 0.003
-    value_weight: 0.25
+    value_weight: 0.0
     value_target: action_values
   optimiser:
     name: soap
-    learning_rate: 0.02
+    learning_rate: 0.005
     betas:
     - 0.9
     - 0.98

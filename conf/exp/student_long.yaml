@@ -1,0 +1,6 @@
+# @package _global_
+# Twice the samples, from the same dataset.
+defaults:
+  - student_small
+
+steps: ${scaled:${scale.distill.steps},2}
