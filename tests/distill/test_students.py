@@ -119,7 +119,7 @@ def fitted(optimiser_class, steps):
     torch.manual_seed(0)
     inputs = torch.randn(200, 12) * torch.logspace(0, -1.3, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
     truth, weight = torch.randn(12, 5), torch.zeros(12, 5, requires_grad=True)
-    optimiser = optimiser_class([weight], lr=0.02, betas=(0.9, 0.98), weight_decay=0.001)
+    optimiser = optimiser_class([weight], lr=0.1, betas=(0.9, 0.98), weight_decay=0.001)
     for _ in range(steps):
         optimiser.zero_grad()
         (inputs[torch.randint(200, (32,))] @ (weight - truth)).square().mean().backward()

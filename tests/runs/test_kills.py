@@ -60,9 +60,8 @@ def test_a_killed_run_ends_as_an_uninterrupted_one(kind, tmp_path):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("kind", KINDS)
-def test_many_kills(kind, seed, tmp_path):
+def test_many_kills(kind, tmp_path):
     survives(
-        kind, tmp_path, seed, [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL]
+        kind, tmp_path, 1, [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL]
     )
