@@ -11,5 +11,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +exp: student_hard_1ply,student_hard,student_1ply,student_small,student_long
+      +exp: student_hard_1ply,student_hard,student_1ply,student_small
       seed: 0,1,2
