@@ -15,7 +15,7 @@ TINY = ["+exp=student", "network=afterstate_tiny"]
 
 @pytest.fixture(scope="module")
 def trained(outputs):
-    return train(outputs, *TINY, "steps=40k")
+    return train(outputs, *TINY)
 
 
 def learner(outputs, *overrides):
@@ -23,15 +23,15 @@ def learner(outputs, *overrides):
     return DistillLearner(planned.job.config, planned.job.folder)
 
 
-def test_a_student_learns_and_reports_play_agreement_and_calibration(trained):
+def test_a_student_learns_and_reports_play_agreement_and_calibration(outputs):
+    # The smoke teacher's moves are too noisy to learn from so few rows.
+    trained = train(outputs, *TINY, "steps=40k", "distill.teacher.agent=corner", "scale.labels.steps=20k")
     result, rows = record.read_result(trained), record.read_metrics(trained)
     assert result.steps == rows[-1]["global_step"] == 40_000 and result.score_mean > 4000
     assert len([row for row in rows if "play/score" in row and "heldout/agreement" in row]) == 2
     for boards in ("heldout", "own"):
         found = result.summary[boards]
-        assert (
-            found["agreement"] > 0.42 and 0 < found["ece"] < 0.2 and found["nll"] < 1.2
-        )  # chance: 0.3 and 1.3
+        assert found["agreement"] > 0.6 and 0 < found["ece"] < 0.2 and found["nll"] < 1
         assert sum(phase["boards"] for phase in found["phases"].values()) == found["boards"]
     assert result.summary["latency_ms"] > 0
 
