@@ -1,6 +1,6 @@
 defaults: [_self_, {hydra: quiet}]
 
-# A run folder, a teacher's URL, or a name such as student, ppo, expectimax, greedy or random.
+# A run folder, a teacher's URL, or a name such as student, expectimax, greedy or random.
 agent: student
 # true: you play with the arrow keys, and the agent gives hints.
 human: false

@@ -34,25 +34,37 @@ def command(
 
 
 def parse_arguments(config_name: str, literal: Sequence[str] = ()) -> Namespace:
-    """Hydra's arguments. Hydra itself answers --help, --cfg and the like, and the program ends there."""
+    """Hydra's arguments. With --help, --cfg and the like, the program answers and ends here."""
     parser = get_args_parser()
     parser.prog = f"python -m twenty48.{config_name}"
     arguments = parser.parse_intermixed_args()
     if arguments.config_name or arguments.config_path or arguments.experimental_rerun:
         raise InputError("add configs of your own with --config-dir, and continue a run with resume=DIR")
-    if (
-        arguments.help
-        or arguments.hydra_help
-        or arguments.cfg
-        or arguments.info
-        or arguments.shell_completion
-    ):
+    if arguments.help:
+        print(_help(config_name))
+        sys.exit()
+    if arguments.hydra_help or arguments.cfg or arguments.info or arguments.shell_completion:
         flags = [word for word in sys.argv[1:] if word not in arguments.overrides]
         sys.argv[1:] = [f"hydra.job.name=twenty48.{config_name}", *arguments.overrides, *flags]
         hydra.main(str(CONF), config_name, version_base="1.3")(lambda config: None)()
         sys.exit()
     arguments.overrides = [_quoted(override, (*_LITERAL, *literal)) for override in arguments.overrides]
     return arguments
+
+
+def _help(config_name: str) -> str:
+    """Hydra's own takes a second to list the groups, and drops the comments."""
+    keys = (CONF / f"{config_name}.yaml").read_text(encoding="utf-8").partition("\n\n")[2]
+    parts = [f"python -m twenty48.{config_name} [key=value ...]", f"== Config ==\n{keys.strip()}"]
+    if config_name == "train":
+        groups = sorted(path for path in CONF.iterdir() if path.is_dir() and path.name != "hydra")
+        lines = (
+            f"{group.name}: {', '.join(sorted(path.stem for path in group.glob('*.yaml')))}"
+            for group in groups
+        )
+        parts.append("== Groups: +exp=NAME, +study=NAME, or GROUP=NAME ==\n" + "\n".join(lines))
+    parts.append("`--cfg job --resolve` prints a command line's whole config, and --hydra-help the flags.")
+    return "\n\n".join(parts)
 
 
 def _quoted(override: str, literal: Sequence[str]) -> str:

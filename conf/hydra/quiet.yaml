@@ -5,5 +5,3 @@ job:
 sweep:
   dir: ${oc.select:output_dir,outputs}/.launcher
   subdir: ""
-help:
-  footer: Docs are in README.md and docs/. `--cfg job --resolve` shows the config that a command line gives.

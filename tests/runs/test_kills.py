@@ -12,7 +12,7 @@ from twenty48 import record
 HEURISTIC = ["labels.teacher.agent=corner", "labels.games_per_shard=2"]
 KINDS = {
     "ppo": ["+exp=runD", "steps=30k"],
-    "ppo_afterstate": ["+exp=best", "steps=30k"],
+    "ppo_afterstate": ["+exp=best", "steps=30k", "ppo.n_envs=32"],
     "teacher": ["+exp=teacher", "steps=4M"],
     "labels": ["+exp=labels", *HEURISTIC, "steps=16k"],
     "distill": ["+exp=dagger", "network=afterstate_tiny", "steps=40k", "distill.symmetry=augment"],

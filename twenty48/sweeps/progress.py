@@ -104,7 +104,7 @@ class SweepView:
 
     def __rich__(self) -> Table:
         table = Table.grid(padding=(0, 2))
-        width = max(5, min(30, self.console.width - 72))
+        width = max(5, min(30, self.console.width - 78))
         for run in self._running()[: max(1, self.console.height - 3)]:
             table.add_row(Text(run.name), ProgressBar(run.total, run.steps, width), *run.cells())
         if len(self.runs) > 1:
