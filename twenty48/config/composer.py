@@ -11,6 +11,7 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import (
@@ -41,7 +42,8 @@ def _scaled(value: Any, factor: Any) -> float:
 
 
 def _choice(group: str, *, _root_: DictConfig) -> str:
-    return OmegaConf.select(_root_, f"hydra.runtime.choices.{group}", default=None) or "default"
+    settings = _root_.hydra if "hydra" in _root_ else HydraConfig.get()  # --cfg takes the node out
+    return settings.runtime.choices.get(group) or "default"
 
 
 OmegaConf.register_new_resolver("scaled", _scaled, replace=True)
