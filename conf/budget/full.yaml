@@ -12,9 +12,9 @@ scale:
     games: 1
   teacher:
     tuples: 8x6
-    steps: 7G
+    steps: 2.5G
     games: 10_000
-    stages: [{tile: 16384, start: 0.6}]
+    stages: []
   labels:
     steps: 40M
     games_per_shard: 512

@@ -22,5 +22,12 @@ teacher:
   horizon: 64
   # The chance that a lost game is taken up again from an earlier position. Retries are not scored.
   retry: 0.8
+  # The rate of a baseline by tile sum, which spares the tuples all that no move can change. 0 turns it off.
+  baseline_rate: 0.02
+  objective:
+    # What each move earns, about a late move's points. 0: the points that the game gives it.
+    move_reward: 25
+    # Boards with this tile are downgraded, in training and in play, so all late play shares its weights.
+    downgrade_from: 16384
   # An optimistic start: every afterstate's first value. It pays only in far longer runs.
   initial_value: 0

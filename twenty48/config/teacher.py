@@ -37,8 +37,19 @@ class Search(Settings):
     downgrade: bool = True
 
 
+class Objective(Settings):
+    """What a value function has learned to forecast, which a search over it must follow."""
+
+    move_reward: Annotated[NonNegative, Field(le=1e4)] = 0  # 0: a move earns the game's own points
+    downgrade_from: Annotated[Tile, Field(ge=64)] = 32768
+
+    @property
+    def downgrade_exponent(self) -> int:
+        return self.downgrade_from.bit_length() - 1
+
+
 class Tables(Settings):
-    """The shape of an n-tuple network: the spec in its model.json."""
+    """The shape of an n-tuple network."""
 
     tuples: Tuples
     stage_tiles: Annotated[list[Tile], Field(max_length=16)]
@@ -57,6 +68,12 @@ class Tables(Settings):
         return self.stage_size * (1 + len(self.stage_tiles))
 
 
+class Network(Tables):
+    """The spec in a teacher's model.json."""
+
+    objective: Objective = Objective()
+
+
 class Stage(Settings):
     tile: Tile
     start: Fraction
@@ -72,6 +89,8 @@ class Teacher(Settings):
     horizon: Annotated[Count, Field(le=4096)]
     retry: Annotated[Fraction, Field(lt=1)]
     initial_value: Annotated[NonNegative, Field(le=1e7)]
+    baseline_rate: Fraction = 0
+    objective: Objective = Objective()
 
     @model_validator(mode="after")
     def _stages_rise(self) -> Self:

@@ -9,27 +9,34 @@ from collections.abc import Callable
 import numpy as np
 
 from twenty48 import interrupt
-from twenty48.config.teacher import Search
+from twenty48.config.teacher import Objective, Search
 from twenty48.evaluation.agent import Agent
-from twenty48.game.jit import kernel, parallel
-from twenty48.game.lanes import add, bits, equal, greater, largest, load, splat, store
+from twenty48.game.jit import parallel
+from twenty48.teacher.downgrading import downgraded
 from twenty48.teacher.plies import Ply, action_values, back_up, expand, first_ply
 
 # uint8 [N, 4, 4] afterstates to float32 [N] values. A finished game is worth 0.
 ValueFunction = Callable[[np.ndarray], np.ndarray]
 
-_DOWNGRADE_FROM = 15  # the tile 32768
 _BOARDS_PER_BATCH = (4096, 256, 24, 4, 1, 1)  # by depth, so that a ply stays in the cache
 
 
 class SearchAgent(Agent):
-    """Plays by action values: the move's gain plus the value of its afterstate, searched `depth` plies."""
+    """Plays by action values: the move's reward plus the value of its afterstate, searched `depth` plies."""
 
     gives_values = True
 
-    def __init__(self, value: ValueFunction, search: Search, *, threaded: bool = True) -> None:
+    def __init__(
+        self,
+        value: ValueFunction,
+        search: Search,
+        objective: Objective | None = None,
+        *,
+        threaded: bool = True,
+    ) -> None:
         """Turn `threaded` off for a value function that has threads of its own."""
         self.value, self.search, self._threaded = value, search, threaded
+        self.objective = objective or Objective()
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         values = np.empty((len(boards), 4), np.float32)
@@ -46,7 +53,9 @@ class SearchAgent(Agent):
         return values
 
     def _action_values(self, boards: np.ndarray) -> np.ndarray:
-        first, links = first_ply(downgraded(boards) if self.search.downgrade else boards)
+        if self.search.downgrade:
+            boards = downgraded(boards, self.objective.downgrade_exponent)
+        first, links = first_ply(boards, self.objective.move_reward)
         return action_values(links, self._afterstate_values(first, self.search.depth - 1))
 
     def _afterstate_values(self, ply: Ply, depth: int) -> np.ndarray:
@@ -57,24 +66,5 @@ class SearchAgent(Agent):
             values[unlikely] = self.value(ply.boards[unlikely])
             values[~unlikely] = self._afterstate_values(Ply(*(part[~unlikely] for part in ply)), depth)
             return values
-        children, links = expand(ply)
+        children, links = expand(ply, self.objective.move_reward)
         return back_up(ply.boards, links, self._afterstate_values(children, depth - 1))
-
-
-@kernel
-def downgraded(boards: np.ndarray) -> np.ndarray:
-    """Boards with a 32768, with every tile above their largest missing one halved.
-
-    The same moves merge the same tiles, on a board that is far better known to a learned value function.
-    """
-    result = np.empty_like(boards)
-    for i in range(len(boards)):
-        board = load(boards, i)
-        if largest(board) >= _DOWNGRADE_FROM:
-            missing = largest(board)
-            while missing > 0 and bits(equal(board, splat(missing))):
-                missing -= 1
-            if missing > 2:  # a halved tile must not come to equal one that spawns
-                board = add(board, greater(board, splat(missing)))  # a mask is -1
-        store(result, i, board)
-    return result

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twenty48.config.teacher import TeacherRun
+from twenty48.config.teacher import Network, TeacherRun
 from twenty48.errors import Diverged
 from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.scores import recent_play
@@ -14,7 +14,7 @@ from twenty48.learner import Learner, Metrics, State
 from twenty48.teacher import td
 from twenty48.teacher.folding import folded
 from twenty48.teacher.memory import huge_zeros
-from twenty48.teacher.ntuple import layout
+from twenty48.teacher.ntuple import BASELINE_SIZE, layout
 
 _ROWS = 200  # of metrics in a run
 _MOVES_PER_SLICE = 250_000  # for each thread: under a second
@@ -28,6 +28,7 @@ class TeacherLearner(Learner):
         self.tables = teacher.tables
         self.weights = huge_zeros(self.tables.size)
         self.coherence = huge_zeros(2 * self.tables.size) if teacher.coherence else np.zeros(0, np.float32)
+        self.baseline = np.zeros(BASELINE_SIZE if teacher.baseline_rate else 0, np.float32)
         if teacher.initial_value:
             self.weights[: self.tables.stage_size] = teacher.initial_value / (8 * len(teacher.tuples))
         self.stages = 1  # in use so far
@@ -41,18 +42,27 @@ class TeacherLearner(Learner):
     def rule(self) -> td.Rule:
         teacher, left = self.config.teacher, 1 - self.steps / self.config.steps
         share = min(1, left / teacher.cooldown) if teacher.cooldown else 1
-        return td.Rule(teacher.learning_rate * share, teacher.trace_decay, teacher.horizon, teacher.retry)
+        return td.Rule(
+            learning_rate=teacher.learning_rate * share,
+            trace_decay=teacher.trace_decay,
+            horizon=teacher.horizon,
+            retry=teacher.retry,
+            baseline_rate=float(teacher.baseline_rate * share),
+            move_reward=float(teacher.objective.move_reward),
+            downgrade_exponent=teacher.objective.downgrade_exponent,
+        )
 
     def advance(self) -> Metrics:
         threads, total = len(self.players.board), self.config.steps
         row_every = -(-total // _ROWS)
         moves = min(threads * _MOVES_PER_SLICE, row_every - self.steps % row_every, total - self.steps)
         shape, errors = layout(self.tables, self.stages), np.zeros(threads)
+        tables = td.Learned(self.weights, self.coherence, self.baseline)
 
         def train(start: int, stop: int) -> None:
             for i in range(start, stop):
                 player, share = td.Player(*(array[i] for array in self.players)), (moves + i) // threads
-                errors[i] = td.train(self.weights, self.coherence, shape, self.rule, player, share)
+                errors[i] = td.train(tables, shape, self.rule, player, share)
 
         parallel(train, threads, grain=1)
         if not (error := errors.sum() / moves) < _ABSURD_ERROR:
@@ -81,7 +91,8 @@ class TeacherLearner(Learner):
 
     def _tables_in_use(self) -> dict[str, np.ndarray]:
         size = self.stages * self.tables.stage_size
-        return {"weights": self.weights[:size], "coherence": self.coherence[: 2 * size]}
+        tables = {"weights": self.weights[:size], "coherence": self.coherence[: 2 * size]}
+        return tables | ({"baseline": self.baseline} if len(self.baseline) else {})
 
     def state(self) -> State:
         return State(
@@ -98,4 +109,8 @@ class TeacherLearner(Learner):
 
     def save(self) -> None:
         tables, weights = folded(self.tables, self.weights)
-        save_model(self.folder, "ntuple", tables, {"weights": weights})
+        baseline = self.baseline.copy()
+        if baseline.any():  # at a tile sum that training never met, living on must still beat losing
+            baseline[baseline == 0] = baseline[baseline != 0].mean()
+        network = Network(**tables.model_dump(), objective=self.config.teacher.objective)
+        save_model(self.folder, "ntuple", network, {"weights": weights, "baseline": baseline})

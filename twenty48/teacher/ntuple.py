@@ -1,4 +1,8 @@
-"""An n-tuple network: an afterstate's value is the sum of one weight per tuple and symmetry."""
+"""An n-tuple network: an afterstate's value is the sum of one weight per tuple and symmetry.
+
+A baseline, looked up by the sum of the tiles, may be added. Every move leaves that sum alike, so the baseline
+takes the part of the value that cannot change a choice, and the tuples learn only what can.
+"""
 
 from typing import Any, NamedTuple
 
@@ -24,10 +28,13 @@ from twenty48.game.lanes import (
     permute,
     splat,
     store,
+    sum_tiles_by_four,
     where,
 )
 from twenty48.game.symmetry import CELL_ORDER
 from twenty48.teacher.memory import prefetch
+
+BASELINE_SIZE = 2**15  # entries, one for every 8 of the tile sum
 
 
 class Layout(NamedTuple):
@@ -91,6 +98,12 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
 
 
 @inline
+def baseline_index(board: Lanes) -> np.uint64:
+    a, b, c, d = sum_tiles_by_four(board, splat(0))
+    return np.uint64(min((a + b + c + d) >> 3, BASELINE_SIZE - 1))
+
+
+@inline
 def fetch(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
     for start in range(0, len(indices), 8):
         for i in range(8):
@@ -114,10 +127,16 @@ def _four(weights: np.ndarray, indices: np.ndarray, start: int) -> np.float32:
 
 
 @kernel
-def afterstate_values(boards: np.ndarray, weights: np.ndarray, shape: Layout) -> np.ndarray:
+def afterstate_values(
+    boards: np.ndarray, weights: np.ndarray, baseline: np.ndarray, shape: Layout
+) -> np.ndarray:
+    """`baseline` may be empty."""
     values = np.empty(len(boards), np.float32)
     indices = np.empty((4, 4 * len(shape.blocks)), np.uint32)
     _pipeline(boards, weights, shape, indices, indices.view(np.uint8), values)
+    if len(baseline):
+        for i in range(len(boards)):
+            values[i] += baseline[baseline_index(load(boards, i))]
     return values
 
 

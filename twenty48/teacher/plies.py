@@ -27,7 +27,12 @@ class Links(NamedTuple):
     """A row for each position that a move is chosen in, and a column for each move."""
 
     children: np.ndarray  # uint32 [S, 4]: positions in the next ply
-    gains: np.ndarray  # float32 [S, 4], -inf for an illegal move
+    rewards: np.ndarray  # float32 [S, 4], -inf for an illegal move
+
+
+@inline
+def reward(gain: int, move_reward: float) -> np.float32:
+    return np.float32(move_reward) if move_reward else np.float32(gain)
 
 
 @kernel
@@ -38,7 +43,7 @@ def _room_for(positions: int) -> tuple[Ply, Links]:
 
 
 @kernel
-def first_ply(boards: np.ndarray) -> tuple[Ply, Links]:
+def first_ply(boards: np.ndarray, move_reward: float) -> tuple[Ply, Links]:
     ply, links = _room_for(len(boards))
     count = 0
     for i in range(len(boards)):
@@ -48,19 +53,21 @@ def first_ply(boards: np.ndarray) -> tuple[Ply, Links]:
             legal = differs(slid[move], board)
             store(ply.boards, count, slid[move])
             ply.reach[count], ply.roots[count] = 1, i
-            links.children[i, move], links.gains[i, move] = count * legal, gains[move] if legal else _ILLEGAL
+            links.children[i, move] = count * legal
+            links.rewards[i, move] = reward(gains[move], move_reward) if legal else _ILLEGAL
             count += legal
     return Ply(ply.boards[:count], ply.reach[:count], ply.roots[:count]), links
 
 
 @kernel
-def expand(ply: Ply) -> tuple[Ply, Links]:
+def expand(ply: Ply, move_reward: float) -> tuple[Ply, Links]:
     """Every spawn and then every move. Equal afterstates of one root are merged."""
     spawns = np.zeros(ply.roots[-1] + 1, np.int64)
     for i in range(len(ply.boards)):
         spawns[ply.roots[i]] += 2 * count_empty(load(ply.boards, i))
     children, links = _room_for(spawns.sum())
-    count = _link_children(ply, spawns, children, links, np.zeros(1 << _table_bits(spawns.max()), np.uint32))
+    table = np.zeros(1 << _table_bits(spawns.max()), np.uint32)
+    count = _link_children(ply, spawns, children, links, table, move_reward)
     return Ply(children.boards[:count], children.reach[:count], children.roots[:count]), links
 
 
@@ -73,7 +80,9 @@ def _table_bits(spawns: int) -> int:
 
 
 @inline
-def _link_children(ply: Ply, spawns: np.ndarray, children: Ply, links: Links, table: np.ndarray) -> int:
+def _link_children(
+    ply: Ply, spawns: np.ndarray, children: Ply, links: Links, table: np.ndarray, move_reward: float
+) -> int:
     """`table` is the transposition table: by hash, one more than the position of the latest child.
 
     A clash only costs a repeated child. Each root uses a part that fits its own size, and ignores entries of
@@ -104,7 +113,7 @@ def _link_children(ply: Ply, spawns: np.ndarray, children: Ply, links: Links, ta
                 children.reach[child] = max(children.reach[child], reach)
                 table[slot] = np.int64(child) + 1 if legal else entry
                 links.children[np.uint64(row), move] = np.int64(child) * legal
-                links.gains[np.uint64(row), move] = np.float32(gains[move]) if legal else _ILLEGAL
+                links.rewards[np.uint64(row), move] = reward(gains[move], move_reward) if legal else _ILLEGAL
                 count += legal & ~seen
             row += 1
     return int(count)
@@ -112,8 +121,8 @@ def _link_children(ply: Ply, spawns: np.ndarray, children: Ply, links: Links, ta
 
 @kernel
 def action_values(links: Links, values: np.ndarray) -> np.ndarray:
-    """Each link's gain plus its child's value."""
-    result = links.gains.copy()
+    """Each link's reward plus its child's value."""
+    result = links.rewards.copy()
     if len(values):
         for row in range(len(result)):
             for move in range(4):

@@ -9,11 +9,13 @@ from twenty48.game.generators import draw, generators
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, largest, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn
-from twenty48.teacher.ntuple import Layout, fetch, total, write_indices
+from twenty48.teacher.downgrading import downgrade
+from twenty48.teacher.ntuple import Layout, baseline_index, fetch, total, write_indices
+from twenty48.teacher.plies import reward
 
 RECENT_GAMES = 1000
 TRAIL = 128  # positions kept of a game, one for each horizon
-SCORE, GAMES, TRAIL_START, TRAIL_END, IS_RETRY = range(5)
+SCORE, GAMES, TRAIL_START, TRAIL_END, IS_RETRY, TOP_TILES = range(6)
 _TINY = np.float32(1e-20)  # makes the coherence of an untouched weight 1
 
 
@@ -22,6 +24,27 @@ class Rule(NamedTuple):
     trace_decay: float
     horizon: int
     retry: float
+    baseline_rate: float = 0.0
+    move_reward: float = 0.0
+    downgrade_exponent: int = 15
+
+
+class Learned(NamedTuple):
+    """What all threads share."""
+
+    weights: np.ndarray
+    coherence: np.ndarray  # each weight's signed and absolute error sums in turn; empty for plain TD
+    baseline: np.ndarray  # may be empty
+
+
+class Stretch(NamedTuple):
+    """The moves since the last update."""
+
+    indices: np.ndarray  # uint32 [4 · moves, lookups]: of each afterstate that was considered
+    index_bytes: np.ndarray  # the same memory
+    rows: np.ndarray  # of `indices`: the afterstates that were chosen
+    sums: np.ndarray  # positions in the baseline
+    rewards: np.ndarray
 
 
 class Player(NamedTuple):
@@ -47,53 +70,53 @@ def new_players(seeds: np.ndarray) -> Player:
 
 
 @kernel
-def train(
-    weights: np.ndarray, coherence: np.ndarray, shape: Layout, rule: Rule, player: Player, moves: int
-) -> float:
+def train(learned: Learned, shape: Layout, rule: Rule, player: Player, moves: int) -> float:
     """Play and learn for exactly `moves` moves, and return the sum of absolute errors.
 
-    `coherence` holds each weight's signed and absolute error sums in turn, or is empty for plain TD.
     Up to `horizon` moves are played and then updated last to first, while their weights are still cached.
     """
-    indices = np.empty((4 * (rule.horizon + 1), 4 * len(shape.blocks)), np.uint32)
-    rows, gains = np.empty(rule.horizon + 1, np.int64), np.empty(rule.horizon + 1, np.float32)
-    return _train(
-        weights, coherence, shape, rule, player, moves, indices, indices.view(np.uint8), rows, gains
+    length = rule.horizon + 1
+    indices = np.empty((4 * length, 4 * len(shape.blocks)), np.uint32)
+    rows, sums, rewards = (
+        np.empty(length, np.int64),
+        np.empty(length, np.uint64),
+        np.empty(length, np.float32),
     )
+    stretch = Stretch(indices, indices.view(np.uint8), rows, sums, rewards)
+    return _train(learned, shape, rule, player, moves, stretch)
 
 
 @inline
 def _train(
-    weights: np.ndarray,
-    coherence: np.ndarray,
-    shape: Layout,
-    rule: Rule,
-    player: Player,
-    moves: int,
-    indices: np.ndarray,
-    index_bytes: np.ndarray,
-    rows: np.ndarray,
-    gains: np.ndarray,
+    learned: Learned, shape: Layout, rule: Rule, player: Player, moves: int, stretch: Stretch
 ) -> float:
     board, state = load(player.board, 0), player.generator[0]
     errors = 0.0
     while moves > 0:
         _extend_trail(player, board)
-        played = 0
+        played, made_top_tile = 0, False
         while True:
+            # Waiting for the horizon lets the top tile be seen, as a search will see it, before it is halved.
+            if played == rule.horizon and largest(board) >= rule.downgrade_exponent:
+                board, made_top_tile = downgrade(board, rule.downgrade_exponent), True
             move, afterstate, gain, value = _best_move(
-                board, weights, shape, indices, index_bytes, 4 * played
+                board, learned.weights, shape, rule, stretch, 4 * played
             )
+            if len(learned.baseline) and move >= 0:
+                stretch.sums[played] = baseline_index(board)
+                value += learned.baseline[stretch.sums[played]]
             if move < 0 or played == rule.horizon or played == moves:
                 break
-            rows[played], gains[played] = 4 * played + move, gain
+            stretch.rows[played], stretch.rewards[played] = 4 * played + move, reward(gain, rule.move_reward)
             player.counts[SCORE] += gain
             board, state = spawn(afterstate, state)
             played += 1
-        errors += _learn(weights, coherence, rule, indices, rows[:played], gains, value)
+        errors += _learn(learned, rule, stretch, played, value)
         moves -= played
-        if move < 0:
-            board, state = _next_game(player, board, state, rule.retry)
+        if move < 0 or (made_top_tile and player.counts[IS_RETRY]):
+            board, state = _next_game(player, board, state, rule)
+        elif made_top_tile:
+            player.counts[TOP_TILES] += 1
     store(player.board, 0, board)
     player.generator[0] = state
     return errors
@@ -108,20 +131,22 @@ def _extend_trail(player: Player, board: Lanes) -> None:
 
 
 @inline
-def _next_game(player: Player, lost: Lanes, state: np.uint64, retry: float) -> tuple[Lanes, np.uint64]:
+def _next_game(player: Player, lost: Lanes, state: np.uint64, rule: Rule) -> tuple[Lanes, np.uint64]:
     """A new game, or with probability `retry` an earlier position of the lost one, which is not scored.
 
-    Games are lost at a few hard moments, most moves are easy, and retries go where the learning is.
+    Games are lost at a few hard moments, most moves are easy, and retries go where the learning is. A retry
+    also ends when it makes the tile that is downgraded.
     """
     counts = player.counts
     if not counts[IS_RETRY]:
         slot = counts[GAMES] % RECENT_GAMES
-        player.recent[slot, 0], player.recent[slot, 1] = counts[SCORE], largest(lost)
+        top = rule.downgrade_exponent if counts[TOP_TILES] else 0
+        player.recent[slot, 0], player.recent[slot, 1] = counts[SCORE], max(largest(lost), top)
         counts[GAMES] += 1
     random, state = draw(state)
     back = 2 << np.int64((random & np.uint64(0xFFFF)) % np.uint64(5))  # 2 to 32 horizons
-    counts[SCORE] = 0
-    counts[IS_RETRY] = random < retry * 2.0**64 and counts[TRAIL_END] - back >= counts[TRAIL_START]
+    counts[SCORE] = counts[TOP_TILES] = 0
+    counts[IS_RETRY] = random < rule.retry * 2.0**64 and counts[TRAIL_END] - back >= counts[TRAIL_START]
     if counts[IS_RETRY]:
         counts[TRAIL_END] -= back
         return load(player.trail, counts[TRAIL_END] % TRAIL), state
@@ -131,20 +156,20 @@ def _next_game(player: Player, lost: Lanes, state: np.uint64, retry: float) -> t
 
 @inline
 def _best_move(
-    board: Lanes, weights: np.ndarray, shape: Layout, indices: np.ndarray, index_bytes: np.ndarray, row: int
+    board: Lanes, weights: np.ndarray, shape: Layout, rule: Rule, stretch: Stretch, row: int
 ) -> tuple[int, Lanes, int, np.float32]:
     """The move, its afterstate, gain and action value. When the game is over, move -1 and value 0."""
     afterstates, gains = slide_all(board)
-    legal = 0
+    indices, legal = stretch.indices, 0
     for move in range(4):
         if differs(pick(afterstates, move), board):
             legal |= 1 << move
-            write_indices(pick(afterstates, move), shape, index_bytes, row + move)
+            write_indices(pick(afterstates, move), shape, stretch.index_bytes, row + move)
             fetch(weights, indices[row + move], 1)
     best, best_value = -1, np.float32(0)
     for move in range(4):
         if legal >> move & 1:
-            value = np.float32(pick(gains, move)) + total(weights, indices[row + move])
+            value = reward(pick(gains, move), rule.move_reward) + total(weights, indices[row + move])
             # The first legal move always counts, so that NaN cannot stall a game.
             if best < 0 or value > best_value:
                 best, best_value = move, value
@@ -152,22 +177,19 @@ def _best_move(
 
 
 @inline
-def _learn(
-    weights: np.ndarray,
-    coherence: np.ndarray,
-    rule: Rule,
-    indices: np.ndarray,
-    rows: np.ndarray,
-    gains: np.ndarray,
-    target: np.float32,
-) -> float:
+def _learn(learned: Learned, rule: Rule, stretch: Stretch, played: int, target: np.float32) -> float:
+    weights, coherence, baseline = learned
+    indices, rows = stretch.indices, stretch.rows
     rate, decay = np.float32(rule.learning_rate / indices.shape[1]), np.float32(rule.trace_decay)
     errors = 0.0
-    for t in range(len(rows) - 1, -1, -1):
+    for t in range(played - 1, -1, -1):
         touched = indices[rows[t]]
         if len(coherence) and t >= 2:
             fetch(coherence, indices[rows[t - 2]], 2)
         value = total(weights, touched)
+        if len(baseline):
+            value += baseline[stretch.sums[t]]
+            baseline[stretch.sums[t]] += np.float32(rule.baseline_rate) * (target - value)
         error = target - value
         change, moved = rate * error, np.float32(0)
         if len(coherence):
@@ -183,5 +205,5 @@ def _learn(
                 weights[index] += change
             moved = np.float32(len(touched))
         errors += float(abs(error))
-        target = gains[t] + decay * target + (np.float32(1) - decay) * (value + moved * change)
+        target = stretch.rewards[t] + decay * target + (np.float32(1) - decay) * (value + moved * change)
     return errors
