@@ -18,16 +18,14 @@ def evaluate(settings: EvaluateSettings) -> None:
     from twenty48.evaluation.loading import load_agent
     from twenty48.evaluation.scores import describe, summarise, write_games
     from twenty48.game.jit import set_threads
+    from twenty48.nets.devices import check_device
 
     out = settings.out and settings.out.expanduser()
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"out={out}: give a file in a folder that exists")
     if out and out.exists() and (out.parent / record.RUN).exists():
         raise InputError(f"out={out} belongs to a run, which is never overwritten")
-    if settings.device not in ("auto", "cpu"):
-        from twenty48.nets.devices import pick_device
-
-        pick_device(settings.device)
+    check_device(settings.device)
     agent = load_agent(settings.agent, depth=settings.depth, cutoff=settings.cutoff, device=settings.device)
     if settings.threads:
         set_threads(settings.threads)

@@ -9,7 +9,7 @@ from twenty48.config.composer import Composer
 def main() -> None:
     with short_errors():
         arguments = parse_arguments("train")
-        from twenty48.sweeps.launch import train
+        from twenty48.sweeps.command import train
 
         composer = Composer("train", arguments.config_dir)
         sys.exit(train(composer, arguments.overrides, arguments.multirun, sys.argv[1:]))

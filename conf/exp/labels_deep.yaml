@@ -1,5 +1,5 @@
 # @package _global_
-# Boards from cheap 1-ply play, labelled at 2-ply.
+# Boards from cheap 1-ply play, with slips such as a student makes, labelled at 2-ply.
 defaults:
   - labels
 
@@ -7,3 +7,4 @@ labels:
   teacher:
     depth: 2
   play_depth: 1
+  noise: 0.003

@@ -17,6 +17,7 @@ distill:
       source:
         make: [+exp=labels, "budget=${budget}"]
   symmetry: augment
+  downgrade: false
   loss:
     targets: hard
     value_weight: 0.25

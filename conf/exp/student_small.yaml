@@ -6,6 +6,6 @@ defaults:
 
 distill:
   loss:
-    value_weight: 0  # in a short run, the value head costs the policy too much
+    value_weight: 0  # the studies compare policies
   optimiser:
     learning_rate: 2e-2

@@ -30,6 +30,8 @@ distill:
   start_from: null
   # none, augment (a random symmetry for each sample), or canonical.
   symmetry: canonical
+  # Show the network late boards downgraded, as the teacher sees them.
+  downgrade: true
   # auto: bf16 and torch.compile on CUDA, float32 and eager elsewhere.
   precision: auto
   compile: auto

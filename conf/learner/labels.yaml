@@ -16,6 +16,8 @@ labels:
     timeout: null
   # Play the games at this depth, if the teacher's is set and deeper. Only the kept boards get the full search.
   play_depth: null
+  # Draw the games' moves from a softmax of the action values, at this share of the best one. The labels stay exact.
+  noise: 0
   # A dataset whose boards get new labels, in place of any play.
   relabel: null
   # Show others' boards to a one-corner teacher turned to its corner.

@@ -11,7 +11,7 @@ from twenty48.distill.calibration import fit_calibration, measures
 from twenty48.distill.losses import policy_targets
 from twenty48.distill.students import build_student
 from twenty48.game import jit
-from twenty48.game.batch import legal_moves
+from twenty48.game.batch import afterstates, legal_moves
 from twenty48.game.sparse import FEATURES, sparse_features
 from twenty48.game.symmetry import turn, turn_per_move
 from twenty48.nets.afterstate import AfterstateNet
@@ -29,9 +29,9 @@ TRANSFORMER = {
 }
 
 
-def student(network, canonical=True):
+def student(network, canonical=True, **spec):
     torch.manual_seed(0)
-    return build_student(StudentSpec(network=network, canonical=canonical)).eval()
+    return build_student(StudentSpec(network=network, canonical=canonical, **spec)).eval()
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -81,6 +81,27 @@ def test_the_transformers_afterstate_value_is_the_mean_over_spawns_of_its_board_
             for after in afters
         ]
         np.testing.assert_allclose(net.afterstate_values(afters), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("move_reward", [0, 25])
+def test_a_search_sees_the_action_values_that_the_value_loss_aims_at(move_reward):
+    net = student(AFTERSTATE, objective={"move_reward": move_reward}, logit_share=0.5)
+    after = afterstates(BOARDS)
+    with torch.no_grad():
+        values = net.afterstate_values(after.boards.reshape(-1, 4, 4)).reshape(-1, 4)
+        targets = torch.tensor(
+            np.where(after.legal, values + after.gains * (not move_reward), np.nan)
+        ).float()
+        losses = [net.value_loss(net(BOARDS).values, BOARDS, targets * factor) for factor in (1, 1.01)]
+    assert losses[0] < 1e-3 * losses[1]
+
+
+@pytest.mark.parametrize("downgrade", [True, False])
+def test_a_student_sees_late_boards_downgraded(downgrade):
+    boards = np.zeros((2, 4, 4), np.uint8)
+    boards[:, 0], boards[:, 1, 0] = [[14, 9, 5, 1], [13, 9, 5, 1]], 2
+    agent = StudentAgent(student(AFTERSTATE, objective={"downgrade_from": 16384}, downgrade=downgrade))
+    assert np.allclose(*agent.preferences(boards), atol=1e-6) == downgrade
 
 
 def test_soft_targets_follow_the_action_values_and_fall_back_on_the_move(tmp_path):

@@ -46,6 +46,16 @@ def test_a_search_uses_the_value_head(trained):
     assert agent.act(boards).shape == (len(boards),)
 
 
+def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs, trained):
+    assert twenty48.load(trained, depth=2).objective.model_dump() == {
+        "move_reward": 25,
+        "downgrade_from": 16384,
+    }
+    points = train(outputs, "+exp=labels", "labels.teacher.agent=corner", "labels.teacher.depth=1")
+    with pytest.raises(InputError, match="differ in move_reward"):
+        learner(outputs, *TINY, f"+distill.data.other={{source: {points}, weight: 1}}")
+
+
 def test_accumulated_parts_give_the_whole_batchs_gradient(outputs, trained):
     whole, in_parts = (
         learner(outputs, *TINY, f"distill.optimiser.micro_batch={size}") for size in (256, 100)

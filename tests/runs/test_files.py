@@ -46,6 +46,12 @@ def test_stored_runs_still_open_whole_and_can_be_extended(folder, tmp_path):
         assert record.read_info(job.folder).starts[-1].from_step == result.steps
 
 
+def test_a_format_1_student_searches_as_it_did():
+    board = np.array([[[9, 9, 3, 1], [2, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]]], np.uint8)
+    found = twenty48.load(STORED / "format1/student", depth=2).preferences(board)
+    np.testing.assert_allclose(found, [[100_300.43, 100_479.36, 100_142.18, 100_301.18]], atol=0.1)
+
+
 def test_a_sample_of_every_kind_is_stored():
     assert {path.name for path in (STORED / "format1").iterdir()} == {
         "ppo",
@@ -56,7 +62,7 @@ def test_a_sample_of_every_kind_is_stored():
     }
 
 
-@pytest.fixture(params=MODELS, ids=lambda path: path.name)
+@pytest.fixture(params=MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
 def model(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "model")
 

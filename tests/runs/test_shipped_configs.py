@@ -4,7 +4,7 @@ from hydra.types import RunMode
 from tests.commands import train
 from twenty48 import record
 from twenty48.config.composer import CONF, Composer
-from twenty48.sweeps.launch import expand_sweep
+from twenty48.sweeps.command import expand_sweep
 from twenty48.sweeps.plan import Planner
 
 

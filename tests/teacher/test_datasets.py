@@ -37,6 +37,18 @@ def test_rows_hold_the_teachers_values_and_the_score_still_to_come(dataset):
     assert dataset.manifest.teacher["agent"].startswith("corner@")
 
 
+def test_noise_changes_the_games_and_not_the_labels(dataset, tmp_path):
+    rows = everything(
+        Dataset(
+            train(
+                tmp_path, *CORNER, "labels.keep=1", "labels.noise=0.05", "labels.turn_boards=false", "steps=1"
+            )
+        )
+    )
+    assert (rows.moves == twenty48.load("corner", depth=1).act(rows.boards)).all()
+    assert rows.size < 0.7 * dataset.shard(0).size  # the same seeds, lost sooner
+
+
 def test_splits_are_by_whole_game(dataset):
     training, held_out = dataset.training_rows(np.arange(dataset.training_size)), dataset.held_out_rows(10**6)
     assert len({*held_out.games}) > 1 and not {*training.games} & {*held_out.games}

@@ -13,11 +13,20 @@ from twenty48.game.batch import step
 from twenty48.teacher import td
 from twenty48.teacher.folding import folded
 from twenty48.teacher.learner import TeacherLearner
-from twenty48.teacher.ntuple import afterstate_values, layout
+from twenty48.teacher.ntuple import BASELINE_SIZE, afterstate_values, layout
 
 TABLES = Tables(tuples=["0123", "456", "0145", "10", "5", "654a9"], stage_tiles=[256, 16384])
 WEIGHTS = np.random.default_rng(0).normal(size=TABLES.size).astype(np.float32)
 BOARDS = reference.random_boards(200)
+NONE = np.zeros(0, np.float32)
+
+
+def new_player(seed):
+    return td.Player(*(array[0] for array in td.new_players(np.array([seed]))))
+
+
+def plain_baseline_index(board):
+    return min(sum(2 ** int(exponent) for exponent in board.flat if exponent) // 8, BASELINE_SIZE - 1)
 
 
 def plain_indices(board, tables):
@@ -32,35 +41,55 @@ def plain_indices(board, tables):
 
 
 def test_values_match_the_reference():
-    expected = [WEIGHTS[list(plain_indices(board, TABLES))].sum() for board in BOARDS]
-    np.testing.assert_allclose(afterstate_values(BOARDS, WEIGHTS, layout(TABLES)), expected, atol=1e-4)
+    baseline = np.random.default_rng(2).normal(size=BASELINE_SIZE).astype(np.float32)
+    expected = [
+        WEIGHTS[list(plain_indices(board, TABLES))].sum() + baseline[plain_baseline_index(board)]
+        for board in BOARDS
+    ]
+    np.testing.assert_allclose(
+        afterstate_values(BOARDS, WEIGHTS, baseline, layout(TABLES)), expected, atol=1e-4
+    )
 
 
 def test_folding_keeps_the_values_with_fewer_tuples():
     fewer, weights = folded(TABLES, WEIGHTS)
     assert fewer.tuples == ["0123", "0145", "654a9"]
-    expected = afterstate_values(BOARDS, WEIGHTS, layout(TABLES))
-    np.testing.assert_allclose(afterstate_values(BOARDS, weights, layout(fewer)), expected, atol=1e-4)
+    expected = afterstate_values(BOARDS, WEIGHTS, NONE, layout(TABLES))
+    np.testing.assert_allclose(afterstate_values(BOARDS, weights, NONE, layout(fewer)), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("coherent", "decay", "horizon"), [(False, 0.0, 1), (False, 0.5, 8), (True, 0.5, 8)])
-def test_training_matches_the_reference(coherent, decay, horizon):
-    tables, rate, moves = Tables(tuples=["0123", "0145"], stage_tiles=[]), 0.3, 24
+@pytest.mark.parametrize(
+    ("coherent", "decay", "horizon", "baseline_rate", "move_reward"),
+    [
+        (False, 0.0, 1, 0.0, 0.0),
+        (False, 0.5, 8, 0.0, 0.0),
+        (True, 0.5, 8, 0.0, 0.0),
+        (True, 0.5, 8, 0.1, 25.0),
+    ],
+)
+def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate, move_reward):
+    tables, rate, moves = Tables(tuples=["0123", "0145"], stage_tiles=[]), 0.3, 16
     start = np.random.default_rng(1).normal(0, 5, tables.size).astype(np.float32)
-    player = td.Player(*(array[0] for array in td.new_players(np.array([5]))))
+    player = new_player(5)
     player.board[0] = [[7, 5, 3, 1], [6, 4, 0, 0], [0, 2, 0, 0], [0, 0, 0, 0]]  # no two moves tie by symmetry
     board, state = player.board.copy(), player.generator.copy()
     weights, coherence = start.copy(), np.zeros(2 * tables.size * coherent, np.float32)
-    td.train(weights, coherence, layout(tables), td.Rule(rate, decay, horizon, 0.0), player, moves)
+    baseline = np.zeros(BASELINE_SIZE if baseline_rate else 0, np.float32)
+    rule = td.Rule(rate, decay, horizon, 0.0, baseline_rate, move_reward)
+    td.train(td.Learned(weights, coherence, baseline), layout(tables), rule, player, moves)
 
     expected, signed, absolute = start.astype(float), defaultdict(float), defaultdict(float)
+    expected_baseline = np.zeros(BASELINE_SIZE)
 
     def value(after):
-        return expected[list(plain_indices(after, tables))].sum()
+        return (
+            expected[list(plain_indices(after, tables))].sum()
+            + expected_baseline[plain_baseline_index(after)]
+        )
 
     def best():
         return max(
-            (gain + value(after), move, gain)
+            ((move_reward or gain) + value(after), move, move_reward or gain)
             for move, (after, gain) in reference.legal_slides(board[0]).items()
         )
 
@@ -74,6 +103,7 @@ def test_training_matches_the_reference(coherent, decay, horizon):
         for after, gain in reversed(played):
             updated = value(after)
             error = target - updated
+            expected_baseline[plain_baseline_index(after)] += baseline_rate * error
             for i in plain_indices(after, tables):
                 change = rate / 16 * error * (abs(signed[i]) / absolute[i] if coherent and absolute[i] else 1)
                 expected[i], updated = expected[i] + change, updated + change
@@ -81,16 +111,29 @@ def test_training_matches_the_reference(coherent, decay, horizon):
             target = gain + decay * target + (1 - decay) * updated
     assert (player.board == board).all()
     np.testing.assert_allclose(weights, expected, atol=2e-3)
+    np.testing.assert_allclose(baseline, expected_baseline[: len(baseline)], atol=2e-3)
+
+
+def play_without_learning(player, rule, moves):
+    tables = Tables(tuples=["01"], stage_tiles=[])
+    td.train(td.Learned(np.zeros(tables.size, np.float32), NONE, NONE), layout(tables), rule, player, moves)
+
+
+@pytest.mark.parametrize("is_retry", [False, True])
+def test_making_the_top_tile_downgrades_a_game_and_ends_a_retry(is_retry):
+    player = new_player(0)
+    player.board[0], player.counts[td.IS_RETRY] = [[9, 9, 0, 0], [0] * 4, [0] * 4, [0] * 4], is_retry
+    rule = td.Rule(0.0, 0.0, 4, 0.0, downgrade_exponent=10)
+    play_without_learning(player, rule, 4)
+    assert player.board.max() in ((1, 2) if is_retry else (9,))
+    play_without_learning(player, rule, 1000)
+    assert (player.recent[0, 1] == 10) != is_retry
 
 
 def test_retries_are_not_scored():
     def games_finished(retry):
-        tables = Tables(tuples=["01"], stage_tiles=[])
-        player = td.Player(*(array[0] for array in td.new_players(np.array([0]))))
-        rule = td.Rule(0.0, 0.0, 4, retry)
-        td.train(
-            np.zeros(tables.size, np.float32), np.zeros(0, np.float32), layout(tables), rule, player, 200_000
-        )
+        player = new_player(0)
+        play_without_learning(player, td.Rule(0.0, 0.0, 4, retry), 200_000)
         return player.recent[: player.counts[td.GAMES], 0]
 
     plain, retried = games_finished(0.0), games_finished(0.95)
@@ -103,7 +146,7 @@ def test_a_stage_starts_from_the_weights_below_it_and_an_optimistic_start_from_i
         plan(tmp_path, "+exp=teacher", "steps=2000", "teacher.initial_value=5000").job.config, tmp_path
     )
     first, second = learner.weights.reshape(2, -1)
-    assert afterstate_values(BOARDS, learner.weights, layout(learner.tables, 1)) == pytest.approx(5000)
+    assert afterstate_values(BOARDS, learner.weights, NONE, layout(learner.tables, 1)) == pytest.approx(5000)
     while learner.steps < 1000:
         assert not second.any()
         learner.advance()

@@ -5,12 +5,13 @@ import pytest
 
 import twenty48
 from tests import reference
-from twenty48.config.teacher import Search
+from twenty48.config.teacher import Objective, Search
 from twenty48.evaluation.games import play_games
 from twenty48.game import jit
 from twenty48.game.batch import legal_moves
 from twenty48.game.symmetry import turn, turn_per_move
-from twenty48.teacher.expectimax import SearchAgent, downgraded
+from twenty48.teacher.downgrading import downgraded
+from twenty48.teacher.expectimax import SearchAgent
 from twenty48.teacher.heuristics import heuristic_values
 
 BOARDS = reference.playable_boards(120)
@@ -22,24 +23,26 @@ def value(boards):
     return CELL_VALUES[np.arange(16), boards.reshape(-1, 16)].sum(axis=1)
 
 
-def plain_action_values(board, depth, cutoff=0.0, reach=1.0):
+def plain_action_values(board, depth, move_reward):
     values = np.full(4, -np.inf)
     for move, (after, gain) in reference.legal_slides(board).items():
-        values[move] = gain
-        if depth == 1 or reach < cutoff:
+        values[move] = move_reward or gain
+        if depth == 1:
             values[move] += value(after)[0]
             continue
         for spawned, chance in reference.spawns(after):
-            best = plain_action_values(spawned, depth - 1, cutoff, reach * chance).max()
+            best = plain_action_values(spawned, depth - 1, move_reward).max()
             values[move] += chance * best if best > -np.inf else 0
     return values
 
 
 @pytest.mark.parametrize(("depth", "boards"), [(1, BOARDS), (2, BOARDS), (3, CROWDED[:8])])
-def test_action_values_match_a_plain_search(depth, boards):
-    found = SearchAgent(value, Search(depth=depth, downgrade=False)).preferences(boards)
+@pytest.mark.parametrize("move_reward", [0, 25])
+def test_action_values_match_a_plain_search(depth, boards, move_reward):
+    search, objective = Search(depth=depth, downgrade=False), Objective(move_reward=move_reward)
+    found = SearchAgent(value, search, objective).preferences(boards)
     np.testing.assert_allclose(
-        found, [plain_action_values(board, depth) for board in boards], rtol=1e-4, atol=0.01
+        found, [plain_action_values(board, depth, move_reward) for board in boards], rtol=1e-4, atol=0.01
     )
 
 
@@ -63,8 +66,17 @@ def test_results_depend_on_neither_batch_nor_threads():
 def test_downgrading_halves_the_tiles_above_the_largest_missing_one():
     boards = np.zeros((2, 4, 4), np.uint8)
     boards[:, 0], boards[:, 1, 0] = [[15, 14, 12, 11], [14, 13, 11, 10]], 1
-    assert downgraded(boards)[:, 0].tolist() == [[14, 13, 12, 11], [14, 13, 11, 10]]
-    assert (legal_moves(downgraded(BOARDS)) == legal_moves(BOARDS)).all()
+    assert downgraded(boards, 15)[:, 0].tolist() == [[14, 13, 12, 11], [14, 13, 11, 10]]
+    assert downgraded(boards, 14)[:, 0].tolist() == [[13, 12, 11, 10], [13, 12, 11, 10]]
+    assert (legal_moves(downgraded(BOARDS, 6)) == legal_moves(BOARDS)).all()
+
+
+def test_a_search_values_a_board_as_its_downgraded_one():
+    boards = np.zeros((2, 4, 4), np.uint8)
+    boards[:, 0], boards[:, 1, 0] = [[11, 9, 5, 1], [10, 9, 5, 1]], 2
+    for downgrade in (True, False):
+        agent = SearchAgent(value, Search(depth=2, downgrade=downgrade), Objective(downgrade_from=2048))
+        assert np.array_equal(*agent.preferences(boards)) == downgrade
 
 
 def test_the_heuristic_matches_the_reference():

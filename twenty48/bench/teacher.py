@@ -29,6 +29,8 @@ _TD0 = [
     "teacher.learning_rate=0.1",
     "teacher.trace_decay=0",
     "teacher.retry=0",
+    "teacher.baseline_rate=0",
+    "teacher.objective.move_reward=0",
 ]
 _THOUSANDS_OF_GAMES, _MOVES = 20, 22_000_000
 

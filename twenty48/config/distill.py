@@ -16,6 +16,7 @@ from twenty48.config.base import (
 )
 from twenty48.config.labels import AgentChoice, Share
 from twenty48.config.run import Games, RunConfig
+from twenty48.config.teacher import Objective
 
 Width = Annotated[Count, Field(le=8192)]
 Batch = Annotated[Count, Field(le=2**20)]
@@ -59,6 +60,10 @@ class StudentSpec(Settings):
     canonical: bool
     has_values: bool = True  # false if the value head was never trained
     calibration: Calibration = Calibration()
+    objective: Objective = Objective()  # of the value head
+    downgrade: bool = False
+    # The share of a move's value that one logit stands for. None in format 1, whose value head is in points.
+    logit_share: NonNegative | None = None
 
 
 class Data(Settings):
@@ -110,6 +115,7 @@ class Distill(Settings):
     data: Annotated[dict[str, Data], Field(min_length=1)]
     start_from: ModelSource | None
     symmetry: Literal["none", "augment", "canonical"]
+    downgrade: bool = False
     precision: Literal["auto", "bf16", "float32"]
     compile: bool | Literal["auto"]
     loss: Loss

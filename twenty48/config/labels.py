@@ -25,6 +25,7 @@ class Labels(Settings):
     play_depth: Depth | None
     relabel: DatasetSource | None
     turn_boards: bool
+    noise: Fraction = 0
     keep: Share
     late_keep: Share | None
     late_from: Count

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from twenty48 import record
 from twenty48.config.base import Settings, Whole, checked
+from twenty48.config.teacher import Objective
 from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.errors import InputError
 from twenty48.storage import read_arrays, read_json, write_arrays, write_json
@@ -30,6 +31,7 @@ class Shard(Settings):
 class Manifest(Settings):
     teacher: dict[str, Any]  # who made the labels
     has_values: bool
+    objective: Objective = Objective()  # what the values forecast
     shards: list[Shard]
 
 

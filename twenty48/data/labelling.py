@@ -6,7 +6,7 @@ import numpy as np
 
 from twenty48 import interrupt
 from twenty48.config.labels import AgentChoice
-from twenty48.data.rows import Rows, joined
+from twenty48.data.rows import Rows, joined, regrets
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games, Turn, play_games
 from twenty48.evaluation.loading import load_agent
@@ -45,6 +45,17 @@ def label(teacher: Agent, rows: Rows, *, turn_boards: bool = True) -> Rows:
 def _advice(teacher: Agent, preferences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values = np.where(np.isfinite(preferences) & teacher.gives_values, preferences, np.nan)
     return preferences.argmax(axis=1).astype(np.uint8), values.astype(np.float32)
+
+
+class Erring(Agent):
+    """Draws its moves from a softmax of another agent's action values, to meet boards that need repair."""
+
+    def __init__(self, agent: Agent, temperature: float, random: np.random.Generator) -> None:
+        self.agent, self.temperature, self._random = agent, temperature, random
+
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        values = self.agent.masked_preferences(boards, legal_moves(boards))
+        return self._random.gumbel(size=values.shape) - regrets(values, self.temperature)
 
 
 class _Recorded(Agent):

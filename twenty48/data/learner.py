@@ -8,7 +8,7 @@ import numpy as np
 from twenty48 import record
 from twenty48.config.labels import LabelsRun
 from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
-from twenty48.data.labelling import chosen_agent, collect, label
+from twenty48.data.labelling import Erring, chosen_agent, collect, label
 from twenty48.data.rows import Rows
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
@@ -22,6 +22,7 @@ class LabelsLearner(Learner):
         self.player, choice = self.teacher, self.labels.teacher
         if self.labels.play_depth and choice.depth and self.labels.play_depth < choice.depth:
             self.player = chosen_agent(choice.model_copy(update={"depth": self.labels.play_depth}))
+        self.noise = self.labels.noise if self.player.gives_values else 0
         self.source = Dataset(self.labels.relabel) if self.labels.relabel else None
         self.shards: list[Shard] = []
         self.steps = 0
@@ -34,7 +35,7 @@ class LabelsLearner(Learner):
     def advance(self) -> Metrics:
         number = len(self.shards)
         rows, metrics = self._boards(number)
-        if self.source or self.player is not self.teacher:
+        if self.source or self.noise or self.player is not self.teacher:
             rows = label(self.teacher, rows, turn_boards=self.labels.turn_boards)
         self.shards.append(write_shard(self.folder, number, rows))
         self.steps += rows.size
@@ -57,7 +58,8 @@ class LabelsLearner(Learner):
             return rows.take(keep(rows.boards)), {}
         first = number * labels.games_per_shard
         seeds = stream_seeds(Stream.LABELLING, self.config.seed, labels.games_per_shard, first=first)
-        rows, games = collect(self.player, seeds, keep)
+        player = Erring(self.player, self.noise, random) if self.noise else self.player
+        rows, games = collect(player, seeds, keep)
         return rows._replace(games=rows.games + first), recent_play(games.score, games.max_tile)
 
     def state(self) -> State:
@@ -71,8 +73,10 @@ class LabelsLearner(Learner):
         teacher = self.labels.teacher.model_dump()
         if (self.folder / record.RUN).exists():  # it names the teacher by content, not by where it lay
             teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
+        has_values, objective = self.teacher.gives_values, self.teacher.objective
         write_manifest(
-            self.folder, Manifest(teacher=teacher, has_values=self.teacher.gives_values, shards=self.shards)
+            self.folder,
+            Manifest(teacher=teacher, has_values=has_values, objective=objective, shards=self.shards),
         )
 
     def summary(self) -> dict[str, Any]:

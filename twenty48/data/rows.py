@@ -7,6 +7,8 @@ import numpy as np
 
 from twenty48.game.symmetry import TURNED_MOVE, turn, turn_per_move
 
+SMALLEST_VALUE = 2000  # points: keeps ratios of values finite on boards that are nearly lost
+
 
 class Rows(NamedTuple):
     boards: np.ndarray  # uint8 [N, 4, 4]
@@ -28,6 +30,12 @@ class Rows(NamedTuple):
             moves=TURNED_MOVE[symmetries, self.moves].astype(np.uint8),
             values=turn_per_move(self.values, symmetries),
         )
+
+
+def regrets(values: np.ndarray, temperature: float) -> np.ndarray:
+    """How far each move falls behind the best, in units of `temperature` times the best's value."""
+    best = np.fmax.reduce(values, axis=1, keepdims=True)
+    return (best - values) / (np.float32(temperature) * np.maximum(best, SMALLEST_VALUE))
 
 
 def blank_rows(count: int) -> Rows:

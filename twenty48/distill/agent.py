@@ -23,8 +23,6 @@ _BOARDS_AT_ONCE = 512  # so that activations stay in the cache
 class StudentAgent(Agent):
     """One pass a move."""
 
-    gives_logits = True
-
     def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
         self.student, self.calibration = student, calibration or Calibration()
 
@@ -33,6 +31,7 @@ class StudentAgent(Agent):
 
     @torch.inference_mode()
     def preferences(self, boards: np.ndarray) -> np.ndarray:
+        boards = self.student.view(boards)
         parts = [
             self.student(boards[i : i + _BOARDS_AT_ONCE]).logits
             for i in range(0, len(boards), _BOARDS_AT_ONCE)
@@ -52,5 +51,7 @@ def load_agent(
         return StudentAgent(student, shape.calibration)
     if not shape.has_values:
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
-    search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": False})
-    return SearchAgent(torch.inference_mode()(student.afterstate_values), search, threaded=False)
+    search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
+    return SearchAgent(
+        torch.inference_mode()(student.afterstate_values), search, shape.objective, threaded=False
+    )

@@ -9,14 +9,15 @@ import numpy as np
 import torch
 
 from twenty48 import interrupt, record
-from twenty48.config.distill import DistillRun, Optimiser, StudentSpec
+from twenty48.config.distill import DistillRun, Loss, Optimiser, StudentSpec
+from twenty48.config.teacher import Objective
 from twenty48.data.dataset import Dataset
 from twenty48.data.labelling import chosen_agent, collect, label
 from twenty48.data.rows import Rows, joined
 from twenty48.distill.agent import StudentAgent
 from twenty48.distill.calibration import assess, fit_calibration
 from twenty48.distill.dagger import DaggerPool
-from twenty48.distill.losses import Losses, losses
+from twenty48.distill.losses import Losses, losses, value_targets
 from twenty48.distill.sampling import Mix
 from twenty48.distill.students import Student, build_student
 from twenty48.errors import Diverged, InputError
@@ -32,6 +33,7 @@ from twenty48.nets.weights import load_module, load_optimiser, module_arrays, op
 from twenty48.storage import read_arrays
 
 _ROWS = 200  # of metrics in a run
+_VALUE_SAMPLE = 32768  # rows
 _COUNTERS = ("steps", "updates", "position", "seconds", "rows_logged", "checks_done", "sums")
 
 
@@ -55,6 +57,18 @@ def _optimiser(student: Student, settings: Optimiser) -> torch.optim.Optimizer:
     )
 
 
+def _objective(datasets: list[Dataset], loss: Loss) -> Objective:
+    """The teachers', except that returns are always in the game's own points."""
+    downgrade_from = max(data.manifest.objective.downgrade_from for data in datasets)
+    if not (loss.value_weight and loss.value_target == "action_values"):
+        return Objective(downgrade_from=downgrade_from)
+    rewards = {data.manifest.objective.move_reward for data in datasets if data.manifest.has_values}
+    if len(rewards) != 1:
+        fault = "datasets' teachers differ in move_reward" if rewards else "data has no action values"
+        raise InputError(f"the {fault}: set distill.loss.value_target=returns")
+    return Objective(move_reward=rewards.pop(), downgrade_from=downgrade_from)
+
+
 class DistillLearner(Learner):
     def __init__(self, config: DistillRun, folder: Path) -> None:
         self.config, self.settings, self.folder = config, config.distill, folder
@@ -62,10 +76,14 @@ class DistillLearner(Learner):
         keep_freed_memory()
         torch.manual_seed(config.seed)
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
+        datasets = [Dataset(data.source) for data in settings.data.values()]
         self.spec = StudentSpec(
             network=config.network,
             canonical=settings.symmetry == "canonical",
             has_values=settings.loss.value_weight > 0,
+            objective=_objective(datasets, settings.loss),
+            downgrade=settings.downgrade,
+            logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
         )
         self.student = self._first_student().to(config.device).eval()
         on_cuda = config.device.startswith("cuda")
@@ -78,11 +96,11 @@ class DistillLearner(Learner):
         self.agent = StudentAgent(self.student)
         self.teacher = chosen_agent(settings.teacher, config.device) if settings.teacher else None
 
-        datasets = [Dataset(data.source) for data in settings.data.values()]
-        wants_values = settings.loss.value_weight and settings.loss.value_target == "action_values"
-        if wants_values and not any(data.manifest.has_values for data in datasets):
-            raise InputError("the data has no action values: set distill.loss.value_target=returns")
         self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
+        if settings.loss.value_weight and not settings.start_from:
+            sample = self.mix.rows(0, _VALUE_SAMPLE)
+            targets = self.student.tensor(value_targets(sample, settings.loss))
+            self.student.start_values(self.student.view(sample.boards), targets)
         self.held_out = joined(
             [data.held_out_rows(-(-settings.checks.boards // len(datasets))) for data in datasets]
         )

@@ -6,11 +6,10 @@ import numpy as np
 import torch
 
 from twenty48.config.distill import Loss
-from twenty48.data.rows import Rows
+from twenty48.data.rows import Rows, regrets
 from twenty48.distill.students import Student
 from twenty48.game.batch import legal_moves
 
-_SMALLEST_SCALE = 2000  # points: keeps regrets finite on boards that are nearly lost
 _NEVER = -1e9  # the logit of an illegal move
 
 
@@ -19,12 +18,6 @@ class Losses(NamedTuple):
     policy_loss: torch.Tensor
     value_loss: torch.Tensor
     agreement: torch.Tensor
-
-
-def regrets(values: np.ndarray, temperature: float) -> np.ndarray:
-    """How far each move falls behind the best, in units of `temperature` times the best's value."""
-    best = np.fmax.reduce(values, axis=1, keepdims=True)
-    return (best - values) / (np.float32(temperature) * np.maximum(best, _SMALLEST_SCALE))
 
 
 def policy_targets(rows: Rows, settings: Loss) -> np.ndarray:
@@ -43,11 +36,12 @@ def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
 
 
 def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
-    logits, values = student(rows.boards)
-    logits = logits.masked_fill(~student.tensor(legal_moves(rows.boards)), _NEVER)
+    boards = student.view(rows.boards)
+    logits, values = student(boards)
+    logits = logits.masked_fill(~student.tensor(legal_moves(boards)), _NEVER)
     agreement = (logits.argmax(dim=1) == student.tensor(rows.moves)).float().mean()
     policy = -(student.tensor(policy_targets(rows, settings)) * logits.log_softmax(dim=1)).sum(dim=1).mean()
     value = policy.new_zeros(())
     if settings.value_weight:
-        value = student.value_loss(values, rows.boards, student.tensor(value_targets(rows, settings)))
+        value = student.value_loss(values, boards, student.tensor(value_targets(rows, settings)))
     return Losses(policy + settings.value_weight * value, policy, value, agreement)

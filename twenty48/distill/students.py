@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 from twenty48.config.distill import AfterstateShape, StudentSpec, TransformerShape
+from twenty48.data.rows import SMALLEST_VALUE
 from twenty48.game.batch import afterstates, legal_moves
 from twenty48.game.boards import tile_values
 from twenty48.game.canonical import canonical_symmetries
@@ -17,6 +18,7 @@ from twenty48.game.move_features import move_features, pending_score, spawn_outc
 from twenty48.game.symmetry import TURNED_MOVE, turn
 from twenty48.nets.afterstate import AfterstateNet
 from twenty48.nets.transformer import BoardTransformer
+from twenty48.teacher.downgrading import downgraded
 
 
 class Output(NamedTuple):
@@ -25,6 +27,14 @@ class Output(NamedTuple):
 
 
 class Student(nn.Module, ABC):
+    def __init__(self, spec: StudentSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+    def view(self, boards: np.ndarray) -> np.ndarray:
+        """The boards as the other methods should be given them."""
+        return downgraded(boards, self.spec.objective.downgrade_exponent) if self.spec.downgrade else boards
+
     @abstractmethod
     def forward(self, boards: np.ndarray) -> Output: ...
 
@@ -36,6 +46,9 @@ class Student(nn.Module, ABC):
     def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
         """The value function for a search, in points."""
 
+    def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
+        """Start the value head near a sample of its targets, if this kind of student gains from it."""
+
     def compile_training(self) -> None:
         """Use `torch.compile`, if this kind of student gains from it."""
 
@@ -46,36 +59,61 @@ class Student(nn.Module, ABC):
 class AfterstateStudent(Student):
     """A logit and a value for each afterstate.
 
-    Moves differ by a hundredth of their value, so the network gives only that part. The rest is the same
-    for all moves: the pending score, and a level that is learned for each sum of tiles.
+    Moves differ by a hundredth of their value, and the logits know those differences already. So a value is
+    a level, learned for each sum of tiles, times a factor from the logit, which a second output corrects.
     """
 
-    POINTS, LEVEL_POINTS = 4000, 100_000  # for a unit of the output, and of a level
+    LEVEL_POINTS, CORRECTION = 100_000, 0.02  # for a unit of a level, and of the second output
     LEVELS, SUM_PER_LEVEL = 512, 128
+    TOLERANCE = 0.03  # the error in a value's logarithm beyond which its loss grows linearly
+    FORMAT_1_POINTS = 4000
 
-    def __init__(self, shape: AfterstateShape, canonical: bool) -> None:
-        super().__init__()
-        self.net = AfterstateNet(shape.widths, 2, canonical=canonical)
+    def __init__(self, spec: StudentSpec, shape: AfterstateShape) -> None:
+        super().__init__(spec)
+        self.net = AfterstateNet(shape.widths, 2, canonical=spec.canonical)
         self.levels = nn.Parameter(torch.ones(self.LEVELS))
 
     def forward(self, boards: np.ndarray) -> Output:
-        return Output(*self.net.per_move(afterstates(boards)).float().unbind(dim=2))
+        outputs = self.net.per_move(afterstates(boards)).float()
+        return Output(outputs[..., 0], self._log_factors(outputs))
 
-    def _common_value(self, boards: np.ndarray) -> torch.Tensor:
-        level = np.minimum(tile_values(boards).sum(axis=(1, 2)) // self.SUM_PER_LEVEL, self.LEVELS - 1)
-        return self.tensor(pending_score(boards)) + self.LEVEL_POINTS * self.levels.index_select(
-            0, self.tensor(level)
-        )
+    def _log_factors(self, outputs: torch.Tensor) -> torch.Tensor:
+        # Detached, or the value loss would bend the policy to fit what all moves have in common.
+        return (self.spec.logit_share or 0) * outputs[..., 0].detach() + self.CORRECTION * outputs[..., 1]
+
+    def _level_index(self, boards: np.ndarray) -> torch.Tensor:
+        sums = tile_values(boards).sum(axis=(1, 2))
+        return self.tensor(np.minimum(sums // self.SUM_PER_LEVEL, self.LEVELS - 1))
+
+    def _level(self, boards: np.ndarray) -> torch.Tensor:
+        return self.LEVEL_POINTS * self.levels.index_select(0, self._level_index(boards))
+
+    def _pending(self, boards: np.ndarray) -> torch.Tensor:
+        """The part of a value in the game's points that is as good as earned, and needs no learning."""
+        return self.tensor(pending_score(boards) * (not self.spec.objective.move_reward))
+
+    def _log_to_learn(self, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        return (targets.nan_to_num() - self._pending(boards)[:, None]).clamp(min=SMALLEST_VALUE).log()
+
+    @torch.no_grad()
+    def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
+        if (known := ~targets.isnan().all(dim=1)).any():
+            best = self._log_to_learn(boards, targets).amax(dim=1)[known]
+            index, overall = self._level_index(boards)[known], best.mean().expand(self.LEVELS)
+            self.levels[:] = overall.scatter_reduce(0, index, best, "mean").exp() / self.LEVEL_POINTS
 
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
-        known = ~targets.isnan()
-        errors = known * (values + (self._common_value(boards)[:, None] - targets.nan_to_num()) / self.POINTS)
-        shared = errors.sum(dim=1, keepdim=True) / known.sum(dim=1, keepdim=True).clamp(min=1)
-        # Search needs the differences between moves far more than their mean.
-        return (_huber(16 * known * (errors - shared)).sum() / 8 + _huber(shared / 4).sum()) / len(boards)
+        known, level = ~targets.isnan(), self._level(boards).abs()[:, None] + 1
+        errors = known * (level.log() + values - self._log_to_learn(boards, targets))
+        return _huber(errors / self.TOLERANCE).sum() / (3 * len(boards))  # about three moves are legal
 
     def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
-        return (self._common_value(boards) + self.POINTS * self.net(boards)[:, 1]).cpu().numpy()
+        outputs, level = self.net(boards), self._level(boards)
+        if self.spec.logit_share is None:
+            learned = level + self.FORMAT_1_POINTS * outputs[:, 1]
+        else:
+            learned = level.abs() * self._log_factors(outputs).exp()
+        return (self._pending(boards) + learned).cpu().numpy()
 
 
 class TransformerStudent(Student):
@@ -84,16 +122,16 @@ class TransformerStudent(Student):
     LOG_SCALE = 10
     BOARDS_AT_ONCE = 1024
 
-    def __init__(self, shape: TransformerShape, canonical: bool) -> None:
-        super().__init__()
-        self.net, self.canonical = BoardTransformer(shape), canonical
+    def __init__(self, spec: StudentSpec, shape: TransformerShape) -> None:
+        super().__init__(spec)
+        self.net = BoardTransformer(shape)
         self._training_forward: Callable[..., tuple[torch.Tensor, torch.Tensor]] = self.net.forward
 
     def compile_training(self) -> None:
         self._training_forward = torch.compile(self.net.forward)  # play stays eager: its batches shrink
 
     def forward(self, boards: np.ndarray) -> Output:
-        symmetries = canonical_symmetries(boards) if self.canonical else np.zeros(len(boards), np.int64)
+        symmetries = canonical_symmetries(boards) if self.spec.canonical else np.zeros(len(boards), np.int64)
         turned = turn(boards, symmetries)
         forward = self._training_forward if self.training else self.net
         logits, values = forward(self.tensor(turned), self.tensor(move_features(turned)))
@@ -113,8 +151,8 @@ class TransformerStudent(Student):
 
 def build_student(spec: StudentSpec) -> Student:
     if isinstance(spec.network, AfterstateShape):
-        return AfterstateStudent(spec.network, spec.canonical)
-    return TransformerStudent(spec.network, spec.canonical)
+        return AfterstateStudent(spec, spec.network)
+    return TransformerStudent(spec, spec.network)
 
 
 def _huber(errors: torch.Tensor) -> torch.Tensor:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
+from twenty48.config.teacher import Objective
 from twenty48.errors import InputError
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES, as_board, as_boards
@@ -13,8 +14,9 @@ from twenty48.game.boards import MOVES, as_board, as_boards
 class Agent(ABC):
     """A subclass gives `preferences`. `act` and `decide` check their input; the rest take kernel arrays."""
 
-    # True if preferences are action values: the score expected from here on, in points.
+    # True if preferences are action values: the reward expected from here on, in points.
     gives_values = False
+    objective = Objective()  # which reward that is
     # True if preferences are logits. Otherwise the best moves share all the probability.
     gives_logits = False
     # False if the agent builds in the top-left corner, so that boards should be turned that way for it.

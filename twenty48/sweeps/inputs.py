@@ -1,13 +1,13 @@
 """What identifies the content of a run's inputs, wherever they lie."""
 
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from twenty48 import record
 from twenty48.config.base import Settings
 from twenty48.config.labels import AgentChoice
-from twenty48.data.labelling import chosen_agent
 from twenty48.errors import InputError
 from twenty48.evaluation import loading
 from twenty48.sources import code_digest
@@ -37,10 +37,9 @@ def existing_input(source: str, kind: str) -> tuple[str, str]:
     return str(path.resolve()), f"{content.stem}@{digest}"
 
 
-def try_agents(node: object, still_to_make: set[str]) -> None:
-    """Load each agent in a config that exists already, so that a wrong option is found at once."""
-    if isinstance(node, AgentChoice) and node.agent not in still_to_make:
-        chosen_agent(node)
+def agent_choices(node: object) -> Iterator[AgentChoice]:
+    if isinstance(node, AgentChoice):
+        yield node
     elif isinstance(node, Settings):
         for _, child in node:
-            try_agents(child, still_to_make)
+            yield from agent_choices(child)

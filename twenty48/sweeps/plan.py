@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 from twenty48 import record
 from twenty48.config.base import Settings, checked
 from twenty48.config.composer import Composer
+from twenty48.config.labels import AgentChoice
 from twenty48.config.run import OPERATIONAL, RunConfig, config_class
+from twenty48.data.labelling import chosen_agent
 from twenty48.errors import InputError
+from twenty48.nets.devices import check_device
 from twenty48.runs.job import Job, fingerprint
 from twenty48.sources import code_digest
-from twenty48.sweeps.inputs import existing_input, try_agents
+from twenty48.sweeps.inputs import agent_choices, existing_input
 from twenty48.sweeps.resume import resumed_job
 
 _DEEPEST_RECIPE = 8
@@ -44,6 +47,7 @@ class Planner:
     def __init__(self, composer: Composer, command: str, *, local: bool = True) -> None:
         self._composer, self._command, self._local = composer, command, local
         self._shared: dict[str, Planned] = {}
+        self._loaded: set[AgentChoice] = set()
 
     def plan(self, jobs: Sequence[Sequence[str]]) -> list[Planned]:
         planned: dict[Path, Planned] = {}
@@ -86,7 +90,7 @@ class Planner:
 
         config = checked(config_class(values.get("learner")), values, context={"locate": locate})
         self._check_machine(config)
-        try_agents(config, {str(need.job.folder.resolve()) for need in needs})
+        self._try_agents(config, {str(need.job.folder.resolve()) for need in needs})
         identified = config.model_dump(
             mode="json", exclude={*OPERATIONAL, "seed"}, context={"identify": labels.get}
         )
@@ -110,6 +114,13 @@ class Planner:
             self._shared[key] = self._plan(make, changes, depth + 1)
         return self._shared[key]
 
+    def _try_agents(self, config: RunConfig, still_to_make: set[str]) -> None:
+        """Load each agent that exists already, so that a wrong option is found at once."""
+        for choice in agent_choices(config):
+            if choice not in self._loaded and choice.agent not in still_to_make:
+                chosen_agent(choice)
+                self._loaded.add(choice)
+
     def _check_machine(self, config: RunConfig) -> None:
         if config.tracker.name == "tensorboard" and not find_spec("tensorboard"):
             raise InputError(
@@ -117,10 +128,7 @@ class Planner:
             )
         if self._local:
             config.preflight()
-            if config.device not in ("auto", "cpu"):
-                from twenty48.nets.devices import pick_device
-
-                pick_device(config.device)
+            check_device(config.device)
 
 
 def name_stem(exp: str, seed: int) -> str:
