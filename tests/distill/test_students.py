@@ -8,7 +8,7 @@ from twenty48.config.distill import Calibration, StudentSpec
 from twenty48.data.rows import blank_rows
 from twenty48.distill.agent import StudentAgent
 from twenty48.distill.calibration import fit_calibration, measures
-from twenty48.distill.losses import policy_targets
+from twenty48.distill.losses import losses, policy_targets
 from twenty48.distill.students import build_student
 from twenty48.game import jit
 from twenty48.game.batch import afterstates, legal_moves
@@ -92,16 +92,27 @@ def test_a_search_sees_the_action_values_that_the_value_loss_aims_at(move_reward
         targets = torch.tensor(
             np.where(after.legal, values + after.gains * (not move_reward), np.nan)
         ).float()
-        losses = [net.value_loss(net(BOARDS).values, BOARDS, targets * factor) for factor in (1, 1.01)]
-    assert losses[0] < 1e-3 * losses[1]
+        exact, off = [net.value_loss(net(BOARDS).values, BOARDS, targets * factor) for factor in (1, 1.01)]
+    assert exact < 1e-3 * off
+
+
+def test_the_value_head_starts_at_the_level_of_its_targets():
+    net, legal = student(AFTERSTATE, objective={"move_reward": 25}, logit_share=0.003), legal_moves(BOARDS)
+    net.start_values(BOARDS, torch.tensor(np.where(legal, 350_000, np.nan)).float())
+    with torch.no_grad():
+        assert net.afterstate_values(BOARDS) == pytest.approx(350_000, rel=0.02)
 
 
 @pytest.mark.parametrize("downgrade", [True, False])
-def test_a_student_sees_late_boards_downgraded(downgrade):
+def test_a_student_sees_late_boards_downgraded(downgrade, tmp_path):
     boards = np.zeros((2, 4, 4), np.uint8)
     boards[:, 0], boards[:, 1, 0] = [[14, 9, 5, 1], [13, 9, 5, 1]], 2
     agent = StudentAgent(student(AFTERSTATE, objective={"downgrade_from": 16384}, downgrade=downgrade))
     assert np.allclose(*agent.preferences(boards), atol=1e-6) == downgrade
+    rows, loss = blank_rows(2)._replace(boards=boards), plan(tmp_path, "+exp=student").job.config.distill.loss
+    rows.moves[:] = 1
+    first, second = (losses(agent.student, rows.take(slice(i, i + 1)), loss).loss for i in range(2))
+    assert bool(first == second) == downgrade
 
 
 def test_soft_targets_follow_the_action_values_and_fall_back_on_the_move(tmp_path):

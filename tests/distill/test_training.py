@@ -52,6 +52,8 @@ def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs
         "downgrade_from": 16384,
     }
     points = train(outputs, "+exp=labels", "labels.teacher.agent=corner", "labels.teacher.depth=1")
+    with pytest.raises(InputError, match="25 in DAgger's teacher"):
+        learner(outputs, *TINY, f"distill.data.main.source={points}", "distill.dagger.share=0.3")
     with pytest.raises(InputError, match="differ in move_reward"):
         learner(outputs, *TINY, f"+distill.data.other={{source: {points}, weight: 1}}")
 

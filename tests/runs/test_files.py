@@ -44,6 +44,11 @@ def test_stored_runs_still_open_whole_and_can_be_extended(folder, tmp_path):
         run(job, threads=1)
         assert job.status() == "finished", job.result().error
         assert record.read_info(job.folder).starts[-1].from_step == result.steps
+        if result.score_mean is not None:  # its weights must mean what they did
+            before, after = (
+                json.loads((f / record.MODEL_SPEC).read_text())["spec"] for f in (folder, job.folder)
+            )
+            assert before.get("logit_share") == after.get("logit_share")
 
 
 def test_a_format_1_student_searches_as_it_did():

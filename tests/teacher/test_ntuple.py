@@ -159,6 +159,8 @@ def test_the_smoke_teacher_learns(tmp_path, threads):
     assert record.read_result(folder).steps == 1_000_000
     assert record.read_result(folder).score_mean > 10_000
     assert twenty48.load(folder).search.depth == 1 and twenty48.load(folder, depth=3).search.depth == 3
+    never_met = np.diag([13, 12, 0, 0])[None].astype(np.uint8)
+    assert twenty48.load(folder).value(never_met) > 0  # or a search would rather lose
 
 
 def test_divergence_fails_the_run(tmp_path):

@@ -40,7 +40,7 @@ class Search(Settings):
 class Objective(Settings):
     """What a value function has learned to forecast, which a search over it must follow."""
 
-    move_reward: Annotated[NonNegative, Field(le=1e4)] = 0  # 0: a move earns the game's own points
+    move_reward: Annotated[NonNegative, Field(le=1e4)] = 0.0  # 0: a move earns the game's own points
     downgrade_from: Annotated[Tile, Field(ge=64)] = 32768
 
     @property

@@ -55,7 +55,7 @@ class Erring(Agent):
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         values = self.agent.masked_preferences(boards, legal_moves(boards))
-        return self._random.gumbel(size=values.shape) - regrets(values, self.temperature)
+        return self.temperature * self._random.gumbel(size=values.shape) - regrets(values, 1)
 
 
 class _Recorded(Agent):

@@ -21,6 +21,7 @@ from twenty48.distill.losses import Losses, losses, value_targets
 from twenty48.distill.sampling import Mix
 from twenty48.distill.students import Student, build_student
 from twenty48.errors import Diverged, InputError
+from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.latency import move_latency
 from twenty48.evaluation.loading import model_folder, save_model
@@ -33,7 +34,7 @@ from twenty48.nets.weights import load_module, load_optimiser, module_arrays, op
 from twenty48.storage import read_arrays
 
 _ROWS = 200  # of metrics in a run
-_VALUE_SAMPLE = 32768  # rows
+_VALUE_SAMPLE = 16384  # rows
 _COUNTERS = ("steps", "updates", "position", "seconds", "rows_logged", "checks_done", "sums")
 
 
@@ -57,16 +58,24 @@ def _optimiser(student: Student, settings: Optimiser) -> torch.optim.Optimizer:
     )
 
 
-def _objective(datasets: list[Dataset], loss: Loss) -> Objective:
+def _objective(datasets: list[Dataset], dagger_teacher: Agent | None, loss: Loss) -> Objective:
     """The teachers', except that returns are always in the game's own points."""
     downgrade_from = max(data.manifest.objective.downgrade_from for data in datasets)
     if not (loss.value_weight and loss.value_target == "action_values"):
         return Objective(downgrade_from=downgrade_from)
-    rewards = {data.manifest.objective.move_reward for data in datasets if data.manifest.has_values}
-    if len(rewards) != 1:
-        fault = "datasets' teachers differ in move_reward" if rewards else "data has no action values"
-        raise InputError(f"the {fault}: set distill.loss.value_target=returns")
-    return Objective(move_reward=rewards.pop(), downgrade_from=downgrade_from)
+    rewards = {
+        data.folder.name: data.manifest.objective.move_reward for data in datasets if data.manifest.has_values
+    }
+    if not rewards:
+        raise InputError("the data has no action values: set distill.loss.value_target=returns")
+    if dagger_teacher and dagger_teacher.gives_values:
+        rewards["DAgger's teacher"] = dagger_teacher.objective.move_reward
+    if len({*rewards.values()}) > 1:
+        found = ", ".join(f"{reward:g} in {name}" for name, reward in rewards.items())
+        raise InputError(
+            f"the action values differ in move_reward ({found}): relabel, or set distill.loss.value_weight=0"
+        )
+    return Objective(move_reward=max(rewards.values()), downgrade_from=downgrade_from)
 
 
 class DistillLearner(Learner):
@@ -74,6 +83,7 @@ class DistillLearner(Learner):
         self.config, self.settings, self.folder = config, config.distill, folder
         settings = config.distill
         keep_freed_memory()
+        self.teacher = chosen_agent(settings.teacher, config.device) if settings.teacher else None
         torch.manual_seed(config.seed)
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
         datasets = [Dataset(data.source) for data in settings.data.values()]
@@ -81,7 +91,7 @@ class DistillLearner(Learner):
             network=config.network,
             canonical=settings.symmetry == "canonical",
             has_values=settings.loss.value_weight > 0,
-            objective=_objective(datasets, settings.loss),
+            objective=_objective(datasets, self.teacher if settings.dagger.share else None, settings.loss),
             downgrade=settings.downgrade,
             logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
         )
@@ -94,10 +104,9 @@ class DistillLearner(Learner):
             self.student.compile_training()
         self.optimiser = _optimiser(self.student, settings.optimiser)
         self.agent = StudentAgent(self.student)
-        self.teacher = chosen_agent(settings.teacher, config.device) if settings.teacher else None
 
         self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
-        if settings.loss.value_weight and not settings.start_from:
+        if settings.loss.value_weight:
             sample = self.mix.rows(0, _VALUE_SAMPLE)
             targets = self.student.tensor(value_targets(sample, settings.loss))
             self.student.start_values(self.student.view(sample.boards), targets)
@@ -201,10 +210,14 @@ class DistillLearner(Learner):
     def state(self) -> State:
         arrays = module_arrays(self.student, "student.") | optimiser_arrays(self.optimiser, "optimiser.")
         arrays |= {f"dagger.{name}": column for name, column in self.dagger.rows._asdict().items()}
-        facts = {name: getattr(self, name) for name in _COUNTERS}
+        facts = {name: getattr(self, name) for name in _COUNTERS} | {"logit_share": self.spec.logit_share}
         return State(arrays, facts | {"dagger_rounds": self.dagger.rounds, "total": self.config.steps})
 
     def restore(self, state: State) -> None:
+        # A run keeps the kind of value head that it began with.
+        self.spec = self.student.spec = self.spec.model_copy(
+            update={"logit_share": state.facts.get("logit_share")}
+        )
         load_module(self.student, state.arrays, "student.")
         load_optimiser(self.optimiser, state.arrays, "optimiser.")
         self.dagger.rows = Rows(*(state.arrays[f"dagger.{name}"].copy() for name in Rows._fields))

@@ -75,45 +75,44 @@ class AfterstateStudent(Student):
 
     def forward(self, boards: np.ndarray) -> Output:
         outputs = self.net.per_move(afterstates(boards)).float()
-        return Output(outputs[..., 0], self._log_factors(outputs))
-
-    def _log_factors(self, outputs: torch.Tensor) -> torch.Tensor:
-        # Detached, or the value loss would bend the policy to fit what all moves have in common.
-        return (self.spec.logit_share or 0) * outputs[..., 0].detach() + self.CORRECTION * outputs[..., 1]
+        return Output(outputs[..., 0], outputs)
 
     def _level_index(self, boards: np.ndarray) -> torch.Tensor:
         sums = tile_values(boards).sum(axis=(1, 2))
         return self.tensor(np.minimum(sums // self.SUM_PER_LEVEL, self.LEVELS - 1))
 
-    def _level(self, boards: np.ndarray) -> torch.Tensor:
-        return self.LEVEL_POINTS * self.levels.index_select(0, self._level_index(boards))
+    def _learned(self, outputs: torch.Tensor, boards: np.ndarray) -> torch.Tensor:
+        """Values [N, M] without the pending score, from outputs [N, M, 2] for afterstates of these boards."""
+        level = self.LEVEL_POINTS * self.levels.index_select(0, self._level_index(boards))[:, None]
+        # Detached, or the value loss would bend the policy to fit what all moves have in common.
+        logits, corrections = outputs[..., 0].detach(), outputs[..., 1]
+        if self.spec.logit_share is None:
+            return level + self.FORMAT_1_POINTS * corrections
+        return level.abs() * (self.spec.logit_share * logits + self.CORRECTION * corrections).exp()
 
     def _pending(self, boards: np.ndarray) -> torch.Tensor:
         """The part of a value in the game's points that is as good as earned, and needs no learning."""
         return self.tensor(pending_score(boards) * (not self.spec.objective.move_reward))
 
-    def _log_to_learn(self, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
-        return (targets.nan_to_num() - self._pending(boards)[:, None]).clamp(min=SMALLEST_VALUE).log()
+    def _log_errors(self, outputs: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        """0 where the target is unknown."""
+        wanted = (targets.nan_to_num() - self._pending(boards)[:, None]).clamp(min=SMALLEST_VALUE)
+        return ~targets.isnan() * (self._learned(outputs, boards).clamp(min=1) / wanted).log()
 
     @torch.no_grad()
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
-        if (known := ~targets.isnan().all(dim=1)).any():
-            best = self._log_to_learn(boards, targets).amax(dim=1)[known]
-            index, overall = self._level_index(boards)[known], best.mean().expand(self.LEVELS)
-            self.levels[:] = overall.scatter_reduce(0, index, best, "mean").exp() / self.LEVEL_POINTS
+        errors = self._log_errors(self(boards).values, boards, targets)
+        if (known := ~targets.isnan()).any():
+            index = self._level_index(boards)[:, None].expand(-1, 4)[known]
+            overall = errors[known].mean().expand(self.LEVELS)
+            self.levels /= overall.scatter_reduce(0, index, errors[known], "mean").exp()
 
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
-        known, level = ~targets.isnan(), self._level(boards).abs()[:, None] + 1
-        errors = known * (level.log() + values - self._log_to_learn(boards, targets))
+        errors = self._log_errors(values, boards, targets)
         return _huber(errors / self.TOLERANCE).sum() / (3 * len(boards))  # about three moves are legal
 
     def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
-        outputs, level = self.net(boards), self._level(boards)
-        if self.spec.logit_share is None:
-            learned = level + self.FORMAT_1_POINTS * outputs[:, 1]
-        else:
-            learned = level.abs() * self._log_factors(outputs).exp()
-        return (self._pending(boards) + learned).cpu().numpy()
+        return (self._pending(boards) + self._learned(self.net(boards)[:, None], boards)[:, 0]).cpu().numpy()
 
 
 class TransformerStudent(Student):

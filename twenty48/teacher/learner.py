@@ -18,6 +18,7 @@ from twenty48.teacher.ntuple import BASELINE_SIZE, layout
 
 _ROWS = 200  # of metrics in a run
 _MOVES_PER_SLICE = 250_000  # for each thread: under a second
+_MOVES_PER_TURN = 8192
 _ABSURD_ERROR = 1e8  # points: no game scores 4 million
 
 
@@ -48,7 +49,7 @@ class TeacherLearner(Learner):
             horizon=teacher.horizon,
             retry=teacher.retry,
             baseline_rate=float(teacher.baseline_rate * share),
-            move_reward=float(teacher.objective.move_reward),
+            move_reward=teacher.objective.move_reward,
             downgrade_exponent=teacher.objective.downgrade_exponent,
         )
 
@@ -56,13 +57,15 @@ class TeacherLearner(Learner):
         threads, total = len(self.players.board), self.config.steps
         row_every = -(-total // _ROWS)
         moves = min(threads * _MOVES_PER_SLICE, row_every - self.steps % row_every, total - self.steps)
-        shape, errors = layout(self.tables, self.stages), np.zeros(threads)
+        shape, rule, errors = layout(self.tables, self.stages), self.rule, np.zeros(threads)
         tables = td.Learned(self.weights, self.coherence, self.baseline)
+        # Threads take turns from one queue, so none waits for a slower one.
+        turns = iter([min(_MOVES_PER_TURN, moves - done) for done in range(0, moves, _MOVES_PER_TURN)])
 
         def train(start: int, stop: int) -> None:
             for i in range(start, stop):
-                player, share = td.Player(*(array[i] for array in self.players)), (moves + i) // threads
-                errors[i] = td.train(tables, shape, self.rule, player, share)
+                player = td.Player(*(array[i] for array in self.players))
+                errors[i] = sum(td.train(tables, shape, rule, player, turn) for turn in turns)
 
         parallel(train, threads, grain=1)
         if not (error := errors.sum() / moves) < _ABSURD_ERROR:
