@@ -16,7 +16,7 @@ scale:
     games: 10_000
     stages: []
   labels:
-    steps: 40M
+    steps: 16M
     games_per_shard: 512
   distill:
     steps: 60_000_000
