@@ -105,7 +105,7 @@ class AfterstateStudent(Student):
         if (known := ~targets.isnan()).any():
             index = self._level_index(boards)[:, None].expand(-1, 4)[known]
             overall = errors[known].mean().expand(self.LEVELS)
-            self.levels /= overall.scatter_reduce(0, index, errors[known], "mean").exp()
+            self.levels.div_(overall.scatter_reduce(0, index, errors[known], "mean").exp())
 
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
         errors = self._log_errors(values, boards, targets)
