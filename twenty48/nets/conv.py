@@ -57,8 +57,7 @@ class ConvActorCritic(ActorCritic):
         return self.actor(features[0]), self.critic(features[-1]).squeeze(1)
 
     def frozen(self) -> Player:
-        if not next(self.parameters()).is_cpu:
-            return super().frozen()
+        """Always on the CPU: for a few boards at a time, a round trip to a GPU costs more than the work."""
         trunks = [cast(Trunk, trunk).frozen() for trunk in self.trunks]
         actor, critic = FrozenHead(self.actor), FrozenHead(self.critic)
 

@@ -44,7 +44,7 @@ class FrozenHead:
 
 
 def _arrays(*tensors: Tensor) -> list[np.ndarray]:
-    return [np.ascontiguousarray(tensor.detach().numpy()) for tensor in tensors]
+    return [np.ascontiguousarray(tensor.numpy(force=True)) for tensor in tensors]
 
 
 @inline
