@@ -11,5 +11,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +exp: runD,runE,runE_scaled,runE_tiny_vf,runE_separate,runD_score
+      +exp: runD,runE,runE_scaled,runE_tiny_vf,runE_separate,runD_score,runD_huge_vf
       seed: 0,1,2,3,4
