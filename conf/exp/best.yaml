@@ -1,16 +1,26 @@
 # @package _global_
-# Our best PPO: the afterstate policy, late starts, and a reward for survival alone. No teacher and no search.
+# Our best PPO at run D's 3M steps. No teacher and no search.
 defaults:
   - runD
   - override /model: afterstate
-  - override /reward: survival
+  - override /reward: game_over
+  - override /vecnormalize: "off"
   - override /schedule: linear
   - _self_
 
 ppo:
-  n_envs: 256
-  n_steps: 32
-  n_epochs: 2
-  learning_rate: 1e-3
-  gae_lambda: 0.85
-late_starts: 0.5
+  n_envs: 512
+  n_steps: 16
+  batch_size: 1024
+  n_epochs: 1
+  learning_rate: 5e-3
+  gamma: 0.995
+  gae_lambda: 0.8
+  ent_coef: 0.03
+  vf_coef: 3.0
+optimiser:
+  name: soap
+  weight_decay: 0.05
+schedule:
+  entropy: true
+late_starts: 0.7

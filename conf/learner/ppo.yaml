@@ -28,6 +28,14 @@ ppo:
   vf_coef: 0.5
   max_grad_norm: 0.5
 
+optimiser:
+  # adam, as in SB3, or soap.
+  name: adam
+  weight_decay: 0.0
+schedule:
+  # true: ppo.ent_coef follows the schedule too.
+  entropy: false
+
 # A fixed factor on every reward, applied before VecNormalize.
 reward_scale: 1.0
 # The share of games that start from a late position of an earlier one. They count in no play/ metric.

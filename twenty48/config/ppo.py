@@ -79,9 +79,15 @@ class Algorithm(Settings):
         return self
 
 
+class Optimiser(Settings):
+    name: Literal["adam", "soap"] = "adam"
+    weight_decay: NonNegative = 0.0
+
+
 class Schedule(Settings):
     shape: Literal["constant", "linear", "cosine"]
     end: Fraction
+    entropy: bool = False
 
 
 class Normalisation(Settings):
@@ -94,6 +100,7 @@ class PPORun(RunConfig):
     uses_torch = True
 
     ppo: Algorithm
+    optimiser: Optimiser = Optimiser()
     schedule: Schedule
     model: Model
     reward: RewardWeights

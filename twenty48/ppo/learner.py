@@ -48,7 +48,7 @@ class PPOLearner(Learner):
             learning_rate=lambda remaining: (
                 config.ppo.learning_rate * rate_factor(config.schedule, remaining)
             ),
-            policy_kwargs={"model": config.model},
+            policy_kwargs={"model": config.model, "optimiser": config.optimiser},
             seed=config.seed,
             device=config.device,
             **config.ppo.model_dump(exclude={"n_envs", "learning_rate"}),
@@ -79,6 +79,8 @@ class PPOLearner(Learner):
         np.random.seed([self.config.seed, *divmod(self.steps, 2**32)])  # noqa: NPY002
         # SB3 takes the progress after the rollout, which leaves a schedule to 0 no rate for its last update.
         model._update_current_progress_remaining(self.steps, self.config.steps)
+        if (schedule := self.config.schedule).entropy:
+            model.ent_coef = ppo.ent_coef * rate_factor(schedule, model._current_progress_remaining)
         model.collect_rollouts(self._env, self._callback, model.rollout_buffer, ppo.n_steps)
         rewards = {f"reward/{name}": mean for name, mean in self.games.take_term_means().items()}
         self._require_finite(rewards)
@@ -111,9 +113,9 @@ class PPOLearner(Learner):
             raise Diverged(f"training diverged after step {self.steps:,}: NaN or infinity in {faults}")
 
     def _drop_negligible_moments(self) -> None:
-        """Adam's moments for dead units would decay into denormal numbers, which are slow to compute with."""
+        """Moments for dead units would decay into denormal numbers, which are slow to compute with."""
         for state in self._optimiser.state.values():
-            for name in ("exp_avg", "exp_avg_sq"):
+            for name in state.keys() - {"step"}:
                 state[name] = state[name].hardshrink(_NEGLIGIBLE)
 
     @property

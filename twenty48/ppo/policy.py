@@ -9,20 +9,27 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from twenty48.config.ppo import Model
+from twenty48.config.ppo import Model, Optimiser
 from twenty48.nets.actor_critic import MASKED, build_network
+from twenty48.nets.soap import Soap
+
+_SOAP_BETAS = (0.9, 0.99)
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *arguments: Any, model: Model) -> None:
-        self._model = model
+    def __init__(self, *arguments: Any, model: Model, optimiser: Optimiser) -> None:
+        self._model, self._optimiser = model, optimiser
         super().__init__(*arguments)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = build_network(self._model)
-        self.optimizer = torch.optim.Adam(
-            self.parameters(), lr_schedule(1), fused=True, **self.optimizer_kwargs
-        )
+        rate, decay = lr_schedule(1), self._optimiser.weight_decay
+        if self._optimiser.name == "soap":
+            self.optimizer = Soap(self.parameters(), rate, _SOAP_BETAS, decay)
+        else:
+            self.optimizer = torch.optim.AdamW(
+                self.parameters(), rate, weight_decay=decay, fused=True, **self.optimizer_kwargs
+            )
 
     def _outputs(self, obs: Any) -> tuple[Tensor, Tensor]:
         return self.network(np.ascontiguousarray(obs.cpu().numpy(), np.uint8))

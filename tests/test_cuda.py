@@ -1,0 +1,33 @@
+"""The CUDA paths against the CPU's. They are skipped without a GPU."""
+
+import numpy as np
+import pytest
+import torch
+
+import twenty48
+from tests.commands import train
+from tests.ppo.runs import learner, random_boards
+from twenty48 import record
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+@pytest.mark.parametrize("exp", ["runD", "runE_separate", "best"])
+def test_a_ppo_checkpoint_goes_on_alike_on_either_device(exp):
+    on_cpu, on_gpu = learner(f"+exp={exp}"), learner(f"+exp={exp}", "device=cuda")
+    on_cpu.advance()
+    on_gpu.restore(on_cpu.state())
+    assert next(on_gpu.network.parameters()).is_cuda
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        assert on_gpu.advance() == pytest.approx(on_cpu.advance(), rel=0.02, abs=1e-3)
+    on_cpu.restore(on_gpu.state())
+    assert on_cpu.advance()["train/value_loss"] > 0
+
+
+@pytest.mark.parametrize("exp", ["runD", "best", "student", "reflex"])
+def test_a_model_trained_on_the_gpu_decides_alike_on_the_cpu(exp, outputs):
+    """Students train in bf16 here, and the transformer is compiled."""
+    folder, boards = train(outputs, f"+exp={exp}", "device=cuda"), random_boards(100)
+    assert record.read_info(folder).starts[0].hardware["device"] == torch.cuda.get_device_name()
+    found, expected = (twenty48.load(folder, device=name).preferences(boards) for name in ("cuda", "cpu"))
+    np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-3)
