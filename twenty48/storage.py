@@ -18,7 +18,7 @@ from twenty48.errors import InputError
 Arrays = dict[str, np.ndarray]
 
 # The newest version of each stored format. docs/runs.md describes them.
-FORMATS = {"run": 1, "result": 1, "checkpoint": 1, "model": 2, "dataset": 2, "shard": 1}
+FORMATS = {"run": 1, "result": 1, "checkpoint": 1, "model": 3, "dataset": 2, "shard": 1}
 
 _MAX_JSON_BYTES = 16 << 20
 _DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {

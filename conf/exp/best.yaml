@@ -13,11 +13,13 @@ ppo:
   n_steps: 16
   batch_size: 1024
   n_epochs: 1
-  learning_rate: 5e-3
-  gamma: 0.995
+  learning_rate: 4e-3
+  gamma: 0.999
   gae_lambda: 0.8
   ent_coef: 0.03
   vf_coef: 3.0
+model:
+  levels: true
 optimiser:
   name: soap
   weight_decay: 0.05

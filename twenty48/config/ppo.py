@@ -31,6 +31,7 @@ class AfterstateModel(Settings):
     kind: Literal["afterstate"]
     hidden: Annotated[Layers, Field(min_length=1)]
     canonical: bool
+    levels: bool = False
 
 
 def _by_kind(values: Any) -> Any:

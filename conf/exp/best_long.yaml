@@ -1,0 +1,12 @@
+# @package _global_
+# The best arm for up to an hour of one core. This trained the shipped `ppo`.
+defaults:
+  - best
+  - _self_
+
+steps: ${scaled:75_000_000,${scale.ppo.steps}}
+ppo:
+  n_envs: 1024
+  batch_size: 4096
+  learning_rate: 3e-3
+  ent_coef: 0.02
