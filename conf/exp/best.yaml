@@ -18,8 +18,6 @@ ppo:
   gae_lambda: 0.8
   ent_coef: 0.03
   vf_coef: 3.0
-model:
-  levels: true
 optimiser:
   name: soap
   weight_decay: 0.05

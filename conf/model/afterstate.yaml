@@ -4,4 +4,4 @@ hidden: [256, 128, 64]
 # Turn each afterstate to one of its 8 orientations first, so that all 8 share what is learnt.
 canonical: true
 # Add to the value a level that is learnt for each sum of tiles.
-levels: false
+levels: true

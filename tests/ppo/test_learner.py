@@ -13,7 +13,7 @@ from twenty48.errors import Diverged
 from twenty48.learner import State
 from twenty48.storage import read_arrays, write_arrays
 
-VARIANTS = [("schedule=cosine",), ("vecnormalize=off",), ("model=afterstate", "late_starts=0.5")]
+VARIANTS = [("schedule=cosine",), ("vecnormalize=off",), ("+exp=best", "model.hidden=[16,8]")]
 
 
 def finish(run):
@@ -80,6 +80,23 @@ def test_schedules_start_at_the_full_rate_and_leave_the_last_update_some(schedul
     assert [1000 * row["train/learning_rate"] for row in rows] == pytest.approx(shares)
 
 
+@pytest.mark.parametrize(("follows", "last"), [(False, 0.03), (True, 0.01)])
+def test_the_entropy_coefficient_can_follow_the_schedule(follows, last):
+    run = learner("schedule=linear", f"schedule.entropy={follows}", "ppo.ent_coef=0.03", "steps=1350")
+    finish(run)
+    assert run.model.ent_coef == pytest.approx(last)
+
+
+@pytest.mark.parametrize("name", ["adam", "soap"])
+def test_weights_without_a_gradient_only_decay(name):
+    """No board of a first rollout reaches the last level."""
+    settings = ("model=afterstate", "ppo.learning_rate=0.01", "optimiser.weight_decay=2")
+    run = learner(f"optimiser.name={name}", *settings)
+    run.network.levels.data.fill_(1)
+    run.advance()
+    assert run.network.levels[-1].item() == pytest.approx(0.98**8)
+
+
 def test_steps_round_up_to_whole_rollouts_without_a_negative_rate():
     run = learner("schedule=linear", "steps=500")
     assert finish(run)[-1]["train/learning_rate"] > 0
@@ -96,10 +113,10 @@ def test_scores_and_reward_terms_are_logged_raw():
     assert rows[0]["train/value_loss"] > 100 * rows[1]["train/value_loss"]
 
 
-@pytest.mark.parametrize("model", ["published", "afterstate"])
-def test_divergence_is_reported(model):
+@pytest.mark.parametrize("choice", ["model=published", "model=afterstate", "+exp=best"])
+def test_divergence_is_reported(choice):
     with pytest.raises(Diverged, match="NaN"):
-        finish(learner(f"model={model}", "ppo.learning_rate=1e30"))
+        finish(learner(choice, "ppo.learning_rate=1e30"))
 
 
 @pytest.mark.parametrize("model", ["published", "afterstate"])

@@ -72,6 +72,17 @@ def test_the_afterstate_value_of_a_board_with_one_move_is_that_moves():
     torch.testing.assert_close(network(board)[1][0], expected)
 
 
+def test_a_level_raises_the_value_of_boards_with_its_sum_of_tiles_and_no_logit():
+    network = shaken(AfterstateModel(kind="afterstate", hidden=(16,), canonical=True, levels=True))
+    boards = np.zeros((4, 4, 4), np.uint8)
+    boards[:, 0, :2] = [[5, 4], [6, 0], [5, 5], [17, 17]]  # sums 48, 64, 64 and one past the last level
+    logits, values = network.frozen()(boards)
+    network.levels.data[[2, -1]] += torch.tensor([1.0, 3.0])
+    new_logits, new_values = network.frozen()(boards)
+    np.testing.assert_array_equal(new_logits, logits)
+    np.testing.assert_allclose(new_values - values, [0, 1, 1, 3], atol=1e-5)
+
+
 def test_moves_are_drawn_by_their_masked_probabilities():
     count = 1000
     logits = np.tile(np.float32(np.log([1, 100, 3, 6]) + 500), (count, 1))

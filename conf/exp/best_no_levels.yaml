@@ -1,0 +1,8 @@
+# @package _global_
+# The best arm without the critic's levels.
+defaults:
+  - best
+  - _self_
+
+model:
+  levels: false
