@@ -42,6 +42,18 @@ def test_each_term_matches_the_plain_one(name):
     np.testing.assert_allclose(Reward({name: 0.5})(transition), expected)
 
 
+def test_game_over_costs_only_the_move_that_ends_the_game():
+    table = Table(np.arange(2))
+    last = [
+        [0, 3, 4, 5],
+        [6, 7, 8, 9],
+        [3, 4, 5, 6],
+        [7, 8, 9, 10],
+    ]  # left leaves one cell, beside a 5 and a 9
+    table.start(np.arange(2), np.array([last, np.diag([0, 1, 0, 0])]))
+    assert Reward({"game_over": 5})(table.play(np.array([2, 2]))).tolist() == [-5, 0]
+
+
 def test_the_stock_baseline_plays_the_same_game():
     env, table = stock.StockEnv({"score": 1}), Table([0])
     env.reset(seed=0)

@@ -94,6 +94,8 @@ def all_figures(comparison: Comparison) -> dict[str, Figure]:
                 _curves(ppo, "train/value_loss", "Value loss")._replace(log_y=True),
                 _curves(ppo, "train/entropy", "Entropy", "Nats"),
                 _curves(ppo, "train/approx_kl", "KL of an update", "Nats")._replace(log_y=True),
+                _curves(ppo, "train/critic_grad_norm", "Critic's gradient", "Norm")._replace(log_y=True),
+                _curves(ppo, "train/actor_grad_norm", "Actor's gradient", "Norm")._replace(log_y=True),
             ],
         ),
         "calibration": Figure(
