@@ -11,5 +11,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +exp: best,best_conv,best_unturned,best_no_levels,best_shaped,best_no_late_starts,best_adam,best_d_update,runD
+      +exp: best,best_conv,best_unturned,best_no_levels,best_shaped,best_no_late_starts,best_adam,best_no_decay,best_d_update,runD
       seed: 0,1,2
