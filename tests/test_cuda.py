@@ -24,7 +24,14 @@ def test_a_ppo_checkpoint_goes_on_alike_on_either_device(exp):
     assert on_cpu.advance()["train/value_loss"] > 0
 
 
-@pytest.mark.parametrize("exp", ["runD", "best", "student", "reflex"])
+def test_the_published_network_on_the_gpu_matches_the_kernels_that_play_it():
+    network, boards = learner("device=cuda").network, random_boards(100)
+    with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        for found, expected in zip(network(boards), network.frozen()(boards), strict=True):
+            np.testing.assert_allclose(found.cpu(), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("exp", ["best", "student", "reflex"])
 def test_a_model_trained_on_the_gpu_decides_alike_on_the_cpu(exp, outputs):
     """Students train in bf16 here, and the transformer is compiled."""
     folder, boards = train(outputs, f"+exp={exp}", "device=cuda"), random_boards(100)
