@@ -60,7 +60,7 @@ def test_only_the_code_in_use_decides_reuse():
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        (["+reward.luck=1"], "no term luck: choose from empty, merge"),
+        (["+reward.luck=1"], "no term luck: choose from .*empty, .*merge"),
         (["reward.empty=-1"], "reward.empty=-1"),
         (["reward=score", "reward.score=0"], "at least one term"),
         (["ppo.learning_rate=nan"], "ppo.learning_rate=nan"),
