@@ -2,7 +2,7 @@ defaults:
   - _self_
   - hydra: quiet
 
-# A run folder, a teacher's URL, or a name: random, greedy, expectimax, corner, student.
+# A run folder, a teacher's URL, or a name: random, greedy, expectimax, corner, student, ppo.
 agent: ???
 games: 1000
 # Games use consecutive seeds from this one, as they do at the end of training.
