@@ -47,7 +47,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 test-slurm: .venv/.dev ## Requeue a run on a real one-node Slurm (needs root, and Slurm installed)
-	unshare --net $(BIN)/pytest -m slurm tests/runs/test_slurm.py
+	unshare --net $(BIN)/pytest -m slurm tests/sweeps/test_slurm.py
 
 soak: .venv/.dev ## Kill runs many times, and watch memory over long ones
 	$(BIN)/pytest -m soak -q $(ARGS)

@@ -2,7 +2,8 @@ defaults:
   - _self_
   - hydra: quiet
 
-# A run folder, a teacher's URL, or a name: random, greedy, expectimax, corner, student, ppo.
+# A run folder, a teacher's URL, a class such as my_ideas.MyAgent, or a name:
+# random, greedy, expectimax, corner, student, ppo.
 agent: ???
 games: 1000
 # Games use consecutive seeds from this one, as they do at the end of training.
@@ -14,3 +15,5 @@ threads: null
 device: auto
 # A CSV file for the games.
 out: null
+# Modules that a stored model may have us import.
+trusted: []

@@ -1,6 +1,6 @@
 defaults: [_self_, {hydra: quiet}]
 
-# A run folder, a teacher's URL, or a name such as student, expectimax, greedy or random.
+# A run folder, a teacher's URL, a class such as my_ideas.MyAgent, or a name such as student, expectimax, greedy or random.
 agent: student
 # true: you play with the arrow keys, and the agent gives hints.
 human: false
@@ -17,3 +17,5 @@ gif: null
 # The depth of search, for agents that search. null: the agent's own.
 depth: null
 device: cpu
+# Modules that a stored model may have us import.
+trusted: []

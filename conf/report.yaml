@@ -11,3 +11,5 @@ out: null
 publish: null
 # The most CPU time spent on replaying median games for report.html. 0 leaves them out.
 replay_seconds: 10
+# Modules that stored models may have us import, for their replays.
+trusted: []

@@ -6,10 +6,13 @@ defaults:
   - learner: ppo
   - override hydra/launcher: joblib
   - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
 
 # The arm's name, which `+exp=` sets.
-exp: ${choice:exp}
+exp: ${twenty48.choice:exp}
 study: null
+# The arm that a sweep's others are compared with. null: the study's.
+baseline: null
 notes: ""
 
 seed: 0
@@ -24,8 +27,11 @@ output_dir: outputs
 checkpoint_seconds: 60
 # A run folder to continue, or to extend with `steps=`.
 resume: null
+# Modules that a stored run or model may have us import.
+trusted: []
 
+# Scoring is a step of its own: other games never train a run again.
 eval:
-  games: ???
+  games: ${scaled:1000,${scale.ppo.games}}
   # Games use consecutive seeds from this one. No training game can have one of them.
   first_seed: 1_000_000

@@ -4,28 +4,37 @@ import subprocess
 import sys
 import time
 
-from twenty48 import record
-from twenty48.config.composer import Composer
-from twenty48.runs.runner import run
+from twenty48.storage import record
+from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.plan import Planner
-from twenty48.sweeps.reuse import unfinished
+from twenty48.sweeps.store import Store
+from twenty48.sweeps.sweep import carry_out
 
 QUIET = ["budget=smoke", "tracker=none", "threads=1", "device=cpu"]
 
 
-def plan(output_dir, *overrides):
+def plan(output_dir, *overrides, conf=()):
+    """The checked request, at the smoke budget."""
     defaults = [word for word in QUIET if not any(o.startswith(word.split("=")[0] + "=") for o in overrides)]
-    return Planner(Composer("train"), "test").plan([[*defaults, f"output_dir='{output_dir}'", *overrides]])[0]
+    if any(word.startswith("resume=") for word in overrides):
+        defaults.remove("budget=smoke")
+    composer = Composer("train", [conf] if conf else [])
+    return Planner(composer).plan([[*defaults, f"output_dir={output_dir}", *overrides]])[0]
 
 
-def train(output_dir, *overrides, status="finished"):
-    """Train at the smoke budget in this process, and return the run's folder."""
-    planned = plan(output_dir, *overrides)
-    for entry in unfinished([planned]):
-        run(entry.job, threads=1)
-    result = record.read_result(planned.job.folder)
-    assert result.status == status, result.error
-    return planned.job.folder
+def job(output_dir, *overrides, **options):
+    """Its job, once its inputs have been made."""
+    request, store = plan(output_dir, *overrides, **options), Store("test")
+    carry_out(list(request.needs.values()), store)
+    return store.identify(request)
+
+
+def train(output_dir, *overrides, status="finished", **options):
+    """Train in this process, and return the run's folder."""
+    request, store = plan(output_dir, *overrides, **options), Store("test")
+    carry_out([request], store)
+    assert store.jobs[request].status() == status, store.jobs[request].result().error
+    return store.jobs[request].folder
 
 
 def start(module, *arguments, **options):
@@ -63,3 +72,13 @@ def curve(folder):
     return [
         {key: value for key, value in row.items() if key not in ("train_seconds", "speed")} for row in rows
     ]
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def interrupt(folder):
+    """Make a finished run look as if it was stopped after its last checkpoint."""
+    edit(folder / record.RESULT, '"finished"', '"interrupted"')

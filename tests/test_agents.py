@@ -4,7 +4,7 @@ import pytest
 import twenty48
 from tests import reference
 from tests.commands import command
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.evaluation.games import Games, play_games
 from twenty48.evaluation.loading import agent_names
 from twenty48.evaluation.scores import summarise
@@ -70,5 +70,5 @@ def test_the_evaluate_command_writes_the_games_that_it_sums_up(tmp_path):
 
 def test_a_missing_agent_is_named():
     assert command("evaluate", "agent=no/such run", code=2).startswith("error: no agent at no/such run")
-    with pytest.raises(InputError, match="greedy takes no option depth"):
+    with pytest.raises(InputError, match="GreedyAgent takes no option depth"):
         twenty48.load("greedy", depth=2)

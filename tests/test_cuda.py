@@ -6,8 +6,8 @@ import torch
 
 import twenty48
 from tests.commands import train
-from tests.ppo.runs import learner, random_boards
-from twenty48 import record
+from tests.learners.ppo.runs import learner, random_boards
+from twenty48.storage import record
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -15,19 +15,21 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 @pytest.mark.parametrize("exp", ["runD", "runE_separate", "best"])
 def test_a_ppo_checkpoint_goes_on_alike_on_either_device(exp):
     on_cpu, on_gpu = learner(f"+exp={exp}"), learner(f"+exp={exp}", "device=cuda")
-    on_cpu.advance()
+    on_cpu.seeded_advance()
     on_gpu.restore(on_cpu.state())
     assert next(on_gpu.network.parameters()).is_cuda
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        assert on_gpu.advance() == pytest.approx(on_cpu.advance(), rel=0.02, abs=1e-3)
+        assert on_gpu.seeded_advance() == pytest.approx(on_cpu.seeded_advance(), rel=0.02, abs=1e-3)
     on_cpu.restore(on_gpu.state())
-    assert on_cpu.advance()["train/value_loss"] > 0
+    assert on_cpu.seeded_advance()["train/value_loss"] > 0
 
 
 def test_the_published_network_on_the_gpu_matches_the_kernels_that_play_it():
     network, boards = learner("device=cuda").network, random_boards(100)
     with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        for found, expected in zip(network(boards), network.frozen()(boards), strict=True):
+        for found, expected in zip(
+            network(torch.from_numpy(boards).cuda()), network.frozen()(boards), strict=True
+        ):
             np.testing.assert_allclose(found.cpu(), expected, atol=1e-4)
 
 

@@ -1,21 +1,23 @@
 """`python -m twenty48.report runs=DIR`: which differences between the runs in a folder are real."""
 
-from twenty48.cli import command
-from twenty48.config.report import ReportSettings
+from twenty48.api import results
+from twenty48.commands.cli import command
+from twenty48.core.settings import FilePath, Folders, Modules, NonNegative, Settings, Text
+
+
+class ReportSettings(Settings):
+    runs: Folders
+    baseline: Text | None
+    out: FilePath | None
+    publish: FilePath | None
+    replay_seconds: NonNegative
+    trusted: Modules
 
 
 def report(settings: ReportSettings) -> None:
-    from twenty48.analysis.report import report_runs
-
-    report_runs(
-        settings.runs,
-        settings.out or settings.runs[0] / "report",
-        settings.baseline,
-        strict=True,
-        publish=settings.publish,
-        replay_seconds=settings.replay_seconds,
-    )
+    found, out = results(settings.runs, trusted=settings.trusted), settings.out or settings.runs[0] / "report"
+    found.report(out, settings.baseline, publish=settings.publish, replay_seconds=settings.replay_seconds)
 
 
 if __name__ == "__main__":
-    command("report", ReportSettings, report, literal=("baseline",))
+    command("report", ReportSettings, report)

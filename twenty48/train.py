@@ -1,19 +1,13 @@
 """Train one run, or a sweep: `python -m twenty48.train +exp=runD`."""
 
+import os
 import sys
 
-from twenty48.cli import parse_arguments, short_errors
-from twenty48.config.composer import Composer
-
-
-def main() -> None:
-    with short_errors():
-        arguments = parse_arguments("train")
-        from twenty48.sweeps.command import train
-
-        composer = Composer("train", arguments.config_dir)
-        sys.exit(train(composer, arguments.overrides, arguments.multirun, sys.argv[1:]))
-
+from twenty48.commands.child import INSIDE
+from twenty48.commands.cli import short_errors
+from twenty48.commands.train import train
 
 if __name__ == "__main__":
-    main()
+    os.environ[INSIDE] = "1"
+    with short_errors():
+        sys.exit(train(sys.argv[1:]).exit_code)

@@ -1,39 +1,7 @@
 """`python -m twenty48.workspace`: save a W&B view for each study."""
 
-from importlib.util import find_spec
-
-from twenty48.cli import command
-from twenty48.config.workspace import WorkspaceSettings
-from twenty48.errors import InputError
-
-
-def save_views(settings: WorkspaceSettings) -> None:
-    if not find_spec("wandb_workspaces"):
-        raise InputError('this needs the workspace extra: pip install ".[workspace]" in a clone')
-    import wandb
-
-    from twenty48.analysis.folders import read_runs
-    from twenty48.analysis.text import plain
-    from twenty48.analysis.views import study_views
-    from twenty48.runs.trackers import wandb_mode
-
-    runs, _ = read_runs(settings.runs)
-    if settings.dry_run:
-        for name, view in study_views(runs, "", settings.project).items():
-            print(plain(f"{name}, grouped by {', '.join(key.name for key in view.runset_settings.groupby)}"))
-            for section in view.sections:
-                print(f"  {section.name}: {', '.join(panel.title for panel in section.panels)}")
-        return
-    if wandb_mode("auto") != "online":
-        raise InputError("W&B is offline: run `wandb login` first, or see the views with dry_run=true")
-    try:
-        if not (entity := settings.entity or wandb.Api().default_entity):
-            raise InputError("your W&B account has no default entity: give entity=NAME")
-        for name, view in study_views(runs, entity, settings.project).items():
-            print(plain(f"{name}: {view.save().url}"))
-    except wandb.Error as error:
-        raise InputError(f"W&B did not save the view: {error}") from None
-
+from twenty48.commands.cli import command
+from twenty48.commands.workspace import WorkspaceSettings, save_views
 
 if __name__ == "__main__":
-    command("workspace", WorkspaceSettings, save_views, literal=("entity", "project"))
+    command("workspace", WorkspaceSettings, save_views)

@@ -5,6 +5,7 @@ defaults:
   - override /model: afterstate
   - override /reward: game_over
   - override /vecnormalize: "off"
+  - override /optimiser: soap
   - override /schedule: linear
   - _self_
 
@@ -19,7 +20,6 @@ ppo:
   ent_coef: 0.03
   vf_coef: 3.0
 optimiser:
-  name: soap
   weight_decay: 0.05
 schedule:
   entropy: true

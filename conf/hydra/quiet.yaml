@@ -2,6 +2,8 @@
 output_subdir: null
 job:
   chdir: false
+run:
+  dir: ${oc.select:output_dir,outputs}/.launcher
 sweep:
   dir: ${oc.select:output_dir,outputs}/.launcher
   subdir: ""

@@ -2,9 +2,12 @@
 # A network learns a teacher's moves. `steps` counts samples.
 defaults:
   - /network: afterstate_medium
+  - /optimiser: distill
+  - /schedule: distill
   - _self_
 
-learner: distill
+learner:
+  _target_: twenty48.learners.distill.learner.DistillLearner
 steps: ${scale.distill.steps}
 eval:
   games: ${scale.distill.games}
@@ -32,6 +35,8 @@ distill:
   symmetry: canonical
   # Show the network late boards downgraded, as the teacher sees them.
   downgrade: true
+  # The afterstate network's value is a level times a factor from its logit. false: a level plus an offset.
+  relative_values: true
   # auto: bf16 and torch.compile on CUDA, float32 and eager elsewhere.
   precision: auto
   compile: auto
@@ -45,7 +50,7 @@ distill:
     value_target: action_values
 
   optimiser:
-    # soap or adamw.
+    # soap or adamw. The groups `optimiser` and `schedule` take any others.
     name: soap
     learning_rate: 1e-2
     betas: [0.9, 0.98]

@@ -1,9 +1,8 @@
 # @package _global_
 # A dataset. `steps` counts its rows, rounded up to whole shards.
-learner: labels
+learner:
+  _target_: twenty48.learners.labels.learner.LabelsLearner
 steps: ${scale.labels.steps}
-eval:
-  games: 1  # unused: a dataset does not play
 
 labels:
   teacher:

@@ -4,14 +4,14 @@ defaults:
   - /model: published
   - /reward: v3
   - /vecnormalize: "on"
+  - /optimiser: adam
   - /schedule: constant
   - _self_
 
-learner: ppo
+learner:
+  _target_: twenty48.learners.ppo.learner.PPOLearner
 # Rounded up to whole rollouts.
 steps: ${scaled:3_000_000,${scale.ppo.steps}}
-eval:
-  games: ${scaled:1000,${scale.ppo.games}}
 
 # SB3's names. A rollout is n_steps moves in each of n_envs games.
 ppo:
@@ -28,13 +28,14 @@ ppo:
   vf_coef: 0.5
   max_grad_norm: 0.5
 
-optimiser:
-  # adam, as in SB3, or soap.
-  name: adam
-  weight_decay: 0.0
 schedule:
   # true: ppo.ent_coef follows the schedule too.
   entropy: false
+
+# Reward terms of your own, as `NAME: {_target_: my_ideas.term}`. Each needs a weight under `reward`.
+terms: {}
+# SB3 callbacks, as `NAME: {_target_: my_ideas.Callback}`.
+callbacks: {}
 
 # A fixed factor on every reward, applied before VecNormalize.
 reward_scale: 1.0

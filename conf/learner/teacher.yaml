@@ -4,7 +4,8 @@ defaults:
   - /tuples: by_budget
   - _self_
 
-learner: teacher
+learner:
+  _target_: twenty48.learners.ntuple.learner.TeacherLearner
 steps: ${scale.teacher.steps}
 eval:
   games: ${scale.teacher.games}

@@ -1,5 +1,5 @@
 # The network of V2 and V3: 780,293 parameters at the full budget.
-kind: conv
+_target_: twenty48.networks.conv.ConvNetwork
 # Of both 2x2 convolutions.
 channels: ${scaled:128,${scale.ppo.width}}
 # Outputs of the trunk's linear layer.

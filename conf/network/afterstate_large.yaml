@@ -1,2 +1,2 @@
-kind: afterstate
-widths: [512, 256, 64]
+_target_: twenty48.networks.afterstate.AfterstateNetwork
+hidden: [512, 256, 64]

@@ -1,2 +1,2 @@
-kind: afterstate
-widths: [256, 128, 64]
+_target_: twenty48.networks.afterstate.AfterstateNetwork
+hidden: [256, 128, 64]

@@ -1,2 +1,2 @@
-kind: afterstate
-widths: [128, 64, 32]
+_target_: twenty48.networks.afterstate.AfterstateNetwork
+hidden: [128, 64, 32]

@@ -1,2 +1,2 @@
-kind: afterstate
-widths: [64, 32]
+_target_: twenty48.networks.afterstate.AfterstateNetwork
+hidden: [64, 32]

@@ -1,4 +1,4 @@
-kind: transformer
+_target_: twenty48.networks.transformer.BoardTransformer
 width: 128
 blocks: 4
 heads: 4

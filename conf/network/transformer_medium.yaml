@@ -1,4 +1,4 @@
-kind: transformer
+_target_: twenty48.networks.transformer.BoardTransformer
 width: 64
 blocks: 2
 heads: 4

@@ -1,4 +1,4 @@
-kind: transformer
+_target_: twenty48.networks.transformer.BoardTransformer
 width: 384
 blocks: 8
 heads: 12

@@ -1,4 +1,4 @@
-kind: transformer
+_target_: twenty48.networks.transformer.BoardTransformer
 width: 16
 blocks: 1
 heads: 2

@@ -1,3 +1,6 @@
+defaults:
+  - constant
+  - _self_
+
 shape: linear
-# The rate at the end, as a share of ppo.learning_rate.
 end: 0.0

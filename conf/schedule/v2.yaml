@@ -1,3 +1,6 @@
 # As published for V2: from 3e-4 down to 5e-5.
-shape: linear
+defaults:
+  - linear
+  - _self_
+
 end: 0.16666666666666666

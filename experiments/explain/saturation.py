@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 import twenty48
-from twenty48.evaluation.games import turns
+from twenty48.evaluation.games import timesteps
 
 for folder in sys.argv[1:]:
     agent = twenty48.load(folder)
-    boards = np.concatenate([turn.boards.copy() for turn in turns(agent.choose, np.arange(10))])
+    boards = np.concatenate([timestep.boards.copy() for timestep in timesteps(agent.choose, np.arange(10))])
     *layers, last = agent.network.critic
     with torch.no_grad():
         hidden = torch.nn.Sequential(*layers)(agent.network.trunks[-1](boards))

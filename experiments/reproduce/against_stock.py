@@ -7,17 +7,16 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from omegaconf import OmegaConf
 
 import twenty48
-from tests.ppo.test_against_stock import paired_weights
-from twenty48 import record
+from tests.learners.ppo.test_against_stock import paired_weights
 from twenty48.bench.stock import stock_model
-from twenty48.config.ppo import PPORun
-from twenty48.ppo.learner import PPOLearner
+from twenty48.learners.ppo.learner import PPOLearner
+from twenty48.learners.ppo.settings import PPORun
+from twenty48.storage import record
 
 folder = Path(sys.argv[1])
-config = PPORun.model_validate(OmegaConf.to_container(OmegaConf.load(folder / "config.yaml")))
+config = PPORun.model_validate(record.read_config(folder) | {"output_dir": "outputs"})
 ours, stock = PPOLearner(config, folder), stock_model(config)
 ours.network.load_state_dict(twenty48.load(folder).network.state_dict())
 for mine, theirs in paired_weights(ours, stock):
@@ -27,7 +26,7 @@ for model in (ours.model, stock):
         normaliser.ret_rms.var = record.read_metrics(folder)[-1]["train/return_std"] ** 2
         normaliser.ret_rms.count = 1e12  # so that the scale stays the run's own
 
-ours.advance()
+ours.seeded_advance()
 stock.learn(config.ppo.rollout)
 for name, model in (("ours", ours.model), ("stock", stock)):
     moves = [game["l"] for game in model.ep_info_buffer]

@@ -5,11 +5,11 @@ import sys
 import numpy as np
 
 import twenty48
-from twenty48.evaluation.games import turns
+from twenty48.evaluation.games import timesteps
 
 for folder in sys.argv[1:]:
-    games = turns(twenty48.load(folder).choose, np.arange(100))
-    cells = np.concatenate([turn.boards.reshape(-1, 16) for turn in games])
+    games = timesteps(twenty48.load(folder).choose, np.arange(100))
+    cells = np.concatenate([timestep.boards.reshape(-1, 16) for timestep in games])
     cells = cells[cells.max(axis=1) >= 7]
     shares = (cells == cells.max(axis=1, keepdims=True)).mean(axis=0)
     row, column = divmod(shares.argmax(), 4)

@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import twenty48
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.evaluation.games import play_games
 
 ID = "twenty48/Game2048-v0"

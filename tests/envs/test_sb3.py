@@ -36,15 +36,15 @@ def test_a_finished_game_is_reported_raw_and_replaced_at_once():
     for boards, rewards, dones, infos in first_legal_play(env, 600):
         scores, lengths = scores + 4 * rewards, lengths + 1
         assert [bool(info) for info in infos] == dones.tolist()
-        for seat in np.flatnonzero(dones):
-            last = infos[seat]["terminal_observation"]
-            assert not legal_moves(last[None]).any() and np.count_nonzero(boards[seat]) == 2
-            assert infos[seat]["episode"] == {
-                "r": scores[seat],
-                "l": lengths[seat],
+        for index in np.flatnonzero(dones):
+            last = infos[index]["terminal_observation"]
+            assert not legal_moves(last[None]).any() and np.count_nonzero(boards[index]) == 2
+            assert infos[index]["episode"] == {
+                "r": scores[index],
+                "l": lengths[index],
                 "max_tile": 2 ** int(last.max()),
             }
-            scores[seat] = lengths[seat] = 0
+            scores[index] = lengths[index] = 0
             finished += 1
     assert finished >= 4
 
@@ -55,21 +55,21 @@ def test_a_seats_games_do_not_depend_on_the_number_of_seats():
 
 
 def test_late_starts_are_late_positions_of_the_seats_own_games_and_are_not_reported():
-    seats = 32
-    env = Game2048VecEnv(seats, observation="exponents", late_starts=0.3)
-    lines = [[board.tobytes()] for board in env.reset()]  # each seat's positions since a new game
-    is_late, starts, depths = [False] * seats, [], []
+    indices = 32
+    env = Game2048VecEnv(indices, observation="exponents", late_starts=0.3)
+    lines = [[board.tobytes()] for board in env.reset()]  # each index's positions since a new game
+    is_late, starts, depths = [False] * indices, [], []
     for _ in range(2500):
         boards, _, dones, infos = env.step(env.action_masks().argmax(axis=1))
-        for seat, board in enumerate(boards):
-            if dones[seat]:
-                assert ("episode" in infos[seat]) != is_late[seat]
-                was_late, is_late[seat] = is_late[seat], np.count_nonzero(board) > 2
-                starts.append(is_late[seat])
-                kept = lines[seat].index(board.tobytes()) if is_late[seat] else 0
-                if is_late[seat] and not was_late:
-                    depths.append(kept / len(lines[seat]))
-                del lines[seat][kept:]
-            lines[seat].append(board.tobytes())
+        for index, board in enumerate(boards):
+            if dones[index]:
+                assert ("episode" in infos[index]) != is_late[index]
+                was_late, is_late[index] = is_late[index], np.count_nonzero(board) > 2
+                starts.append(is_late[index])
+                kept = lines[index].index(board.tobytes()) if is_late[index] else 0
+                if is_late[index] and not was_late:
+                    depths.append(kept / len(lines[index]))
+                del lines[index][kept:]
+            lines[index].append(board.tobytes())
     assert 0.23 < np.mean(starts) < 0.37
     assert 0.6 < np.mean(depths) < 0.73  # a density that grows linearly has the mean 2/3

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from tests import reference
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.game import batch, jit
 from twenty48.game.boards import tile_values
 from twenty48.game.generators import Stream, generators, stream_seeds

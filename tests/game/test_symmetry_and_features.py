@@ -8,30 +8,31 @@ from twenty48.game.batch import afterstates
 from twenty48.game.canonical import canonical_symmetries
 from twenty48.game.move_features import move_features, pending_score, spawn_outcomes
 from twenty48.game.sparse import FEATURES, sparse_features
-from twenty48.game.symmetry import INVERSE, TURNED_MOVE, turn, turn_per_move
+from twenty48.game.symmetry import INVERSE, TRANSFORMED_MOVE, transform, transform_per_move
 
 BOARDS = reference.random_boards(300)
 
 
 @pytest.mark.parametrize("symmetry", range(8))
 def test_moves_turn_with_the_board(symmetry):
-    turned = turn(BOARDS, symmetry)
+    turned = transform(BOARDS, symmetry)
     assert (turned == [reference.images(board)[symmetry] for board in BOARDS]).all()
-    assert (turn(turned, INVERSE[symmetry]) == BOARDS).all()
+    assert (transform(turned, INVERSE[symmetry]) == BOARDS).all()
     before, after = afterstates(BOARDS), afterstates(turned)
-    assert (turn_per_move(before.legal, symmetry) == after.legal).all()
+    assert (transform_per_move(before.legal, symmetry) == after.legal).all()
     for move in range(4):
         assert (
-            turn(before.boards[:, move].copy(), symmetry) == after.boards[:, TURNED_MOVE[symmetry, move]]
+            transform(before.boards[:, move].copy(), symmetry)
+            == after.boards[:, TRANSFORMED_MOVE[symmetry, move]]
         ).all()
 
 
 def test_all_images_of_a_board_share_the_canonical_one_which_has_most_weight_at_the_top_left():
     boards = np.concatenate([BOARDS, reference.random_boards(3000, largest=2)])  # small tiles tie often
-    canonical = turn(boards, canonical_symmetries(boards))
+    canonical = transform(boards, canonical_symmetries(boards))
     for symmetry in range(8):
-        image = turn(boards, symmetry)
-        assert (turn(image, canonical_symmetries(image)) == canonical).all()
+        image = transform(boards, symmetry)
+        assert (transform(image, canonical_symmetries(image)) == canonical).all()
     pull = np.outer([64, 16, 4, 1], [27, 9, 3, 1])
     for board, chosen in zip(BOARDS, canonical, strict=False):
         assert (2.0**chosen * pull).sum() == max(

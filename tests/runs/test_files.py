@@ -10,17 +10,17 @@ from safetensors.numpy import save_file
 import twenty48
 from tests import reference
 from tests.commands import train
-from twenty48 import record
+from twenty48.core.errors import InputError
 from twenty48.data.dataset import Dataset
-from twenty48.errors import InputError
-from twenty48.storage import read_arrays
+from twenty48.storage import record
+from twenty48.storage.files import read_arrays
 
 STORED = Path(__file__).parent / "stored"
-MODELS = sorted(path.parent for path in STORED.glob(f"*/*/{record.MODEL}"))
+MODELS = sorted(path.parent for path in STORED.glob(f"format*/*/{record.MODEL}"))
 
 
 @pytest.mark.parametrize(
-    "folder", sorted(STORED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+    "folder", sorted(STORED.glob("format*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
 def test_stored_runs_still_open_whole_and_can_be_extended(folder, tmp_path):
     """These were saved by released code. Never regenerate them: add a folder for a new format."""
@@ -37,18 +37,32 @@ def test_stored_runs_still_open_whole_and_can_be_extended(folder, tmp_path):
         )
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(shutil.copytree(folder.parent, tmp_path / "copy"))
-        from twenty48.runs.runner import run
-        from twenty48.sweeps.resume import resumed_job
+        longer = train(tmp_path, f"resume={folder.name}", f"steps={2 * result.steps}")
+    assert record.read_info(longer).starts[-1].from_step == result.steps
+    if result.score_mean is not None:
+        assert twenty48.results(folder).runs["score_mean"].tolist() == [result.score_mean]
 
-        job = resumed_job(Path(folder.name), {"steps": 2 * result.steps}, ["steps"], "test")
-        run(job, threads=1)
-        assert job.status() == "finished", job.result().error
-        assert record.read_info(job.folder).starts[-1].from_step == result.steps
-        if result.score_mean is not None:  # its weights must mean what they did
-            before, after = (
-                json.loads((f / record.MODEL_SPEC).read_text())["spec"] for f in (folder, job.folder)
-            )
-            assert before.get("logit_share") == after.get("logit_share")
+
+@pytest.mark.parametrize(("version", "relative", "share"), [(1, False, 0), (2, True, 0.003)])
+def test_an_extended_student_keeps_the_meaning_of_its_value_head(
+    version, relative, share, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(shutil.copytree(STORED / f"format{version}", tmp_path / "copy"))
+    before = twenty48.load("student").student.spec
+    after = twenty48.load(train(tmp_path, "resume=student", "steps=128")).student.spec
+    assert (before.relative_values, before.logit_share) == (relative, share)
+    assert (after.relative_values, after.logit_share * relative) == (relative, share)
+
+
+def test_a_stopped_study_of_0_3_0_reports_and_resumes_wherever_it_lies(tmp_path):
+    outputs = shutil.copytree(STORED / "0.3.0", tmp_path / "moved")
+    (student,) = outputs.glob("demo/small-*")
+    assert twenty48.results(outputs / "demo").comparison().question == "Does it open?"
+    assert train(outputs, f"resume={student}") == student
+    assert record.read_info(student).starts[-1].from_step == 1024
+    # What 0.3.0 itself reaches without a stop.
+    assert record.read_metrics(student)[-1]["train/loss"] == pytest.approx(1.5694, rel=1e-3)
+    assert twenty48.results(outputs).runs["exp"].tolist() == ["small", "teacher"]
 
 
 def test_a_format_1_student_searches_as_it_did():
@@ -97,9 +111,11 @@ def test_a_description_is_only_data(model):
     original = json.loads(path.read_text())
     for change, fault in [
         ({"format": 99}, "format 99, newer"),
-        ({"kind": "os:system"}, "unknown kind"),
-        ({"spec": original["spec"] | {"_target_": "os.getcwd"}}, "unknown key _target_"),
-        ({"spec": None}, "valid dictionary"),
+        ({"kind": "os:system"}, "damaged"),
+        ({"format": 4, "_target_": "os.system"}, "needs the module 'os'"),
+        ({"format": 4, "_target_": "twenty48.storage.files.write_text"}, "which is no part"),
+        ({"spec": original["spec"] | {"_target_": "os.getcwd"}}, "needs the module 'os'"),
+        ({"spec": None}, "damaged"),
     ]:
         path.write_text(json.dumps(original | change))
         with pytest.raises(InputError, match=fault):

@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from tests.commands import QUIET, curve, finish, plan, start, train, wait_for
-from twenty48 import record
+from tests.commands import QUIET, curve, finish, job, start, train, wait_for
+from twenty48.storage import record
 
 HEURISTIC = ["labels.teacher.agent=corner", "labels.games_per_shard=2"]
 KINDS = {
@@ -31,7 +31,7 @@ def survives(kind, tmp_path, seed, signals):
     whole = train(tmp_path, *KINDS[kind], f"seed={seed}")
     whole = whole.rename(tmp_path / "whole")
     overrides = [*KINDS[kind], f"seed={seed}", "checkpoint_seconds=0"]
-    folder, random = plan(tmp_path, *overrides).job.folder, np.random.default_rng(seed)
+    folder, random = job(tmp_path, *overrides).folder, np.random.default_rng(seed)
 
     def rows():
         return (

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.commands import finish, start
-from twenty48 import record
+from twenty48.storage import record
 
 pytestmark = pytest.mark.soak
 

@@ -8,10 +8,10 @@ import pytest
 import wandb
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from tests.commands import command, finish, plan, start, train, wait_for
-from twenty48 import record
-from twenty48.interrupt import Interrupted
+from tests.commands import command, finish, job, start, train, wait_for
+from twenty48.core.interrupt import Interrupted
 from twenty48.runs import trackers
+from twenty48.storage import record
 
 
 def logged(segment):
@@ -31,7 +31,7 @@ def of_kind(records, kind):
 
 def test_a_stopped_and_resumed_run_is_one_wandb_run_with_every_row_once(tmp_path):
     arguments = ["+exp=teacher", "budget=smoke", "threads=1", "steps=4M", f"output_dir={tmp_path}"]
-    folder = plan(tmp_path, "+exp=teacher", "steps=4M").job.folder
+    folder = job(tmp_path, "+exp=teacher", "steps=4M").folder
     process = start("train", *arguments)
     wait_for(lambda: record.read_metrics(folder))
     process.send_signal(signal.SIGTERM)

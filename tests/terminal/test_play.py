@@ -9,14 +9,13 @@ import pyte
 import pytest
 from PIL import Image
 
-from twenty48.config.base import checked
-from twenty48.config.composer import Composer
-from twenty48.config.play import PlaySettings
-from twenty48.errors import InputError
+from twenty48.commands.play import PlaySettings, play
+from twenty48.commands.terminal.match import Match
+from twenty48.core.errors import InputError
+from twenty48.core.settings import checked
 from twenty48.evaluation.baselines import GreedyAgent
 from twenty48.evaluation.games import play_games
-from twenty48.play import play
-from twenty48.terminal.match import Match
+from twenty48.sweeps.adapter.composer import Composer
 
 RIGHT, UP = "\x1b[C", "\x1bOA"  # terminals send arrows in two ways
 

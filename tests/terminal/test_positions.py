@@ -1,7 +1,7 @@
 import pytest
 
-from twenty48.errors import InputError
-from twenty48.terminal.positions import parse_board
+from twenty48.commands.terminal.positions import parse_board
+from twenty48.core.errors import InputError
 
 
 @pytest.mark.parametrize(

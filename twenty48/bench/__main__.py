@@ -3,8 +3,8 @@
 from importlib import import_module
 
 from twenty48.bench.rows import BenchSettings, Row
-from twenty48.cli import command
-from twenty48.errors import InputError
+from twenty48.commands.cli import command
+from twenty48.core.errors import InputError
 
 # Modules of this package. Each has `measure(settings) -> list[Row]`.
 PARTS = ("game", "ppo", "teacher", "student")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from twenty48.bench.rows import BenchSettings, Row
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.game import jit
 from twenty48.game.batch import new_boards, step
 from twenty48.game.generators import generators

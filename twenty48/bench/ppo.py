@@ -10,9 +10,9 @@ import psutil
 
 from twenty48.bench.rows import BenchSettings, Row, rate
 from twenty48.bench.runs import planned_config
-from twenty48.config.ppo import PPORun
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.game import jit
+from twenty48.learners.ppo.settings import PPORun
 from twenty48.runs.runner import use_machine
 
 Iteration = Callable[[], object]
@@ -37,9 +37,9 @@ def measure(settings: BenchSettings) -> list[Row]:
 
 
 def _ours(config: PPORun) -> Iteration:
-    from twenty48.ppo.learner import PPOLearner
+    from twenty48.learners.ppo.learner import PPOLearner
 
-    return PPOLearner(config, Path()).advance
+    return PPOLearner(config, Path()).seeded_advance
 
 
 def _stock(config: PPORun) -> Iteration:

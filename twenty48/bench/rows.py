@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
-from twenty48.config.base import Positive, Settings, Text
-from twenty48.config.run import Threads
+from twenty48.core.settings import FilePath, Positive, Settings, Text, Threads
 
 
 class BenchSettings(Settings):
@@ -14,9 +12,9 @@ class BenchSettings(Settings):
     seconds: Positive
     threads: Threads | None
     ppo: list[Text]
-    pgx_python: Path | None
-    tdl2048: Path | None
-    teacher: Path | None
+    pgx_python: FilePath | None
+    tdl2048: FilePath | None
+    teacher: FilePath | None
 
 
 class Row(NamedTuple):

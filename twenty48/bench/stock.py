@@ -15,15 +15,15 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 from torch import Tensor, nn
 
-from twenty48.config.ppo import ConvModel, PPORun
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
+from twenty48.learners.ppo.settings import PPORun
 
-_TURNS = (1, 3, 0, 2)  # quarter turns that make up, down, left and right a move to the left
+_ROTATIONS = (1, 3, 0, 2)  # quarter turns that make up, down, left and right a move to the left
 
 
 def slide(board: np.ndarray, move: int) -> tuple[np.ndarray, int]:
     result, gain = np.zeros_like(board), 0
-    for row, line in zip(np.rot90(result, _TURNS[move]), np.rot90(board, _TURNS[move]), strict=True):
+    for row, line in zip(np.rot90(result, _ROTATIONS[move]), np.rot90(board, _ROTATIONS[move]), strict=True):
         tiles, merged = line[line > 0].tolist(), []
         while tiles:
             tile = tiles.pop(0)
@@ -98,16 +98,16 @@ class StockTrunk(BaseFeaturesExtractor):
 
 def stock_model(config: PPORun, games: VecEnv | None = None) -> MaskablePPO:
     """The run that `config` describes, at a constant rate. `games` replaces the stock environments."""
-    if not isinstance(model := config.model, ConvModel):
-        raise InputError(f"the stock stack has no model of the kind {model.kind}")
+    if not (model := config.model).target.endswith(".ConvNetwork"):
+        raise InputError(f"the stock stack has no {model.target}")
     env = games or DummyVecEnv([lambda: Monitor(StockEnv(config.reward))] * config.ppo.n_envs)
     if config.vecnormalize.enabled:
         env = VecNormalize(env, norm_obs=False, clip_reward=config.vecnormalize.clip, gamma=config.ppo.gamma)
     policy = {
         "features_extractor_class": StockTrunk,
-        "features_extractor_kwargs": {"channels": model.channels, "features": model.features},
-        "share_features_extractor": model.shared,
-        "net_arch": {"pi": list(model.actor), "vf": list(model.critic)},
+        "features_extractor_kwargs": {"channels": model["channels"], "features": model["features"]},
+        "share_features_extractor": model["shared"],
+        "net_arch": {"pi": list(model["actor"]), "vf": list(model["critic"])},
     }
     arguments = config.ppo.model_dump(exclude={"n_envs"})
     stock = MaskablePPO("MlpPolicy", env, policy_kwargs=policy, seed=config.seed, device="cpu", **arguments)

@@ -2,11 +2,11 @@
 
 from twenty48.bench.rows import BenchSettings, Row
 from twenty48.bench.runs import planned_config
-from twenty48.config.distill import DistillRun, StudentSpec
-from twenty48.distill.agent import StudentAgent
-from twenty48.distill.students import build_student
 from twenty48.evaluation.latency import move_latency
 from twenty48.evaluation.loading import load_agent
+from twenty48.learners.distill.agent import StudentAgent
+from twenty48.learners.distill.settings import DistillRun, StudentSpec
+from twenty48.learners.distill.student import as_student
 from twenty48.runs.provenance import usable_cores
 from twenty48.runs.runner import use_machine
 
@@ -16,9 +16,8 @@ def measure(settings: BenchSettings) -> list[Row]:
     config = planned_config(["+exp=reflex"], threads)
     assert isinstance(config, DistillRun)
     use_machine(config, threads)
-    transformer = build_student(
-        StudentSpec(network=config.network, canonical=False)
-    ).eval()  # weights do not matter
+    spec = StudentSpec(network=config.network, canonical=False)
+    transformer = as_student(spec, config.network.build()).eval()  # its weights do not matter
     ours, published = (
         1 / move_latency(agent) for agent in (load_agent("student"), StudentAgent(transformer))
     )

@@ -12,15 +12,15 @@ import numpy as np
 
 from twenty48.bench.rows import BenchSettings, Row, rate
 from twenty48.bench.runs import planned_config
-from twenty48.config.teacher import TeacherRun
+from twenty48.core.errors import InputError
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import Rows
-from twenty48.errors import InputError
 from twenty48.evaluation.agent import Agent
-from twenty48.evaluation.games import turns
+from twenty48.evaluation.games import timesteps
 from twenty48.evaluation.loading import load_agent
 from twenty48.game import jit
-from twenty48.teacher.learner import TeacherLearner
+from twenty48.learners.ntuple.learner import TeacherLearner
+from twenty48.learners.ntuple.settings import TeacherRun
 
 # Plain TD(0) from zero, as the peer does by default. Both sides do the same amount of it.
 _TD0 = [
@@ -86,7 +86,7 @@ def _training_speed(threads: int, folder: Path) -> float:
 
 def _playing_speed(agent: Agent, seconds: float) -> float:
     """Through the loop that evaluation uses."""
-    playing = turns(agent.choose, np.arange(1_000_000))
+    playing = timesteps(agent.choose, np.arange(1_000_000))
     for _ in islice(playing, 1000):  # until the games are at all stages
         pass
     return rate(lambda: len(next(playing).moves), seconds)

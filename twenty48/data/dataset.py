@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from twenty48 import record
-from twenty48.config.base import Settings, Whole, checked
-from twenty48.config.teacher import Objective
+from twenty48.core.errors import InputError
+from twenty48.core.settings import Settings, Whole, checked
 from twenty48.data.rows import Rows, blank_rows, joined
-from twenty48.errors import InputError
-from twenty48.storage import read_arrays, read_json, write_arrays, write_json
+from twenty48.evaluation.objective import Objective
+from twenty48.storage import record
+from twenty48.storage.files import read_arrays, read_json, write_arrays, write_json
 
 HELD_OUT_EVERY = 32  # games whose id is a multiple of this are never trained on
 _OPEN_SHARDS = 128  # each holds a file descriptor
@@ -31,7 +31,7 @@ class Shard(Settings):
 class Manifest(Settings):
     teacher: dict[str, Any]  # who made the labels
     has_values: bool
-    objective: Objective = Objective()  # what the values forecast
+    objective: Objective  # what the values forecast
     shards: list[Shard]
 
 

@@ -4,23 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from twenty48 import interrupt
-from twenty48.config.labels import AgentChoice
+from twenty48.core import interrupt
 from twenty48.data.rows import Rows, joined, regrets
 from twenty48.evaluation.agent import Agent
-from twenty48.evaluation.games import Games, Turn, play_games
-from twenty48.evaluation.loading import load_agent
+from twenty48.evaluation.games import Games, Timestep, play_games
 from twenty48.game.batch import legal_moves
 from twenty48.game.canonical import canonical_symmetries
-from twenty48.game.symmetry import INVERSE, turn
+from twenty48.game.symmetry import INVERSE, transform
 
 _BOARDS_PER_CALL = 16384
-
-
-def chosen_agent(choice: AgentChoice, device: str = "cpu") -> Agent:
-    return load_agent(
-        choice.agent, depth=choice.depth, cutoff=choice.cutoff, timeout=choice.timeout, device=device
-    )
 
 
 def label(teacher: Agent, rows: Rows, *, turn_boards: bool = True) -> Rows:
@@ -36,9 +28,11 @@ def label(teacher: Agent, rows: Rows, *, turn_boards: bool = True) -> Rows:
         symmetries = np.zeros(part.size, np.int64)
         if turn_boards and not teacher.symmetric:
             symmetries = canonical_symmetries(part.boards)
-        boards = turn(part.boards, symmetries)
+        boards = transform(part.boards, symmetries)
         moves, values = _advice(teacher, teacher.masked_preferences(boards, legal_moves(boards)))
-        parts.append(part._replace(boards=boards, moves=moves, values=values).turned(INVERSE[symmetries]))
+        parts.append(
+            part._replace(boards=boards, moves=moves, values=values).transformed(INVERSE[symmetries])
+        )
     return joined(parts)
 
 
@@ -47,7 +41,7 @@ def _advice(teacher: Agent, preferences: np.ndarray) -> tuple[np.ndarray, np.nda
     return preferences.argmax(axis=1).astype(np.uint8), values.astype(np.float32)
 
 
-class Erring(Agent):
+class BoltzmannAgent(Agent):
     """Draws its moves from a softmax of another agent's action values, to meet boards that need repair."""
 
     def __init__(self, agent: Agent, temperature: float, random: np.random.Generator) -> None:
@@ -86,9 +80,9 @@ def collect(
     recorded, count = _Recorded(player), len(seeds)
     scores = np.zeros(count, np.float32)  # exact: no score reaches 2**24
     kept: list[Rows] = []
-    latest: list[Rows] = []  # the last `tail` turns, less the rows that are kept anyway
+    latest: list[Rows] = []  # the last `tail` timesteps, less the rows that are kept anyway
 
-    def watch(step: Turn) -> None:
+    def watch(step: Timestep) -> None:
         # Until the game ends, `returns` holds the score so far.
         rows = Rows(step.boards, step.moves.astype(np.uint8), recorded.values, scores[step.games], step.games)
         marked = keep(step.boards)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twenty48.game.symmetry import TURNED_MOVE, turn, turn_per_move
+from twenty48.game.symmetry import TRANSFORMED_MOVE, transform, transform_per_move
 
 SMALLEST_VALUE = 2000  # points: keeps ratios of values finite on boards that are nearly lost
 
@@ -24,11 +24,11 @@ class Rows(NamedTuple):
     def take(self, index: np.ndarray | slice) -> "Rows":
         return Rows(*(column[index] for column in self))
 
-    def turned(self, symmetries: np.ndarray) -> "Rows":
+    def transformed(self, symmetries: np.ndarray) -> "Rows":
         return self._replace(
-            boards=turn(self.boards, symmetries),
-            moves=TURNED_MOVE[symmetries, self.moves].astype(np.uint8),
-            values=turn_per_move(self.values, symmetries),
+            boards=transform(self.boards, symmetries),
+            moves=TRANSFORMED_MOVE[symmetries, self.moves].astype(np.uint8),
+            values=transform_per_move(self.values, symmetries),
         )
 
 

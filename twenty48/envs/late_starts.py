@@ -1,41 +1,41 @@
-"""Starting some games from a late position of the seat's last one, to see more of the hard part."""
+"""Starting some games from a late position of the environment's last one, to see more of the hard part."""
 
 import numpy as np
 
-from twenty48.envs.table import Table
+from twenty48.envs.batch import GameBatch
 from twenty48.game.generators import draw, generators
 from twenty48.game.jit import hot_kernel, inline, kernel
 from twenty48.game.lanes import load, store
 
 
 class LateStarts:
-    """Keeps one position per seat, drawn from its game with a weight that grows with the move number.
+    """Keeps one position per environment, drawn from its game with a weight that grows with the move number.
 
     A game that starts from it carries on the count, so a chain of them drifts to later positions.
     """
 
-    def __init__(self, share: float, table: Table) -> None:
+    def __init__(self, share: float, batch: GameBatch) -> None:
         self.share = share
-        self.states = generators(table.states)
-        self.boards = np.zeros_like(table.boards)
-        self.kept_at = np.zeros_like(table.lengths)  # the kept position's move number
-        self.began_at = np.zeros_like(table.lengths)  # that of the game's first position: 0 for a new game
+        self.states = generators(batch.states)
+        self.boards = np.zeros_like(batch.boards)
+        self.kept_at = np.zeros_like(batch.lengths)  # the kept position's move number
+        self.began_at = np.zeros_like(batch.lengths)  # that of the game's first position: 0 for a new game
 
-    def watch(self, table: Table) -> None:
+    def watch(self, batch: GameBatch) -> None:
         """Call before every move."""
-        _watch(table.boards, self.began_at + table.lengths, self.states, self.boards, self.kept_at)
+        _watch(batch.boards, self.began_at + batch.lengths, self.states, self.boards, self.kept_at)
 
-    def start(self, table: Table, seats: np.ndarray) -> None:
-        """Follow the finished games at these seats with late starts or new games."""
-        late = (_uniforms(self.states, seats) < self.share) & (self.kept_at[seats] > 0)
-        table.start(seats[~late])
-        table.start(seats[late], self.boards[seats[late]])
-        self.began_at[seats] = np.where(late, self.kept_at[seats], 0)
+    def start(self, batch: GameBatch, indices: np.ndarray) -> None:
+        """Follow the finished games in these environments with late starts or new games."""
+        late = (_uniforms(self.states, indices) < self.share) & (self.kept_at[indices] > 0)
+        batch.start(indices[~late])
+        batch.start(indices[late], self.boards[indices[late]])
+        self.began_at[indices] = np.where(late, self.kept_at[indices], 0)
 
 
 @inline
-def _uniform(states: np.ndarray, seat: int) -> float:
-    random, states[seat] = draw(states[seat])
+def _uniform(states: np.ndarray, index: int) -> float:
+    random, states[index] = draw(states[index])
     return (random >> np.uint64(11)) / 2.0**53
 
 
@@ -43,16 +43,16 @@ def _uniform(states: np.ndarray, seat: int) -> float:
 def _watch(
     boards: np.ndarray, numbers: np.ndarray, states: np.ndarray, kept: np.ndarray, kept_at: np.ndarray
 ) -> None:
-    for seat in range(len(boards)):
+    for index in range(len(boards)):
         # Reservoir sampling: move n has weight n + 1, of (n + 1)(n + 2) / 2 so far.
-        if _uniform(states, seat) * (numbers[seat] + 2) < 2:
-            store(kept, seat, load(boards, seat))
-            kept_at[seat] = numbers[seat]
+        if _uniform(states, index) * (numbers[index] + 2) < 2:
+            store(kept, index, load(boards, index))
+            kept_at[index] = numbers[index]
 
 
 @kernel
-def _uniforms(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
-    numbers = np.empty(len(seats))
-    for i in range(len(seats)):
-        numbers[i] = _uniform(states, seats[i])
+def _uniforms(states: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    numbers = np.empty(len(indices))
+    for i in range(len(indices)):
+        numbers[i] = _uniform(states, indices[i])
     return numbers

@@ -1,14 +1,55 @@
-"""The reward: a weighted sum of the terms in reward_terms/."""
+"""The reward: a weighted sum of terms."""
 
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator
 
-from twenty48.config.base import Settings, checked
-from twenty48.config.reward import RewardWeights, term_module
+from twenty48.core.errors import InputError
+from twenty48.core.parts import TARGET, Part, described
+from twenty48.core.settings import NonNegative, Settings, checked
+from twenty48.core.sources import PACKAGE
+from twenty48.envs.batch import GameBatch
 from twenty48.envs.table import Transition
-from twenty48.errors import InputError
+
+Terms = Mapping[str, Callable[[Transition], Any]]
+
+
+class Term(Part):
+    """Called with a `Transition`, it gives a number for each game."""
+
+    def check(self) -> None:
+        games, term = GameBatch(np.arange(7)), self.function()
+        games.start(np.arange(7))
+        for move in range(8):
+            transition = games.play((np.arange(7) + move) % 4)
+            before = [array.copy() for array in transition]
+            values = term(transition)
+            numbers = np.asarray(values)
+            fits = numbers.shape == (7,) and numbers.dtype.kind in "biuf"
+            self.expect(fits, "give one number for each of 7 games", values)
+            self.expect(np.isfinite(numbers).all(), "give finite numbers", float(numbers.sum()))
+            if not all(map(np.array_equal, before, transition)):
+                raise InputError(f"{self.target} should leave the transition as it is, but wrote into it")
+
+
+def _weighted(weights: dict[str, float]) -> dict[str, float]:
+    if not any(weights.values()):
+        raise ValueError("at least one term needs a weight above 0")
+    # Sorted, because the order of a float sum shows in its last bits.
+    return {name: weight for name, weight in sorted(weights.items()) if weight}
+
+
+RewardWeights = Annotated[dict[str, NonNegative], AfterValidator(_weighted)]
+
+
+def shipped_term(name: str) -> Term:
+    """The term for a name that has no entry under `terms`."""
+    names = sorted(path.stem for path in (PACKAGE / "envs" / "reward_terms").glob("[!_.]*.py"))
+    if name not in names:
+        raise InputError(f"there is no term {name}: add it under `terms`, or choose from {', '.join(names)}")
+    return Term({TARGET: f"twenty48.envs.reward_terms.{name}.term"})
 
 
 class _Weights(Settings):
@@ -18,24 +59,22 @@ class _Weights(Settings):
 class Reward:
     """Without weights, the score gain. With them, a move that changes nothing gets -1 and no term."""
 
-    def __init__(self, weights: Mapping[str, float] | None = None) -> None:
+    def __init__(self, weights: Mapping[str, float] | None = None, terms: Terms | None = None) -> None:
         self._illegal = 0.0 if weights is None else -1.0
         used = checked(_Weights, {"reward": {"score": 1} if weights is None else weights}).reward
         self.names = list(used)
         self._weights = np.array(list(used.values()))[:, None]
-        modules = [import_module(term_module(name)) for name in used]
-        for module in modules:
-            if not hasattr(module, "term"):
-                raise InputError(f"{module.__file__} must define term(transition)")
-        self._terms = [module.term for module in modules]
+        self._terms = [(terms or {}).get(name) or shipped_term(name).function() for name in used]
 
     def parts(self, transition: Transition) -> np.ndarray:
         """float64 [terms, N]: each term times its weight."""
         parts = np.empty((len(self.names), len(transition.moves)))
         for row, term in enumerate(self._terms):
             values = term(transition)
-            if (shape := np.shape(values)) != transition.moves.shape:
-                raise InputError(f"reward term {self.names[row]} must give one number per game, not {shape}")
+            if np.shape(values) != transition.moves.shape:
+                raise InputError(
+                    f"reward term {self.names[row]} must give one number per game, not {described(values)}"
+                )
             parts[row] = values
         parts *= self._weights
         return parts

@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from twenty48.core.errors import InputError
 from twenty48.envs import views
+from twenty48.envs.batch import GameBatch
 from twenty48.envs.late_starts import LateStarts
-from twenty48.envs.rewards import Reward
-from twenty48.envs.table import Table
-from twenty48.errors import InputError
+from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.observations import CHANNELS
-from twenty48.storage import Arrays
+from twenty48.storage.files import Arrays
 
 
 class Game2048VecEnv(VecEnv):
@@ -30,6 +30,7 @@ class Game2048VecEnv(VecEnv):
         *,
         seed: int = 0,
         reward: Mapping[str, float] | None = None,
+        terms: Terms | None = None,
         reward_scale: float = 1.0,
         late_starts: float = 0.0,
         observation: str = "one_hot",
@@ -40,57 +41,57 @@ class Game2048VecEnv(VecEnv):
         self.num_envs, self.render_mode = num_envs, "rgb_array"
         self._observe = views.Observer(observation, channels)
         super().__init__(num_envs, self._observe.space, Discrete(4))
-        self._reward, self._reward_scale, self._late_share = Reward(reward), reward_scale, late_starts
+        self._reward, self._reward_scale, self._late_share = Reward(reward, terms), reward_scale, late_starts
         self._part_sums = np.zeros((len(self._reward.names), num_envs))
         self._part_steps = 0
-        self._seat(seed)
+        self._seed_games(seed)
 
-    def _seat(self, seed: int) -> None:
-        self.table = Table(stream_seeds(Stream.TRAINING, seed, self.num_envs))
-        self._late = LateStarts(self._late_share, self.table)
+    def _seed_games(self, seed: int) -> None:
+        self.batch = GameBatch(stream_seeds(Stream.TRAINING, seed, self.num_envs))
+        self._late = LateStarts(self._late_share, self.batch)
 
     def reset(self) -> np.ndarray:
         if self._seeds[0] is not None:
-            self._seat(self._seeds[0])
-        for seat, options in enumerate(self._options):
-            self.table.reset(np.array([seat]), options)
+            self._seed_games(self._seeds[0])
+        for index, options in enumerate(self._options):
+            self.batch.reset(np.array([index]), options)
         self._late.began_at[:] = 0
         self._reset_seeds()
         self._reset_options()
         return self.observe()
 
     def observe(self) -> np.ndarray:
-        return self._observe(self.table.boards)
+        return self._observe(self.batch.boards)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = np.asarray(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         if self._late_share:
-            self._late.watch(self.table)
-        transition = self.table.play(self._actions)
+            self._late.watch(self.batch)
+        transition = self.batch.play(self._actions)
         parts = self._reward.parts(transition)
         self._part_sums += parts
         self._part_steps += 1
         rewards = (self._reward_scale * self._reward.total(transition, parts)).astype(np.float32)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if len(ended := transition.over.nonzero()[0]):
-            for seat in ended.tolist():
-                infos[seat] = self._last_info(seat)
-            self._late.start(self.table, ended)
+            for index in ended.tolist():
+                infos[index] = self._last_info(index)
+            self._late.start(self.batch, ended)
         return self.observe(), rewards, transition.over, infos
 
-    def _last_info(self, seat: int) -> dict[str, Any]:
-        board = self.table.boards[seat]
+    def _last_info(self, index: int) -> dict[str, Any]:
+        board = self.batch.boards[index]
         info = {"terminal_observation": self._observe(board[None])[0], "TimeLimit.truncated": False}
-        if not self._late.began_at[seat]:
-            score, moves = int(self.table.scores[seat]), int(self.table.lengths[seat])
+        if not self._late.began_at[index]:
+            score, moves = int(self.batch.scores[index]), int(self.batch.lengths[index])
             info["episode"] = {"r": score, "l": moves, "max_tile": 1 << int(board.max())}
         return info
 
     def action_masks(self) -> np.ndarray:
         """bool [N, 4]: the legal moves."""
-        return self.table.legal.copy()
+        return self.batch.legal.copy()
 
     def take_term_means(self) -> dict[str, float]:
         """Each weighted term's mean per move since the last call, before any scaling."""
@@ -98,17 +99,22 @@ class Game2048VecEnv(VecEnv):
         self._part_sums[:], self._part_steps = 0, 0
         return dict(zip(self._reward.names, means.tolist(), strict=True))
 
-    def live_arrays(self) -> Arrays:
-        """The arrays that hold the games in progress. Copy them to save; write into them to restore."""
+    def state_dict(self) -> Arrays:
+        """The arrays that hold the games in progress, for a checkpoint. They are not copies."""
         return {
             f"{prefix}.{name}": value
-            for prefix, part in (("table", self.table), ("late", self._late))
+            for prefix, part in (("batch", self.batch), ("late", self._late))
             for name, value in vars(part).items()
             if isinstance(value, np.ndarray)
         }
 
+    def load_state_dict(self, state: Arrays) -> None:
+        for name, array in self.state_dict().items():
+            array[:] = state[name]
+        self.take_term_means()
+
     def get_images(self) -> Sequence[Any]:
-        return [views.render(board, "rgb_array") for board in self.table.boards]
+        return [views.render(board, "rgb_array") for board in self.batch.boards]
 
     def close(self) -> None:
         """Nothing is held open."""

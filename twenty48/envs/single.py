@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 
 from twenty48.envs import views
-from twenty48.envs.rewards import Reward
-from twenty48.envs.table import Table
+from twenty48.envs.batch import GameBatch
+from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.observations import CHANNELS
 
-_SEAT = np.zeros(1, np.int64)
+_ONLY = np.zeros(1, np.int64)
 
 
 class Game2048Env(gymnasium.Env):
@@ -23,41 +23,42 @@ class Game2048Env(gymnasium.Env):
         self,
         *,
         reward: Mapping[str, float] | None = None,
+        terms: Terms | None = None,
         observation: str = "one_hot",
         channels: int = CHANNELS,
         render_mode: str | None = None,
     ) -> None:
         self.metadata = dict(self.metadata)  # Gymnasium's vector environments write into it
         self.render_mode = views.checked_mode(render_mode)
-        self._reward = Reward(reward)
+        self._reward = Reward(reward, terms)
         self._observe = views.Observer(observation, channels)
         self.observation_space = self._observe.space
         self.action_space = gymnasium.spaces.Discrete(4)
-        self._table = Table(self.np_random.integers(2**63))
+        self._batch = GameBatch(self.np_random.integers(2**63))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None:
-            self._table = Table(seed % 2**64)
-        self._table.reset(_SEAT, options)
+            self._batch = GameBatch(seed % 2**64)
+        self._batch.reset(_ONLY, options)
         return self._show()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        transition = self._table.play(np.ravel(action))
+        transition = self._batch.play(np.ravel(action))
         observation, info = self._show()
         return observation, float(self._reward(transition)[0]), bool(transition.over[0]), False, info
 
     def action_masks(self) -> np.ndarray:
         """bool [4]: the legal moves, under the name that sb3-contrib looks for."""
-        return self._table.legal[0].copy()
+        return self._batch.legal[0].copy()
 
     def render(self) -> Any:
-        return views.render(self._table.boards[0], self.render_mode)
+        return views.render(self._batch.boards[0], self.render_mode)
 
     def _show(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        info = {key: values[0] for key, values in self._table.info().items()}
-        return self._observe(self._table.boards)[0], info | {"score": int(info["score"])}
+        info = {key: values[0] for key, values in self._batch.info().items()}
+        return self._observe(self._batch.boards)[0], info | {"score": int(info["score"])}

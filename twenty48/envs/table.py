@@ -1,15 +1,8 @@
-"""Games in progress: the state behind all three environments."""
+"""What a reward term sees: a table of transitions, with a row for each game."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-
-from twenty48.errors import InputError
-from twenty48.game.batch import legal_moves, new_boards, step
-from twenty48.game.boards import as_board
-from twenty48.game.generators import generators
 
 
 class Transition(NamedTuple):
@@ -21,52 +14,3 @@ class Transition(NamedTuple):
     moved: np.ndarray  # bool [N]: false where the move was illegal
     boards: np.ndarray  # uint8 [N, 4, 4], after the spawn
     over: np.ndarray  # bool [N]
-
-
-class Table:
-    """N seats, each with its own generator, which carries on from one game to the next.
-
-    A seat's first game is the one that evaluation plays with the same seed.
-    """
-
-    def __init__(self, seeds: ArrayLike) -> None:
-        self.states = generators(seeds)
-        count = len(self.states)
-        self.boards = np.zeros((count, 4, 4), np.uint8)
-        self.legal = np.zeros((count, 4), bool)
-        self.scores = np.zeros(count, np.int64)
-        self.lengths = np.zeros(count, np.int64)
-
-    def start(self, seats: np.ndarray, boards: np.ndarray | None = None) -> None:
-        """Begin games at the seats with these numbers: new ones, or from these boards."""
-        if boards is None:
-            states = self.states[seats]
-            boards = new_boards(states)
-            self.states[seats] = states
-        self.boards = self.boards.copy()  # the last transition still holds the old ones
-        self.boards[seats] = boards
-        self.legal = legal_moves(self.boards)
-        self.scores[seats] = self.lengths[seats] = 0
-
-    def reset(self, seats: np.ndarray, options: Mapping[str, Any] | None) -> None:
-        """`start`, with the options of Gymnasium's `reset`."""
-        options = options or {}
-        if unknown := options.keys() - {"board"}:
-            raise InputError(f"reset takes the option board, not {', '.join(sorted(map(str, unknown)))}")
-        self.start(seats, as_board(options["board"]) if "board" in options else None)
-
-    def play(self, moves: np.ndarray) -> Transition:
-        before, boards = self.boards, self.boards.copy()
-        gains, moved, self.legal = step(boards, self.states, moves)
-        self.boards = boards
-        self.scores += gains
-        self.lengths += moved
-        return Transition(before, moves, gains, moved, boards, self.legal.view(np.uint32)[:, 0] == 0)
-
-    def info(self) -> dict[str, np.ndarray]:
-        """Copies, in signed types that are safe to compute with: 2**board overflows in bytes."""
-        return {
-            "board": self.boards.astype(np.int64),
-            "action_mask": self.legal.copy(),
-            "score": self.scores.copy(),
-        }

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.observations import one_hot
 

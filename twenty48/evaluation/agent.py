@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twenty48.config.teacher import Objective
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
+from twenty48.evaluation.objective import Objective
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES, as_board, as_boards
 

@@ -3,16 +3,19 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from twenty48.core.parts import shipped
+from twenty48.core.settings import Whole
 from twenty48.evaluation.agent import Agent, playable_moves
 from twenty48.game.batch import afterstates
 from twenty48.game.boards import as_boards
 from twenty48.game.generators import generators
 
 
+@shipped
 class RandomAgent(Agent):
     """Plays every legal move with equal probability."""
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, *, seed: Whole = 0) -> None:
         self._generator = np.random.default_rng(seed)
         self._salt = generators(seed)
 
@@ -34,6 +37,7 @@ def _nth_legal(legal: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return (legal.cumsum(axis=1) > nth[:, None]).argmax(axis=1)
 
 
+@shipped
 class GreedyAgent(Agent):
     """Plays the move that scores most at once."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twenty48 import interrupt
+from twenty48.core import interrupt
 from twenty48.evaluation.agent import Agent
 from twenty48.game.batch import legal_moves, new_boards, step
 from twenty48.game.boards import tile_values
@@ -15,7 +15,7 @@ from twenty48.game.generators import generators
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]  # boards and legal moves to moves
 
 
-class Turn(NamedTuple):
+class Timestep(NamedTuple):
     """One move in each game that is being played."""
 
     games: np.ndarray  # [N] positions in the list of seeds
@@ -35,7 +35,7 @@ class Games(NamedTuple):
     moves: np.ndarray
 
 
-def turns(choose: Chooser, seeds: ArrayLike, *, batch: int = 4096) -> Iterator[Turn]:
+def timesteps(choose: Chooser, seeds: ArrayLike, *, batch: int = 4096) -> Iterator[Timestep]:
     """Play the game of each seed to its end, at most `batch` at a time."""
     all_states = generators(seeds)
     first_boards = new_boards(all_states)
@@ -51,7 +51,7 @@ def turns(choose: Chooser, seeds: ArrayLike, *, batch: int = 4096) -> Iterator[T
         if not moved.all():
             raise RuntimeError(f"the agent played an illegal move on {before[moved.argmin()].tolist()}")
         over = legal.view(np.uint32)[:, 0] == 0
-        yield Turn(games, before, moves, gains, boards, over)
+        yield Timestep(games, before, moves, gains, boards, over)
         if over.any():
             fresh = np.arange(started, min(started + over.sum(), len(all_states)))
             started += len(fresh)
@@ -62,16 +62,18 @@ def turns(choose: Chooser, seeds: ArrayLike, *, batch: int = 4096) -> Iterator[T
 
 
 def play_games(
-    agent: Agent, seeds: ArrayLike, *, batch: int = 4096, watch: Callable[[Turn], None] | None = None
+    agent: Agent, seeds: ArrayLike, *, batch: int = 4096, watch: Callable[[Timestep], None] | None = None
 ) -> Games:
-    """Raw results of the agent's greedy, masked play. `watch` sees every turn."""
+    """Raw results of the agent's greedy, masked play. `watch` sees every timestep."""
     seeds = np.array(seeds, np.uint64, ndmin=1)
     result = Games(seeds, *np.zeros((3, len(seeds)), np.int64))
-    for turn in turns(agent.choose, seeds, batch=batch):
-        result.score[turn.games] += turn.gains
-        result.moves[turn.games] += 1
-        if turn.over.any():
-            result.max_tile[turn.games[turn.over]] = tile_values(turn.next_boards[turn.over].max(axis=(1, 2)))
+    for timestep in timesteps(agent.choose, seeds, batch=batch):
+        result.score[timestep.games] += timestep.gains
+        result.moves[timestep.games] += 1
+        if timestep.over.any():
+            result.max_tile[timestep.games[timestep.over]] = tile_values(
+                timestep.next_boards[timestep.over].max(axis=(1, 2))
+            )
         if watch:
-            watch(turn)
+            watch(timestep)
     return result

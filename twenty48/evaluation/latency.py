@@ -7,14 +7,14 @@ import numpy as np
 
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.baselines import GreedyAgent
-from twenty48.evaluation.games import turns
+from twenty48.evaluation.games import timesteps
 
 
 def move_latency(agent: Agent, moves: int = 60) -> float:
     """Median seconds from a board to its move at batch 1, input checks and features included."""
     seconds = []
-    for turn in islice(turns(GreedyAgent().choose, [0]), moves):
+    for timestep in islice(timesteps(GreedyAgent().choose, [0]), moves):
         began = time.perf_counter()
-        agent.act(turn.boards)
+        agent.act(timestep.boards)
         seconds.append(time.perf_counter() - began)
     return float(np.median(seconds))

@@ -1,54 +1,90 @@
-"""Agents by name, folder or URL. A file can only name a kind from the table here, so no foreign code runs."""
+"""Agents by name, class, folder or URL."""
 
 import inspect
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from twenty48 import record
-from twenty48.config.base import Settings
-from twenty48.config.run import import_named
-from twenty48.errors import InputError
-from twenty48.evaluation.agent import Agent
-from twenty48.sources import PACKAGE
-from twenty48.storage import Arrays, read_arrays, read_json, write_arrays, write_json
+import numpy as np
 
-# Factories are imported on use, so that the cheap agents do not wait for torch.
-NAMED = {
-    "random": "twenty48.evaluation.baselines:RandomAgent",
-    "greedy": "twenty48.evaluation.baselines:GreedyAgent",
-    "expectimax": "twenty48.teacher.heuristics:symmetric_agent",
-    "corner": "twenty48.teacher.heuristics:corner_agent",
-}
-REMOTE = "twenty48.teacher.remote:RemoteAgent"
-# Each is called with the spec of model.json and the arrays of model.safetensors.
-MODEL_KINDS = {
-    "ppo": "twenty48.ppo.agent:load_agent",
-    "ntuple": "twenty48.teacher.agent:load_agent",
-    "student": "twenty48.distill.agent:load_agent",
-}
+from twenty48.core.errors import InputError
+from twenty48.core.parts import TARGET, Part, blaming, imported
+from twenty48.core.settings import Settings, checked
+from twenty48.core.sources import CONF, PACKAGE
+from twenty48.core.trust import require_trust
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.remote import RemoteAgent
+from twenty48.game.batch import legal_moves
+from twenty48.game.boards import sample_boards
+from twenty48.storage import record
+from twenty48.storage.files import Arrays, read_arrays, read_json, write_arrays, write_json
+
 SHIPPED = PACKAGE / "models"
 
 
-def save_model(folder: Path, kind: str, spec: Settings, arrays: Arrays) -> None:
+class AgentPart(Part):
+    """A class or a function that makes an `Agent`."""
+
+    def build(self, **options: Any) -> Agent:
+        with blaming(self.target):
+            agent = _build(self.target, partial(self.factory, **self.arguments), options)
+            self.expect(isinstance(agent, Agent), "make a twenty48.Agent", agent)
+            boards = sample_boards(3)
+            given = agent.preferences(boards)
+            fits = isinstance(given, np.ndarray) and given.shape == (3, 4) and given.dtype.kind in "biuf"
+            self.expect(fits, "give preferences as a NumPy array [3, 4] for 3 boards", given)
+            agent.masked_preferences(boards, legal_moves(boards))
+        return agent
+
+
+def save_model(folder: Path, loader: str, spec: Settings, arrays: Arrays) -> None:
+    """`loader` names a function that makes an agent from the spec, as JSON, and the arrays."""
     write_arrays(folder / record.MODEL, "model", arrays)
-    write_json(folder / record.MODEL_SPEC, "model", {"kind": kind, "spec": spec.model_dump(mode="json")})
+    write_json(folder / record.MODEL_SPEC, "model", {TARGET: loader, "spec": spec.model_dump(mode="json")})
 
 
-def agent_names() -> list[str]:
-    return [*NAMED, *sorted(spec.parent.name for spec in SHIPPED.glob(f"*/{record.MODEL_SPEC}"))]
+def agent_names(config_dirs: Sequence[Path] = ()) -> list[str]:
+    return sorted({*(path.stem for path in _agent_files(config_dirs)), *shipped_models()})
 
 
-def is_url(source: str) -> bool:
-    return source.startswith(("http://", "https://"))
+def shipped_models() -> list[str]:
+    return [spec.parent.name for spec in SHIPPED.glob(f"*/{record.MODEL_SPEC}")]
 
 
-def model_folder(source: str | os.PathLike[str]) -> Path:
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and source.startswith(("http://", "https://"))
+
+
+def find_agent(source: Any, config_dirs: Sequence[Path] = ()) -> AgentPart | str | Path:
+    """What a user has given, as a part, a URL or a model's folder."""
+    if isinstance(source, AgentPart) or is_url(source):
+        return source
+    if isinstance(source, dict):
+        return checked(AgentPart, source)
+    if isinstance(source, str):
+        files = [path for path in _agent_files(config_dirs) if path.stem == source]
+        if files and (rivals := [*files[1:], *SHIPPED.glob(str(source))]):
+            raise InputError(f"the agent {source} is both {files[0]} and {rivals[0]}: rename yours")
+        if files:
+            return checked(AgentPart, _read_node(files[0]), origin=files[0])
+        is_dotted = re.fullmatch(r"[^\W\d]\w*(\.\w+)+", source) and not os.path.exists(source)  # noqa: PTH110
+        if is_dotted and (source.startswith("__main__.") or find_spec(source.partition(".")[0])):
+            return checked(AgentPart, {TARGET: source})
+    return model_folder(source, config_dirs)
+
+
+def model_folder(source: str | os.PathLike[str], config_dirs: Sequence[Path] = ()) -> Path:
     """The folder of a shipped model's name, of a run, or of one of its model files."""
-    path = SHIPPED / source if source in agent_names() else Path(source).expanduser()
+    path = SHIPPED / str(source) if source in shipped_models() else Path(str(source)).expanduser()
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on over-long names)
-        raise InputError(f"no agent at {source}: give a run folder, or one of {', '.join(agent_names())}")
+        raise InputError(
+            f"no agent at {source}: give a run folder, a class such as my_ideas.MyAgent, "
+            f"or one of {', '.join(agent_names(config_dirs))}"
+        )
     if path.is_file():
         if path.name not in (record.MODEL, record.MODEL_SPEC):
             raise InputError(f"{path} is not a twenty48 model: give the folder that holds {record.MODEL}")
@@ -60,26 +96,41 @@ def model_folder(source: str | os.PathLike[str]) -> Path:
     return path
 
 
-def load_agent(source: str | os.PathLike[str], **options: Any) -> Agent:
+def load_agent(source: Any, **options: Any) -> Agent:
     """Options that are None are left out. `device` is dropped for agents that have no use for one."""
-    if isinstance(source, str) and source in NAMED:
-        return _build(source, import_named(NAMED[source]), options)
-    if isinstance(source, str) and is_url(source):
-        return _build(source, import_named(REMOTE), options, source)
-    folder = model_folder(source)
-    description = read_json(folder / record.MODEL_SPEC, "model")
-    if (kind := str(description.get("kind"))) not in MODEL_KINDS:
-        raise InputError(f"{folder / record.MODEL_SPEC} describes an unknown kind of model: {kind[:40]}")
-    arrays, _ = read_arrays(folder / record.MODEL, "model")
-    return _build(folder, import_named(MODEL_KINDS[kind]), options, description.get("spec"), arrays)
+    found = find_agent(source)
+    if isinstance(found, AgentPart):
+        return found.build(**options)
+    if isinstance(found, str):
+        return _build(found, partial(RemoteAgent, found), options)
+    description = read_json(path := found / record.MODEL_SPEC, "model")
+    require_trust(description, path)
+    arrays, _ = read_arrays(found / record.MODEL, "model")
+    with blaming(f"loading {found}"):
+        loader = imported(description[TARGET])
+        agent = _build(found, partial(loader, description["spec"], arrays), options)
+    if not isinstance(agent, Agent):
+        raise InputError(f"{path} names {description[TARGET]}, which should make a twenty48.Agent")
+    return agent
 
 
-def _build(name: object, factory: Callable[..., Agent], options: dict[str, Any], *arguments: Any) -> Agent:
-    accepted = list(inspect.signature(factory).parameters)[len(arguments) :]
+def _agent_files(config_dirs: Sequence[Path]) -> list[Path]:
+    return [path for folder in dict.fromkeys([*config_dirs, CONF]) for path in folder.glob("agent/*.y*ml")]
+
+
+def _read_node(path: Path) -> Any:
+    from omegaconf import OmegaConf
+
+    with blaming(f"reading {path}"):
+        return OmegaConf.to_container(OmegaConf.create(path.read_text(encoding="utf-8-sig")), resolve=True)
+
+
+def _build(name: object, factory: Callable[..., Any], options: dict[str, Any]) -> Any:
+    accepted = inspect.signature(factory).parameters
     given = {key: value for key, value in options.items() if value is not None}
-    if unknown := given.keys() - {*accepted, "device"}:
-        raise InputError(f"{name} takes no option {', '.join(sorted(unknown))}")
+    if unknown := sorted(given.keys() - {*accepted, "device"}):
+        raise InputError(f"{name} takes no option {', '.join(unknown)}: leave it out, or set it to null")
     try:
-        return factory(*arguments, **{key: given[key] for key in accepted if key in given})
+        return factory(**{key: given[key] for key in accepted if key in given})
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

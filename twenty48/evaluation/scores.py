@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twenty48.evaluation.games import Games
-from twenty48.storage import write_text
+from twenty48.storage.files import write_text
 
 REPORTED_TILES = [2**exponent for exponent in range(9, 18)]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 from twenty48.game.jit import hot_kernel, inline, parallel
 from twenty48.game.lanes import Lanes, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
 
 MOVES = ("UP", "DOWN", "LEFT", "RIGHT")
 MAX_EXPONENT = 17  # 131072
@@ -23,6 +23,13 @@ def as_boards(boards: ArrayLike) -> np.ndarray:
     if array.shape[1:] != (4, 4):
         raise InputError(f"boards must have shape (N, 4, 4), not {array.shape}")
     return _as_exponents(array)
+
+
+def sample_boards(count: int) -> np.ndarray:
+    """Playable boards to try a part on."""
+    boards = np.random.default_rng(0).integers(9, size=(count, 4, 4), dtype=np.uint8)
+    boards[:, 1, 1], boards[:, 1, 2] = 0, 1
+    return boards
 
 
 def tile_values(boards: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from twenty48.game.jit import hot_kernel, inline, parallel
 from twenty48.game.lanes import Lanes, halves, lane, load
-from twenty48.game.symmetry import CELL_ORDER, turn_one
+from twenty48.game.symmetry import CELL_ORDER, transform_one
 
 # Falls faster down a column than along a row, so that a chain of large tiles ends up in the top row.
 _PULL = np.outer([64, 16, 4, 1], [27, 9, 3, 1]).ravel()
@@ -22,13 +22,15 @@ def canonical_symmetry(board: Lanes) -> int:
     best = -1
     for symmetry, weight in enumerate((w0, w1, w2, w3, w4, w5, w6, w7)):
         # Ties go by content, so that all 8 images of a board agree.
-        if weight == most and (best < 0 or halves(turn_one(board, symmetry)) > halves(turn_one(board, best))):
+        if weight == most and (
+            best < 0 or halves(transform_one(board, symmetry)) > halves(transform_one(board, best))
+        ):
             best = symmetry
     return best
 
 
 def canonical_symmetries(boards: np.ndarray) -> np.ndarray:
-    """For each board, the symmetry that turns it to its canonical orientation."""
+    """For each board, the symmetry that takes it to its canonical orientation."""
     symmetries = np.empty(len(boards), np.int64)
     parallel(_canonical_symmetries, len(boards), boards, symmetries)
     return symmetries

@@ -1,6 +1,7 @@
 """How kernels are compiled, cached and spread over threads."""
 
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -9,8 +10,9 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
+from numba.core import event
 
-from twenty48.sources import code_digest
+from twenty48.core.sources import code_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,6 +54,15 @@ def _is_writable(folder: Path) -> bool:
     except OSError:
         return False
     return os.access(folder, os.W_OK)
+
+
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
+
+
+def clock() -> float:
+    """Seconds that stand still while a kernel is compiled, or loaded from the cache."""
+    return time.monotonic() - (_compiling.duration if _compiling.done else 0)
 
 
 def set_threads(count: int) -> None:

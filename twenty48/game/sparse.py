@@ -9,7 +9,7 @@ import numpy as np
 from twenty48.game.canonical import canonical_symmetry
 from twenty48.game.jit import hot_kernel, parallel
 from twenty48.game.lanes import count_bits, lane, load
-from twenty48.game.symmetry import turn_one
+from twenty48.game.symmetry import transform_one
 
 _EXPONENTS, _STEPS, _RANKS = 16, 10, 10  # classes; larger exponents and lower ranks share the last
 _PAIRS = np.array([(c, c + 1) for c in range(16) if c % 4 < 3] + [(c, c + 4) for c in range(12)])
@@ -43,7 +43,7 @@ def _sparse_features(
     for i in range(start, stop):
         board, row = load(boards, i), features[i]
         if canonical:
-            board = turn_one(board, canonical_symmetry(board))
+            board = transform_one(board, canonical_symmetry(board))
         present = 0
         for cell in range(16):
             present |= 1 << lane(board, cell)

@@ -1,52 +1,26 @@
 """Writing a run folder. Only the holder of its lock may."""
 
+from __future__ import annotations
+
 import json
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import yaml
-from filelock import FileLock, Timeout
-
-from twenty48 import interrupt, record
-from twenty48.learner import Learner, Metrics, State
+from twenty48.learners.state import State
 from twenty48.runs import provenance
 from twenty48.runs.job import Job
-from twenty48.storage import read_arrays, write_arrays, write_json, write_text
+from twenty48.storage import record
+from twenty48.storage.files import read_arrays, write_arrays, write_json, write_text, write_yaml
 
-_LOCK, _FURTHEST = ".lock", ".furthest"
-_OUTCOME = (record.RUN, record.RESULT, record.GAMES, record.MODEL, record.MODEL_SPEC, record.LOG)
+if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
+    from twenty48.learners.base import Learner, Metrics
 
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Wait until no other process writes this run. The system frees the lock of a process that dies."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
-    while not lock.is_locked:
-        interrupt.check()
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            continue
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def is_busy(folder: Path) -> bool:
-    try:
-        with FileLock(folder / _LOCK, timeout=0):
-            return False
-    except Timeout:
-        return True
+_FURTHEST = ".furthest"
+_OUTCOME = (record.RUN, record.RESULT, "games*.csv", record.MODEL, record.MODEL_SPEC, record.LOG)
 
 
 class RunFolder:
@@ -56,10 +30,14 @@ class RunFolder:
         self.result = job.result() or record.Result(status="running", **names)
         self._written = 0.0
 
+    @property
+    def is_trained(self) -> bool:
+        return self.result.status == "finished"
+
     def begin(self, device: str, threads: int) -> None:
         """Record this start."""
-        job, config = self.job, self.job.config
-        study = config.study
+        job, values = self.job, self.job.values
+        study = values["study"] or {}
         earlier = record.read_info(self.path) if (self.path / record.RUN).exists() else None
         starts = earlier.starts if earlier else []
         if job.extends and not earlier:
@@ -76,22 +54,21 @@ class RunFolder:
             note=job.note,
         )
         self.info = record.RunInfo(
-            id=earlier.id
-            if earlier
-            else f"r{secrets.token_hex(6)}",  # a letter first: Hydra reads 12e34 as a number
-            exp=config.exp,
-            seed=config.seed,
-            study=study.name if study else None,
-            baseline=study.baseline if study else None,
-            question=study.question if study else "",
-            notes=config.notes,
+            # A letter first: Hydra reads 12e34 as a number.
+            id=earlier.id if earlier else f"r{secrets.token_hex(6)}",
+            **{key: values[key] for key in ("exp", "seed", "notes", "eval")},
+            study=study.get("name"),
+            baseline=study.get("baseline"),
+            question=study.get("question", ""),
             settings=job.settings,
             code=job.code,
+            unit=job.unit,
+            inputs=job.inputs,
             starts=[*starts, start],
         )
+        write_yaml(self.path / record.CONFIG, "config", job.portable_values)
         write_json(self.path / record.RUN, "run", self.info.model_dump())
-        write_text(self.path / record.CONFIG, yaml.safe_dump(job.values, sort_keys=False, allow_unicode=True))
-        self.update(status="running", error=None)
+        self.update(status="running", error=None, exp=values["exp"], budget=values["budget"])
 
     def update(self, **changes: Any) -> None:
         """Change result.json. Mere progress reaches the disk once a second."""
@@ -103,7 +80,14 @@ class RunFolder:
     def fail(self, cause: str) -> None:
         if not (self.path / record.RUN).exists():  # reports list a run that died before it began, too
             self.begin("cpu", 0)
-        self.update(status="failed", error=cause)
+        self.update(status="finished" if self.is_trained else "failed", error=cause)
+
+    def keep_earlier_games(self) -> None:
+        """Make room in games.csv for another evaluation."""
+        if self.result.evaluations and (self.path / record.GAMES).exists():
+            seeds = record.read_games(self.path)["seed"]
+            played = record.Evaluation(games=len(seeds), first_seed=int(seeds[0]))
+            shutil.copyfile(self.path / record.GAMES, record.earlier_games(self.path, played.name))
 
     def log(self, row: Metrics) -> None:
         with (self.path / record.METRICS).open("a", encoding="utf-8") as file:

@@ -1,39 +1,52 @@
 """A run that is planned: what it trains, and in which folder."""
 
-import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
-from twenty48 import record
-from twenty48.config.base import Settings, checked
-from twenty48.config.run import RunConfig, config_class
+from twenty48.core.settings import Settings
+from twenty48.runs.identity import agent_digest
+from twenty48.storage import record
 
 
 class Job(Settings):
-    values: dict[str, Any]  # the checked config, as JSON
-    settings: dict[str, Any]  # as in run.json
+    values: dict[str, Any]  # the checked config, as JSON, with absolute paths
+    portable_values: dict[str, Any]  # as in config.yaml
+    # These four are as in run.json.
+    settings: dict[str, Any]
     code: str
+    unit: str
+    inputs: dict[str, record.Input]
+    targets: list[str]  # what `code` is the digest of
     folder: Path
     command: str
+    trusted: list[str]
+    python_path: list[str]
+    working_folder: Path
     note: str = ""  # what `resume=` changed
     extends: Path | None = None  # a finished run to start from
 
     @property
-    def config(self) -> RunConfig:
-        return checked(config_class(self.values.get("learner")), self.values)
-
-    @property
-    def fingerprint(self) -> str:
-        return fingerprint(self.settings, self.values["seed"], self.code)
+    def evaluation(self) -> record.Evaluation:
+        return record.Evaluation(**self.values["eval"])
 
     def result(self) -> record.Result | None:
         return record.read_result(self.folder) if (self.folder / record.RESULT).exists() else None
 
+    def scores(self, result: record.Result) -> dict[str, float | None] | None:
+        """The summary of the evaluation that the job asks for, if the model as it now plays has had that."""
+        scores = result.evaluations.get(self.evaluation.name)
+        is_current = scores and agent_digest(self.folder, result.weights).startswith(scores.agent)
+        return scores.summary if scores and is_current else None
+
     def status(self) -> record.Status | None:
-        return result.status if (result := self.result()) else None
+        """A trained model's job is finished only once it has been evaluated as the job asks."""
+        if not (result := self.result()):
+            return None
+        if result.status == "finished" and result.evaluations and not self.scores(result):
+            return "failed" if result.error else "interrupted"
+        return result.status
 
-
-def fingerprint(settings: dict[str, Any], seed: int, code: str) -> str:
-    """Equal for two runs only if one can stand for the other."""
-    return hashlib.sha256(json.dumps([settings, seed, code], sort_keys=True).encode()).hexdigest()[:8]
+    def shown(self, path: Path | None = None) -> Path:
+        """Its folder, or another path, as the user would type it."""
+        path = path or self.folder
+        return path.relative_to(self.working_folder) if path.is_relative_to(self.working_folder) else path

@@ -4,36 +4,43 @@ import contextlib
 import math
 import time
 import traceback
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from twenty48 import interrupt, record
-from twenty48.config.run import RunConfig, import_named
-from twenty48.errors import Diverged, InputError
+from twenty48.core import interrupt
+from twenty48.core.errors import Diverged, InputError
+from twenty48.core.parts import described
+from twenty48.core.trust import trusting
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.loading import load_agent
 from twenty48.evaluation.scores import summarise, write_games
 from twenty48.game import jit
-from twenty48.learner import Learner
-from twenty48.runs.folder import RunFolder, locked
+from twenty48.learners.base import Learner, Metrics, checked_config
+from twenty48.learners.settings import RunConfig
+from twenty48.runs import identity
+from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
-from twenty48.runs.trackers import Mirror
-from twenty48.sources import code_digest
+from twenty48.runs.trackers import SafeTracker
+from twenty48.storage import record
+from twenty48.storage.files import file_digest, locked
 
 _CHECKPOINT_SPACING = 30  # times the duration of the last one, which keeps them under 5% of a run
+_MOST_IDLE_CALLS = 1000  # of `advance` in a row, that add no step
 
 
 def run(job: Job, threads: int) -> None:
-    """Bring the job's folder to `finished`, `interrupted` or `failed`, continuing from its checkpoint."""
-    with contextlib.suppress(interrupt.Interrupted), locked(job.folder):
+    """Do what the job's folder lacks: training, from its checkpoint, and then the evaluation."""
+    with contextlib.suppress(interrupt.Interrupted), locked(job.folder), trusting(job.trusted):
         if job.status() == "finished":
             return
         folder = RunFolder(job)
-        with Mirror(folder) as mirror:
+        with SafeTracker(folder) as tracker:
             try:
-                _carry_out(job.config, threads, folder, mirror)
+                _carry_out(threads, folder, tracker)
             except interrupt.Interrupted:
-                folder.update(status="interrupted")
+                folder.update(status="finished" if folder.is_trained else "interrupted", error=None)
             except Exception as error:
                 expected = isinstance(error, InputError | Diverged | OSError)
                 folder.fail(str(error) if expected else repr(error))
@@ -41,71 +48,102 @@ def run(job: Job, threads: int) -> None:
                     traceback.print_exc(file=log)
 
 
-def _carry_out(config: RunConfig, threads: int, folder: RunFolder, mirror: Mirror) -> None:
+def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
+    config = checked_config(folder.job.values)
+    if not folder.job.code.endswith(identity.digest_of_code(folder.job.targets)):
+        raise InputError("the code has changed since this sweep began: run the command again")
     threads = config.threads or threads
     config = config.model_copy(update={"threads": threads, "device": use_machine(config, threads)})
-    folder.begin(config.device, threads)
-    if not folder.job.code.endswith(code_digest(*config.code_modules())):
-        raise InputError("the code has changed since this sweep began: run the command again")
-    config.preflight()
-    learner: Learner = import_named(config.learner_class)(config, folder.path)
-    mirror.start(config, folder.rewind(learner))
-    try:
-        _train(learner, config, folder, mirror)
-    except interrupt.Interrupted:
-        folder.checkpoint(learner)
-        raise
-    learner.save()
-    summary = dict(learner.summary())
-    del learner  # its memory is better spent on the model that is loaded next
-
-    if not (folder.path / record.MODEL_SPEC).exists():
-        folder.update(status="finished", summary=summary)
-        mirror.conclude(None)
+    outcome: dict[str, Any] = {"status": "finished", "error": None}
+    if folder.is_trained:
+        folder.info = record.read_info(folder.path)
+        tracker.start(config, math.inf)
+    else:
+        folder.begin(config.device, threads)
+        outcome["summary"] = _train(config, folder, tracker)
+    outcome["weights"] = file_digest(identity.product(folder.path))
+    if config.learner.factory.product == "dataset":
+        folder.update(**outcome)
+        tracker.conclude(None)
         return
+
     agent = load_agent(folder.path, device=config.device)
     games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games))
-    write_games(folder.path / record.GAMES, games)
-    evaluation = summarise(games)
-    folder.update(
-        status="finished", score_mean=evaluation["score_mean"], evaluation=evaluation, summary=summary
+    name, summary = config.eval.name, summarise(games)
+    scores = record.Scores(
+        eval=config.eval, agent=identity.agent_digest(folder.path, outcome["weights"]), summary=summary
     )
-    mirror.conclude((agent, games))
+    folder.keep_earlier_games()
+    write_games(folder.path / record.GAMES, games)
+    record.earlier_games(folder.path, name).unlink(missing_ok=True)
+    evaluations = {key: each for key, each in folder.result.evaluations.items() if key != name} | {
+        name: scores
+    }
+    folder.update(**outcome, score_mean=summary["score_mean"], evaluation=summary, evaluations=evaluations)
+    tracker.conclude((agent, games))
 
 
 def use_machine(config: RunConfig, threads: int) -> str:
     """Set the thread counts, and return the device to train on."""
     jit.set_threads(threads)
-    if not config.uses_torch:
+    if not config.learner.factory.uses_torch:
         return "cpu"
     import torch
 
-    from twenty48.nets.devices import pick_device
+    from twenty48.networks.devices import pick_device
 
     torch.set_num_threads(threads)
     return pick_device(config.device)
 
 
-def _train(learner: Learner, config: RunConfig, folder: RunFolder, mirror: Mirror) -> None:
+def _train(config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> dict[str, Any]:
+    """Leaves the product in the folder, and returns the learner's summary."""
+    config.preflight()
+    learner: Learner = config.learner.factory(config, folder.path)
+    learner.state()  # what cannot be saved is refused now, and not at the first checkpoint
+    tracker.start(config, folder.rewind(learner))
+    try:
+        _advance_to_the_end(learner, config, folder, tracker)
+    except interrupt.Interrupted:
+        folder.checkpoint(learner)
+        raise
+    learner.save()
+    if not identity.product(folder.path).exists():
+        raise InputError(f"{config.learner.target}.save should write a {learner.product}, but wrote none")
+    return dict(learner.summary())
+
+
+def _advance_to_the_end(learner: Learner, config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> None:
     due = time.monotonic() + config.checkpoint_seconds
-    seconds = folder.result.train_seconds
+    seconds, idle = folder.result.train_seconds, 0
     last_steps, last_seconds = learner.steps, seconds
     while not learner.finished:
         interrupt.check()
-        began = time.monotonic()
-        metrics = learner.advance()
-        seconds += time.monotonic() - began
+        began, before = jit.clock(), learner.steps
+        metrics = learner.seeded_advance()
+        seconds += jit.clock() - began
+        learner.steps = int(learner.steps)
+        if (idle := 0 if learner.steps > before else idle + 1) > _MOST_IDLE_CALLS:
+            raise InputError(f"{config.learner.target}.advance should add to self.steps, but does not")
         folder.update(steps=learner.steps, train_seconds=seconds)
-        if metrics:
-            speed = (learner.steps - last_steps) / (seconds - last_seconds)
+        if row := _finite(metrics, config.learner.target):
+            speed = (learner.steps - last_steps) / max(seconds - last_seconds, 1e-9)
             last_steps, last_seconds = learner.steps, seconds
-            # Some metrics are undefined at times, such as explained variance when all returns are equal.
-            row = {name: float(value) for name, value in metrics.items() if math.isfinite(value)}
             row = {"global_step": learner.steps, "train_seconds": seconds, "speed": speed, **row}
             folder.log(row)
-            mirror.log(row)
+            tracker.log(row)
         if learner.finished or time.monotonic() >= due:
             began = time.monotonic()
             folder.checkpoint(learner)
             now = time.monotonic()
             due = now + max(config.checkpoint_seconds, _CHECKPOINT_SPACING * (now - began))
+
+
+def _finite(metrics: Mapping[str, Any], learner: str) -> Metrics:
+    """Some metrics are undefined at times, such as explained variance when all returns are equal."""
+    try:
+        return {name: float(value) for name, value in metrics.items() if math.isfinite(value)}
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            f"{learner}.advance should give a dict of numbers, but gave {described(metrics)}"
+        ) from None

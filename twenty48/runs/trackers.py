@@ -1,5 +1,6 @@
 """Trackers mirror the run folder. None of their failures reaches the run."""
 
+import math
 import os
 import sys
 import tempfile
@@ -8,13 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from twenty48 import record
-from twenty48.config.run import RunConfig
+from twenty48.core.interrupt import Interrupted
+from twenty48.core.settings import flatten
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games
-from twenty48.interrupt import Interrupted
-from twenty48.learner import Metrics
+from twenty48.learners.base import Metrics
+from twenty48.learners.settings import RunConfig
 from twenty48.runs.folder import RunFolder
+from twenty48.storage import record
 
 Played = tuple[Agent, Games]
 
@@ -48,17 +50,17 @@ class WandB:
         os.environ.setdefault("WANDB_SILENT", "true")
         import wandb
 
-        self._folder = folder
+        self._folder, info = folder, folder.info
         self._run = wandb.init(
             project=config.tracker.project,
             entity=config.tracker.entity,
             dir=config.output_dir,  # one folder for all runs: `wandb sync` does not look in subfolders
-            id=folder.info.id,
+            id=info.id,
             resume="allow",
             reinit="create_new",
-            name=f"{config.exp}-seed{config.seed}",
-            group=config.study.name if config.study else config.exp,
-            job_type=config.exp,
+            name=f"{info.exp}-seed{info.seed}",
+            group=info.study or info.exp,
+            job_type=info.exp,
             notes=config.notes or None,
             config=config.model_dump(mode="json"),
             mode=wandb_mode(config.tracker.mode),  # type: ignore[arg-type]
@@ -83,7 +85,7 @@ class WandB:
                 model.add_file(str(path / name), skip_cache=True, policy="immutable")
             self._run.log_artifact(model)
 
-        from twenty48.analysis.replay import write_median_gif
+        from twenty48.evaluation.replay import write_median_gif
 
         with tempfile.TemporaryDirectory() as scratch:
             write_median_gif(*played, gif := Path(scratch) / "median.gif")
@@ -114,7 +116,7 @@ class TensorBoard:
 _TRACKERS: dict[str, Callable[[RunConfig, RunFolder], Tracker]] = {"wandb": WandB, "tensorboard": TensorBoard}
 
 
-class Mirror:
+class SafeTracker:
     """The run's tracker, if it has one that works."""
 
     def __init__(self, folder: RunFolder) -> None:
@@ -128,7 +130,11 @@ class Mirror:
         if config.tracker.name not in _TRACKERS:
             return
         self._tracker = self._safely(_TRACKERS[config.tracker.name], config, self._folder)
-        if self._folder.job.extends and self._folder.info.starts[-2].note != self._folder.job.note:
+        if (
+            self._folder.job.extends
+            and mirrored_step < math.inf
+            and self._folder.info.starts[-2].note != self._folder.job.note
+        ):
             for row in record.read_metrics(self._folder.path):  # an extension is a new run with an old past
                 self.log(row)
         self._mirrored_step = mirrored_step
@@ -139,7 +145,7 @@ class Mirror:
 
     def conclude(self, played: Played | None) -> None:
         result = self._folder.result
-        values = record.flatten({"eval": result.evaluation, "final": result.summary}, "/")
+        values = flatten({"eval": result.evaluation, "final": result.summary}, "/")
         if self._tracker:
             numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
             with suppress(Interrupted):  # the run is finished, whatever becomes of its replay

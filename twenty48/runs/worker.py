@@ -1,27 +1,21 @@
-"""A sweep's job in a process of its own: it reads the job from standard input, and stops when that closes."""
+"""A sweep's job in a process of its own: it stops when its standard input closes."""
 
-import os
 import signal
 import sys
-import threading
 
-from twenty48 import interrupt
-
-
-def _stop_at_end_of_input() -> None:
-    while os.read(0, 1):
-        pass
-    interrupt.requested.set()
-
+from twenty48.core import interrupt
 
 if __name__ == "__main__":
     interrupt.listen()
     if hasattr(signal, "SIGUSR2"):  # submitit's warning of a pre-emption or a time-out
         signal.signal(signal.SIGUSR2, lambda *_: interrupt.requested.set())
-    description = sys.stdin.readline()
-    threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
+    interrupt.stop_at_end_of_input()
+
+    from pathlib import Path
 
     from twenty48.runs.job import Job
     from twenty48.runs.runner import run
 
-    run(Job.model_validate_json(description), threads=int(sys.argv[1]))
+    job = Job.model_validate_json(Path(sys.argv[1]).read_bytes())
+    sys.path[:] = job.python_path
+    run(job, threads=int(sys.argv[2]))

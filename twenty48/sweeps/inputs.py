@@ -1,40 +1,60 @@
-"""What identifies the content of a run's inputs, wherever they lie."""
+"""A run's inputs: where they are, and what identifies their content."""
 
-import hashlib
-from collections.abc import Iterator
-from functools import cache
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from twenty48 import record
-from twenty48.config.base import Settings
-from twenty48.config.labels import AgentChoice
-from twenty48.errors import InputError
+from twenty48.core.errors import InputError
+from twenty48.core.settings import Settings
+from twenty48.core.trust import require_trust
 from twenty48.evaluation import loading
-from twenty48.sources import code_digest
+from twenty48.learners.settings import AgentChoice, Place
+from twenty48.runs import identity
+from twenty48.storage import record
+from twenty48.storage.files import read_json
 
 
-@cache
-def existing_input(source: str, kind: str) -> tuple[str, str]:
-    """Where a name, URL or folder is, and a label that changes when its content does."""
-    if kind == "agent" and loading.is_url(source):
-        return source, source
-    if kind == "agent" and source in loading.NAMED:
-        return source, f"{source}@{code_digest(loading.NAMED[source].partition(':')[0])}"
+def find_input(source: str, kind: str, config_dirs: Sequence[Path] = ()) -> loading.AgentPart | str:
+    """An agent's part, a URL, or the absolute path of a finished model or dataset."""
     path = Path(source).expanduser()
-    if (path / record.RESULT).exists() and (status := record.read_result(path).status) != "finished":
+    if os.path.exists(path / record.RESULT) and (status := record.read_result(path).status) != "finished":  # noqa: PTH110
         raise InputError(f"{source} is {status}: finish it first, with resume={source}")
     if kind == "dataset":
-        content = path / record.DATASET  # it lists the checksums of the shards
-        if not content.exists():
-            raise InputError(f"not a dataset: give a folder that holds {record.DATASET}")
-    elif source in loading.NAMED:
-        raise InputError("it has no weights: give a run folder")
-    else:
-        path = loading.model_folder(source)
-        content = path / record.MODEL
-    with content.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
-    return str(path.resolve()), f"{content.stem}@{digest}"
+        if not os.path.exists(path / record.DATASET):  # noqa: PTH110 (Path.exists raises on over-long names)
+            raise InputError(f"{source} is not a dataset: give a folder that holds {record.DATASET}")
+        return str(path.resolve())
+    found = loading.find_agent(source, config_dirs)
+    if isinstance(found, Path):
+        if kind == "agent":
+            require_trust(read_json(found / record.MODEL_SPEC, "model"), found / record.MODEL_SPEC)
+        return str(found.resolve())
+    if kind == "model":
+        raise InputError(f"{source} has no weights: give a run folder")
+    return found
+
+
+def content(place: str, kind: str) -> str:
+    """A label that changes when the content does. A remote teacher is known by its URL alone."""
+    if loading.is_url(place):
+        return place
+    return (identity.dataset_content if kind == "dataset" else identity.model_content)(Path(place))
+
+
+def playing_code(place: Place) -> list[str]:
+    return (
+        identity.model_targets(Path(str(place)))
+        if place.kind == "agent" and not loading.is_url(place)
+        else []
+    )
+
+
+def portable(place: str, run: Path) -> str:
+    """As config.yaml has it, so that folders can be moved together."""
+    if loading.is_url(place):
+        return place
+    if Path(place).parent == loading.SHIPPED.resolve():
+        return Path(place).name
+    return Path(os.path.relpath(place, run.resolve())).as_posix()
 
 
 def agent_choices(node: object) -> Iterator[AgentChoice]:

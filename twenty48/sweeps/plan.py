@@ -1,125 +1,160 @@
-"""Command lines become checked jobs with folders, before anything is written."""
+"""Overrides become checked requests for runs, before anything is written."""
 
-import itertools
-import re
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from twenty48 import record
-from twenty48.config.base import Settings, checked
-from twenty48.config.composer import Composer
-from twenty48.config.labels import AgentChoice
-from twenty48.config.run import OPERATIONAL, RunConfig, config_class
-from twenty48.data.labelling import chosen_agent
-from twenty48.errors import InputError
-from twenty48.nets.devices import check_device
-from twenty48.runs.job import Job, fingerprint
-from twenty48.sources import code_digest
-from twenty48.sweeps.inputs import agent_choices, existing_input
-from twenty48.sweeps.resume import resumed_job
+from twenty48.core.errors import InputError
+from twenty48.core.parts import Part, blaming, targets
+from twenty48.core.settings import FilePath, Modules, Settings, Text, checked, flatten
+from twenty48.core.trust import modules_of, trusted_now, trusting
+from twenty48.learners.base import checked_config
+from twenty48.learners.settings import Place, Recipe, RunConfig
+from twenty48.networks.devices import check_device
+from twenty48.runs.identity import OPERATIONAL
+from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.inputs import agent_choices, find_input
+from twenty48.sweeps.keys import Key, dotted, leaves, with_value
+from twenty48.sweeps.resume import Resumed, resumed
 
 _DEEPEST_RECIPE = 8
 _INHERITED = ("output_dir", "tracker", "threads", "checkpoint_seconds")
 
 
-class Recipe(Settings):
-    """A run that others read: the overrides that make it, and nodes to put into its config."""
+class SweepKeys(Settings):
+    """Keys of the train command that are no part of any run's config."""
 
-    make: list[str]
-    set: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    resume: FilePath | None
+    trusted: Modules
+    baseline: Text | None
 
 
-class Planned(NamedTuple):
-    job: Job
-    overrides: list[str]
-    needs: list["Planned"]  # shared runs that must be finished first
+@dataclass(eq=False)
+class Request:
+    """A run as it is asked for. Which run that is, is known once its inputs exist."""
+
+    config: RunConfig  # its inputs are absolute, or still recipes
+    typed: dict[str, str]  # its overrides, by key
+    baseline: str | None
+    trusted: set[str]
+    needs: dict[Key, "Request"] = field(default_factory=dict)  # what its recipes ask for
+    typed_inputs: dict[str, str] = field(default_factory=dict)
+    resumed: Resumed | None = None
 
     @property
     def level(self) -> int:
-        return max((need.level + 1 for need in self.needs), default=0)
+        return max((need.level + 1 for need in self.needs.values()), default=0)
+
+    def with_needs(self) -> list["Request"]:
+        return [*(each for need in self.needs.values() for each in need.with_needs()), self]
 
 
 class Planner:
     """`local` says that the jobs will run on this machine, so that its devices and memory can be checked."""
 
-    def __init__(self, composer: Composer, command: str, *, local: bool = True) -> None:
-        self._composer, self._command, self._local = composer, command, local
-        self._shared: dict[str, Planned] = {}
-        self._loaded: set[AgentChoice] = set()
+    def __init__(self, composer: Composer, *, local: bool = True) -> None:
+        self._composer, self._local = composer, local
+        self._recipes: dict[str, Request] = {}
+        self._tried: set[str] = set()
+        self._budget_scale = cache(lambda budget: flatten(composer.values([f"budget={budget}"])["scale"]))
 
-    def plan(self, jobs: Sequence[Sequence[str]]) -> list[Planned]:
-        planned: dict[Path, Planned] = {}
-        for overrides in jobs:
+    def plan(self, jobs: Sequence[Sequence[str] | dict[str, Any]]) -> list[Request]:
+        """Each job is its overrides, or a config that is resolved already."""
+        requests: dict[str, Request] = {}
+        for number, job in enumerate(jobs):
+            words = [] if isinstance(job, dict) else job
             try:
-                entry = self._plan(list(overrides))
+                values = job if isinstance(job, dict) else self._composer.values(words, number=number)
+                request = self._request(values, words)
             except InputError as error:
-                raise InputError(f"{error} (in {' '.join(overrides)})" if len(jobs) > 1 else error) from None
-            if (twin := planned.setdefault(entry.job.folder, entry)) is not entry:
-                difference = " and ".join(sorted({*overrides} ^ {*twin.overrides})) or "two of the jobs"
-                raise InputError(f"{difference} give the same run: sweep a setting or the seed")
-        return list(planned.values())
-
-    def _plan(self, overrides: list[str], changes: dict[str, Any] | None = None, depth: int = 0) -> Planned:
-        values = self._composer.values(overrides, changes)
-        if (resume := values.pop("resume")) is not None:
-            given = [override.key_or_group for override in self._composer.parse(overrides)]
-            job = resumed_job(Path(str(resume)).expanduser(), values, given, self._command)
-            self._check_machine(job.config)
-            return Planned(job, overrides, [])
-
-        needs: list[Planned] = []
-        labels: dict[str, str] = {}
-
-        def locate(source: Any, kind: str) -> str:
-            if isinstance(source, dict):
-                needs.append(need := self._plan_shared(checked(Recipe, source), overrides, values, depth))
-                if (need.job.values["learner"] == "labels") != (kind == "dataset"):
-                    raise InputError(f"its recipe makes no {kind}")
-                place, label = (
-                    str(need.job.folder.resolve()),
-                    f"{need.job.values['exp']}@{need.job.fingerprint}",
+                raise InputError(f"{error} (in {' '.join(words)})" if jobs[1:] and words else error) from None
+            asked = request.config.model_dump(mode="json", exclude={*OPERATIONAL} - {"output_dir"})
+            if (twin := requests.setdefault(json.dumps(asked, sort_keys=True), request)) is not request:
+                differing = sorted(
+                    f"{key}={value}" for key, value in request.typed.items() ^ twin.typed.items()
                 )
-            elif isinstance(source, str):
-                place, label = existing_input(source, kind)
-            else:
-                raise InputError("should be a name, a folder or {make: [overrides]}")
-            labels[place] = label
-            return place
+                raise InputError(
+                    f"{' and '.join(differing) or 'two jobs'} give the same run: sweep a setting or the seed"
+                )
+        return list(requests.values())
 
-        config = checked(config_class(values.get("learner")), values, context={"locate": locate})
-        self._check_machine(config)
-        self._try_agents(config, {str(need.job.folder.resolve()) for need in needs})
-        identified = config.model_dump(
-            mode="json", exclude={*OPERATIONAL, "seed"}, context={"identify": labels.get}
-        )
-        settings, code = record.flatten(identified), code_digest(*config.code_modules())
-        group = _file_name(config.study.name) if config.study else "runs"
-        folder = _folder(
-            config.output_dir.expanduser() / group, config, fingerprint(settings, config.seed, code)
-        )
-        checked_values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.expanduser())}
-        job = Job(values=checked_values, settings=settings, code=code, folder=folder, command=self._command)
-        return Planned(job, overrides, needs)
+    def _request(self, values: dict[str, Any], words: Sequence[str], depth: int = 0) -> Request:
+        values = dict(values)
+        scale = values.pop("scale", {})
+        own = checked(SweepKeys, {key: values.pop(key) for key in SweepKeys.model_fields if key in values})
+        typed = {override.key_or_group: _text(override) for override in map(self._composer.parse, words)}
+        if own.resume:
+            with trusting(own.trusted):
+                config, run = resumed(own.resume, values, typed)
+            request = Request(config, {}, own.baseline, {*own.trusted}, resumed=run)
+        else:
+            request = Request(checked_config(values, with_places=True), typed, own.baseline, {*own.trusted})
+            # What the user's own config names is theirs to trust. A stored config's names were trusted above.
+            request.trusted |= modules_of(targets(values))
+            with trusting(request.trusted):
+                self._find_inputs(request, scale, depth)
+        with trusting(request.trusted):
+            self._try_parts(request.config)
+        self._check_machine(request.config)
+        return request
 
-    def _plan_shared(
-        self, recipe: Recipe, overrides: list[str], parent: dict[str, Any], depth: int
-    ) -> Planned:
+    def _find_inputs(self, request: Request, scale: dict[str, Any], depth: int) -> None:
+        config = request.config
+        values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
+        for key, source in leaves(config):
+            try:
+                if isinstance(source, Recipe):
+                    request.needs[key] = need = self._recipe(source, values, scale, depth)
+                    request.trusted |= need.trusted
+                elif isinstance(source, Place):
+                    found = find_input(str(source), source.kind, self._composer.folders)
+                    values = with_value(values, key, found.root if isinstance(found, Part) else found)
+                    request.typed_inputs[dotted(key)] = str(source)
+            except InputError as error:
+                raise InputError(f"{dotted(key)}: {error}") from None
+        request.config = checked_config(values, with_places=True)
+        request.trusted |= modules_of(targets(values))
+
+    def _recipe(self, recipe: Recipe, parent: dict[str, Any], scale: dict[str, Any], depth: int) -> Request:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
-        changes = {key: parent[key] for key in _INHERITED} | recipe.set
-        make = [*recipe.make, *(override for override in overrides if override.startswith("scale."))]
-        if (key := repr((make, changes))) not in self._shared:
-            self._shared[key] = self._plan(make, changes, depth + 1)
-        return self._shared[key]
+        budget = (
+            self._budget_scale(parent["budget"])
+            if parent["budget"] in self._composer.options("budget")
+            else {}
+        )
+        changes = {f"scale.{key}": value for key, value in flatten(scale).items() if budget.get(key) != value}
+        changes |= {key: parent[key] for key in _INHERITED} | recipe.set
+        if (key := repr((recipe.make, changes))) not in self._recipes:
+            values = self._composer.values(recipe.make, changes)
+            self._recipes[key] = self._request(
+                values | {"trusted": list(trusted_now())}, recipe.make, depth + 1
+            )
+        need = self._recipes[key]
+        if (need.config.learner.factory.product == "dataset") != (recipe.kind == "dataset"):
+            raise InputError(f"its recipe makes no {recipe.kind}")
+        return need
 
-    def _try_agents(self, config: RunConfig, still_to_make: set[str]) -> None:
-        """Load each agent that exists already, so that a wrong option is found at once."""
-        for choice in agent_choices(config):
-            if choice not in self._loaded and choice.agent not in still_to_make:
-                chosen_agent(choice)
-                self._loaded.add(choice)
+    def _try_parts(self, config: RunConfig) -> None:
+        """Hold each part to its contract, and load each agent that exists, so that a fault shows at once."""
+        trials: list[tuple[str, Any, Callable[[], object]]] = [
+            (dotted(key), part, part.check) for key, part in leaves(config) if isinstance(part, Part)
+        ]
+        trials += [("reward", part, part.check) for part in config.implied_parts()]
+        trials += [
+            ("", each, each.load) for each in agent_choices(config) if not isinstance(each.agent, Recipe)
+        ]
+        for key, node, trial in trials:
+            if (text := f"{type(node)} {node.model_dump_json()}") not in self._tried:
+                try:
+                    with blaming(getattr(node, "target", "the agent")):
+                        trial()
+                except InputError as error:
+                    raise InputError(f"{key}: {error}" if key else error) from None
+                self._tried.add(text)
 
     def _check_machine(self, config: RunConfig) -> None:
         if config.tracker.name == "tensorboard" and not find_spec("tensorboard"):
@@ -131,21 +166,7 @@ class Planner:
             check_device(config.device)
 
 
-def name_stem(exp: str, seed: int) -> str:
-    return f"{_file_name(exp)}-seed{seed}"
-
-
-def _file_name(text: str) -> str:
-    return re.sub(r"[^\w-]+", "_", text)[:80] or "_"
-
-
-def _folder(parent: Path, config: RunConfig, wanted: str) -> Path:
-    """The fingerprint is in the name, but `resume=` can have changed what a folder holds."""
-    name = f"{name_stem(config.exp, config.seed)}-{wanted}"
-    for folder in (parent / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1)):
-        if not (folder / record.RUN).exists():
-            break
-        info = record.read_info(folder)
-        if fingerprint(info.settings, info.seed, info.code) == wanted:
-            break
-    return folder
+def _text(override: Any) -> str:
+    """Its value, without the quotes that only Hydra needs."""
+    value = override.value()
+    return value if isinstance(value, str) else override.get_value_element_as_str()

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
@@ -13,10 +14,11 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from twenty48 import interrupt, record
-from twenty48.analysis.diagnosis import diagnose
-from twenty48.errors import InputError
+from twenty48.core import interrupt
+from twenty48.core.errors import InputError
+from twenty48.reports.diagnosis import diagnose
 from twenty48.runs.job import Job
+from twenty48.storage import record
 
 _TICK, _PLAIN_EVERY, _DIAGNOSE_EVERY = 0.5, 15, 30  # seconds
 _TAIL_BYTES = 32768
@@ -39,8 +41,11 @@ class Watched:
     def refresh(self) -> None:
         if self._stamp() == self._stale or not (result := self.job.result()):
             return
-        self.status, self.steps = result.status, min(result.steps, self.total)
-        self.outcome = result.error or (f"evaluation {result.score_mean:,.0f}" if result.score_mean else "")
+        status, scores = self.job.status(), self.job.scores(result)
+        if result.status == "finished" and status == "interrupted":  # another job had it, for other games
+            return
+        self.status, self.steps = status or result.status, min(result.steps, self.total)
+        self.outcome = f"evaluation {scores['score_mean']:,.0f}" if scores else result.error or ""
         with suppress(FileNotFoundError, ValueError), (self.job.folder / record.METRICS).open("rb") as file:
             start = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
             for line in file.read().split(b"\n")[bool(start) : -1]:
@@ -62,8 +67,9 @@ class SweepView:
     def __init__(self, jobs: list[Job]) -> None:
         self.console = Console(highlight=False, markup=False, emoji=False)
         names = [f"{job.values['exp']} seed {job.values['seed']}" for job in jobs]
+        counts = Counter(names)
         self.runs = [
-            Watched(job, name if names.count(name) == 1 else job.folder.name)
+            Watched(job, name if counts[name] == 1 else job.folder.name)
             for job, name in zip(jobs, names, strict=True)
         ]
         self._began = time.monotonic()

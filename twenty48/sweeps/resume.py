@@ -1,70 +1,70 @@
-"""`resume=DIR`: a job that continues a named run whatever has changed, or extends it."""
+"""`resume=DIR`: the config of a named run, to continue it whatever code has changed, or to extend it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import yaml
+from twenty48.core.errors import InputError
+from twenty48.core.trust import require_trust
+from twenty48.evaluation.loading import is_url, shipped_models
+from twenty48.learners.base import checked_config
+from twenty48.learners.settings import Place, RunConfig
+from twenty48.runs.identity import OPERATIONAL
+from twenty48.storage import record
+from twenty48.sweeps import inputs
+from twenty48.sweeps.keys import dotted, leaves, with_value
 
-from twenty48 import record
-from twenty48.config.base import checked
-from twenty48.config.run import config_class
-from twenty48.errors import InputError
-from twenty48.runs.job import Job
-from twenty48.sources import code_digest
-
-_CHANGEABLE = ("steps", "threads", "device", "tracker", "output_dir", "checkpoint_seconds", "notes")
+_CHANGEABLE = ("steps", "eval", *OPERATIONAL)
+_OF_THE_COMMAND = ("resume", "trusted", "baseline", "hydra", "hydra/launcher")
 
 
-def resumed_job(folder: Path, typed: dict[str, Any], given: list[str], command: str) -> Job:
-    """The run's stored config, with the `given` keys taken from the command line's `typed` values."""
+class Resumed(NamedTuple):
+    folder: Path
+    info: record.RunInfo
+
+
+def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tuple[RunConfig, Resumed]:
+    """The run's stored config, with the `typed` keys taken from what the command line has `composed`."""
     if not (folder / record.RUN).is_file():
         raise InputError(f"resume={folder}: not a run folder ({record.RUN} is missing)")
-    info, result, stored = record.read_info(folder), record.read_result(folder), _read_config(folder)
-    changed = {key.partition(".")[0] for key in given} - {"resume", "hydra", "hydra/launcher"}
-    if fixed := changed - {*_CHANGEABLE}:
-        raise InputError(
-            f"resume= keeps the run's settings: drop {min(fixed)}; only {', '.join(_CHANGEABLE)} can change"
-        )
-    changes = {key: typed[key] for key in changed}
-    if "tracker" in changed:  # what was not typed stays, so that the run keeps its W&B project
-        keys = [key.partition(".")[2] or "name" for key in given if key.partition(".")[0] == "tracker"]
-        changes["tracker"] = stored.get("tracker", {}) | {key: typed["tracker"][key] for key in keys}
-    config = checked(config_class(stored.get("learner")), stored | changes)
+    folder = folder.resolve()
+    info, values = record.read_info(folder), record.read_config(folder)
+    require_trust(values, folder / record.CONFIG)
+    in_outputs = folder.parent.name in ("runs", info.study)
+    values["output_dir"] = str(folder.parents[1] if in_outputs else folder.parent)
 
-    settings, code, notes, extends = info.settings, info.code, [], None
-    if config.steps != (before := settings["steps"]):
-        if config.steps < before:
-            raise InputError(f"steps={config.steps}: resume= can only extend the run's {before} steps")
-        # Its schedules differ from those of a run that was this long from the start.
-        settings = settings | {
-            "steps": config.steps,
-            "extended_from": [*settings.get("extended_from", []), before],
-        }
-        notes.append(f"extended from {before} to {config.steps} steps")
-        if result.status == "finished":
-            if result.steps < before:
-                raise InputError(f"{folder} ended before its {before} steps, so more would change nothing")
-            extends, folder = folder, folder.resolve().with_name(f"{folder.resolve().name}-to{config.steps}")
-    if not code.endswith(current := code_digest(*config.code_modules())):
-        notes.append("continued with changed code")
-        code += f"+{current}"
-    if extends and not (extends / record.CHECKPOINT).exists():
-        raise InputError(f"{extends} cannot be extended: {record.CHECKPOINT} is missing")
-    values = config.model_dump(mode="json")
-    return Job(
-        values=values,
-        settings=settings,
-        code=code,
-        folder=folder,
-        command=command,
-        note="; ".join(notes),
-        extends=extends,
-    )
+    for key in typed.keys() - info.inputs.keys():
+        top, _, below = key.partition(".")
+        if top in ("tracker", "eval"):  # what was not typed stays, so that the run keeps its W&B project
+            values[top] = values[top] | {(name := below or "name"): composed[top][name]}
+        elif top in _CHANGEABLE:
+            values[top] = composed[top]
+        elif top not in _OF_THE_COMMAND:
+            raise InputError(
+                f"resume= keeps the run's settings: drop {key}; only {', '.join(_CHANGEABLE)} can change"
+            )
+    config = checked_config(values, with_places=True)
+    values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
+    for path, place in leaves(config):
+        if isinstance(place, Place) and not is_url(place):
+            key = dotted(path)
+            known = info.inputs.get(key, record.Input(content=""))
+            places = (
+                [typed[key]]
+                if key in typed
+                else [str(folder / str(place)), str(place), *filter(None, [known.typed])]
+            )
+            values = with_value(values, path, _same_input(key, places, place.kind, known.content))
+    return checked_config(values, with_places=True), Resumed(folder, info)
 
 
-def _read_config(folder: Path) -> dict[str, Any]:
-    path = folder / record.CONFIG
-    try:
-        return dict(yaml.safe_load(path.read_bytes()))
-    except (yaml.YAMLError, TypeError, ValueError):
-        raise InputError(f"{path} is damaged") from None
+def _same_input(key: str, places: list[str], kind: str, content: str) -> str:
+    """The first of the places that holds what the run began with."""
+    fault = f"is not at {places[-1]} any more"
+    for place in places:
+        if not (Path(place).expanduser().exists() or place in shipped_models()):
+            continue
+        found = str(inputs.find_input(place, kind))
+        if inputs.content(found, kind).startswith(content):
+            return found
+        fault = f"has changed since the run began ({found})"
+    raise InputError(f"the run's input {key} {fault}: add ++{key}=FOLDER, where it is as it was")

@@ -1,57 +1,48 @@
-"""Which planned runs still need work, and why."""
+"""What a sweep says of the runs that are there already."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from twenty48 import record
-from twenty48.errors import InputError
-from twenty48.runs.folder import is_busy
+from twenty48.core.errors import InputError
+from twenty48.runs.identity import require_whole
 from twenty48.runs.job import Job
-from twenty48.sweeps.plan import Planned, name_stem
+from twenty48.storage import record
+from twenty48.storage.files import is_locked
+from twenty48.sweeps.store import name_stem
 
 
-def unfinished(planned: list[Planned]) -> list[Planned]:
-    """The runs that are not finished, and the shared runs that they still wait for."""
-    found: dict[Path, Planned] = {}
-    for entry in planned:
-        if entry.job.status() != "finished":
-            found |= {need.job.folder: need for need in [*unfinished(entry.needs), entry]}
-    return list(found.values())
+def reuse_notes(jobs: list[Job]) -> Iterator[str]:
+    """A finished run that is damaged is refused here."""
+    planned = {job.folder for job in jobs}
 
+    @cache
+    def others(parent: Path) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for path in parent.glob(f"*/{record.RUN}"):
+            if path.parent not in planned:
+                found[path.parent.name.rpartition("-")[0]].append(path)
+        return found
 
-def reuse_notes(planned: list[Planned]) -> Iterator[str]:
-    needs = [need for entry in unfinished(planned) for need in entry.needs]
-    jobs = {entry.job.folder: entry.job for entry in [*needs, *planned]}
-    for job in jobs.values():
-        status = job.status()
-        if status == "finished":
-            _require_product(job)
-            yield f"Reusing {job.folder}: it is finished."
-        elif status and is_busy(job.folder):
-            yield f"Waiting for {job.folder}: another process is training it."
-        elif status:
-            yield f"Resuming {job.folder}" + (f": {job.note}." if job.note else ".")
+    for job in jobs:
+        result = job.result()
+        if result and result.status == "finished":
+            require_whole(job.shown(), result)
+            left = "it is finished" if job.status() == "finished" else "only its evaluation is new"
+            yield f"Reusing {job.shown()}: {left}."
+        elif result and is_locked(job.folder):
+            yield f"Waiting for {job.shown()}: another process is training it."
+        elif result:
+            yield f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
         elif job.extends:
-            yield f"Extending {job.extends} into {job.folder}: a finished run is never changed."
-        else:
-            stem = name_stem(job.values["exp"], job.values["seed"])
-            earlier = [
-                path for path in job.folder.parent.glob(f"{stem}-*/{record.RUN}") if path.parent not in jobs
-            ]
-            if earlier:
-                newest = max(earlier, key=lambda path: path.stat().st_mtime).parent
-                try:
-                    yield f"Not reusing {newest}: {_differences(record.read_info(newest), job)}."
-                except InputError as error:
-                    yield f"Not reusing {newest}: {error}."
-
-
-def _require_product(job: Job) -> None:
-    product = job.folder / (record.DATASET if job.values["learner"] == "labels" else record.MODEL)
-    if not product.exists():
-        raise InputError(
-            f"{product} is missing from a finished run: restore it, or delete the folder to train anew"
-        )
+            yield f"Extending {job.shown(job.extends)} into {job.shown()}: a finished run is never changed."
+        elif earlier := others(job.folder.parent)[name_stem(job.values["exp"], job.values["seed"])]:
+            newest = max(earlier, key=lambda path: path.stat().st_mtime).parent
+            try:
+                yield f"Not reusing {job.shown(newest)}: {_differences(record.read_info(newest), job)}."
+            except InputError as error:
+                yield f"Not reusing {job.shown(newest)}: {error}."
 
 
 def _differences(info: record.RunInfo, job: Job) -> str:

@@ -1,44 +1,70 @@
 """What a Hydra launcher runs. It trains in a child process, so that no job's end can harm another."""
 
-import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import psutil
-from hydra.core.hydra_config import HydraConfig
 
-from twenty48 import interrupt, record
-from twenty48.runs.folder import RunFolder, locked
+from twenty48.core import interrupt
+from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
 from twenty48.runs.provenance import usable_cores
+from twenty48.storage import record
+from twenty48.storage.files import locked
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 _REQUEUE_WAIT = 120  # seconds
 
 
 @dataclass(frozen=True)
+class JobFiles:
+    """A sweep's jobs by number. Files reach other machines, which a signal or a pipe does not."""
+
+    folder: Path
+
+    def path(self, number: int) -> Path:
+        return self.folder / f"job-{number}.json"
+
+    def write(self, number: int, job: Job) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.path(number).write_text(job.model_dump_json(), encoding="utf-8")
+
+    def read(self, number: int) -> Job:
+        return Job.model_validate_json(self.path(number).read_bytes())
+
+    def stop(self) -> None:
+        with suppress(FileNotFoundError):  # no job has been handed over, or all have ended
+            (self.folder / "stop").touch()
+
+    def stopped(self) -> bool:
+        return (self.folder / "stop").exists()
+
+
+@dataclass(frozen=True)
 class Supervisor:
-    jobs: list[Job]
-    stop_file: Path  # appears when the sweep is stopped: unlike a signal, it reaches other machines
+    files: JobFiles
     threads: int | None  # None on a cluster, where each job has its own cores
+    sweep_host: str
     sweep_process: int
 
-    def __call__(self, _config: object) -> None:
-        job = self.jobs[HydraConfig.get().job.num]
+    def see_through(self, number: int) -> None:
+        job = self.files.read(number)
         on_cluster = self.threads is None
-        if not on_cluster:  # there, submitit handles signals, and requeues
+        if not on_cluster and socket.gethostname() == self.sweep_host:  # there, submitit handles signals
             interrupt.listen()
             _end_with(self.sweep_process)
 
         def stopped() -> bool:
-            return interrupt.requested.is_set() or self.stop_file.exists()
+            return interrupt.requested.is_set() or self.files.stopped()
 
         if stopped():
             return
@@ -47,17 +73,14 @@ class Supervisor:
         with (
             (job.folder / record.LOG).open("ab") as log,
             subprocess.Popen(
-                [sys.executable, "-m", "twenty48.runs.worker", str(threads)],
+                [sys.executable, "-m", "twenty48.runs.worker", self.files.path(number), str(threads)],
+                cwd=job.working_folder,
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads)),
-                bufsize=0,
             ) as child,  # leaving closes its input, which asks it to stop, and waits for it
         ):
-            assert child.stdin
-            with contextlib.suppress(BrokenPipeError):
-                child.stdin.write(job.model_dump_json().encode() + b"\n")
             while child.poll() is None and not stopped():
                 time.sleep(0.05)
         if child.returncode and not stopped():

@@ -1,0 +1,2 @@
+# Any legal move.
+_target_: twenty48.evaluation.baselines.RandomAgent

@@ -1,0 +1,3 @@
+# The students' transformer, for PPO.
+defaults:
+  - /network/transformer_small@_here_

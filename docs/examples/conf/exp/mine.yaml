@@ -1,0 +1,5 @@
+# @package _global_
+# Run D with our own network.
+defaults:
+  - runD
+  - override /model: mine

@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+import torch
+
+import twenty48
+from tests import reference
+from tests.commands import job, train
+from twenty48.core.errors import InputError
+from twenty48.learners.base import checked_config
+from twenty48.learners.distill.learner import DistillLearner
+from twenty48.storage import record
+from twenty48.storage.files import read_arrays
+
+TINY = ["+exp=student", "network=afterstate_tiny"]
+
+
+@pytest.fixture(scope="module")
+def trained(outputs):
+    return train(outputs, *TINY)
+
+
+def learner(outputs, *overrides):
+    planned = job(outputs, *overrides)
+    return DistillLearner(checked_config(planned.values), planned.folder)
+
+
+def test_a_student_learns_and_reports_play_agreement_and_calibration(outputs):
+    # The smoke teacher's moves are too noisy to learn from so few rows.
+    trained = train(outputs, *TINY, "steps=40k", "distill.teacher.agent=corner", "scale.labels.steps=20k")
+    result, rows = record.read_result(trained), record.read_metrics(trained)
+    assert result.steps == rows[-1]["global_step"] == 40_000 and result.score_mean > 4000
+    assert len([row for row in rows if "play/score" in row and "heldout/agreement" in row]) == 2
+    for boards in ("heldout", "own"):
+        found = result.summary[boards]
+        assert found["agreement"] > 0.6 and 0 < found["ece"] < 0.2 and found["nll"] < 1
+        assert sum(phase["boards"] for phase in found["phases"].values()) == found["boards"]
+    assert result.summary["latency_ms"] > 0
+
+
+def test_a_search_uses_the_value_head(trained):
+    boards, student = reference.playable_boards(6, largest=8), twenty48.load(trained).student
+
+    def expectimax(afterstate, depth):
+        if not depth:
+            with torch.no_grad():
+                return student.afterstate_values(afterstate[None])[0]
+        return sum(
+            chance
+            * max(
+                (25 + expectimax(after, depth - 1) for after, _ in reference.legal_slides(board).values()),
+                default=0,
+            )
+            for board, chance in reference.spawns(afterstate)
+        )
+
+    for depth in (1, 2):
+        found = twenty48.load(trained, depth=depth).preferences(boards)
+        for board, values in zip(boards, found, strict=True):
+            for move, (after, _) in reference.legal_slides(board).items():
+                assert values[move] == pytest.approx(25 + expectimax(after, depth - 1), rel=1e-5)
+
+
+def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs, trained):
+    assert twenty48.load(trained, depth=2).objective.model_dump() == {
+        "move_reward": 25,
+        "downgrade_from": 16384,
+    }
+    points = train(outputs, "+exp=labels", "labels.teacher.agent=corner", "labels.teacher.depth=1")
+    with pytest.raises(InputError, match="25 in DAgger's teacher"):
+        learner(outputs, *TINY, f"distill.data.main.source={points}", "distill.dagger.share=0.3")
+    with pytest.raises(InputError, match="differ in move_reward"):
+        learner(outputs, *TINY, f"+distill.data.other={{source: {points}, weight: 1}}")
+
+
+def test_accumulated_parts_give_the_whole_batchs_gradient(outputs, trained):
+    whole, in_parts = (
+        learner(outputs, *TINY, f"distill.optimiser.micro_batch={size}") for size in (256, 100)
+    )
+    whole.advance(), in_parts.advance()
+    torch.testing.assert_close(*([p.grad for p in each.student.parameters()] for each in (whole, in_parts)))
+
+
+def test_a_run_can_start_from_anothers_weights(outputs, trained):
+    table = learner(outputs, *TINY, f"distill.start_from={trained}").student.net.table
+    np.testing.assert_array_equal(
+        table.detach(), read_arrays(trained / record.MODEL, "model")[0]["net.table"]
+    )
+    with pytest.raises(InputError, match="another network"):
+        learner(outputs, "+exp=student", f"distill.start_from={trained}")
+
+
+def test_the_rate_warms_up_and_falls_to_its_final_share(outputs):
+    reflex = learner(outputs, "+exp=reflex", "distill.optimiser.warmup_steps=1000")
+    rates = [reflex.learning_rate(*at) / 5e-4 for at in [(499, 0), (1000, 0), (9000, 0.5), (9000, 1)]]
+    assert rates == pytest.approx([0.5, 1, 0.515, 0.03], abs=1e-3)
+
+
+def test_a_schedule_by_the_clock_ends_the_run(outputs, trained):
+    folder = train(
+        outputs, *TINY, "steps=1G", "distill.optimiser.seconds=0.5", "distill.optimiser.warmup_steps=0"
+    )
+    assert record.read_result(folder).steps < 10**9
+    assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(1e-2 * 0.01)
+
+
+def test_dagger_fills_its_share_of_each_batch_with_the_students_boards(outputs, trained):
+    dagger = learner(outputs, "+exp=dagger", "network=afterstate_tiny")
+    while not dagger.finished:
+        dagger.advance()
+    own_batches = (dagger.steps - dagger.position) / int(0.3 * 256)
+    assert dagger.dagger.rounds == 3 and own_batches == 9  # of 16, from 40% on
+    assert np.isnan(dagger.dagger.rows.returns).all()
+
+
+@pytest.mark.parametrize("network", ["afterstate_tiny", "transformer_tiny"])
+def test_bf16_gives_nearly_the_float32_loss(outputs, trained, network):
+    def loss(precision):
+        each = learner(outputs, "+exp=student", f"network={network}", f"distill.precision={precision}")
+        each.advance()
+        return each.advance()["train/policy_loss"]
+
+    assert loss("bf16") != loss("float32") and loss("bf16") == pytest.approx(loss("float32"), rel=0.02)
+
+
+def test_a_nan_loss_fails_the_run(outputs, trained):
+    folder = train(outputs, *TINY, "distill.optimiser.learning_rate=1e30", status="failed")
+    assert "NaN" in record.read_result(folder).error

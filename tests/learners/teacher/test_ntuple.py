@@ -1,0 +1,175 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+import twenty48
+from tests import reference
+from tests.commands import plan, train
+from twenty48.core.errors import InputError
+from twenty48.game.batch import step
+from twenty48.learners.ntuple import td
+from twenty48.learners.ntuple.folding import folded
+from twenty48.learners.ntuple.learner import TeacherLearner
+from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, layout
+from twenty48.learners.ntuple.settings import Tables
+from twenty48.storage import record
+
+TABLES = Tables(tuples=["0123", "456", "0145", "10", "5", "654a9"], stage_tiles=[256, 16384])
+WEIGHTS = np.random.default_rng(0).normal(size=TABLES.size).astype(np.float32)
+BOARDS = reference.random_boards(200)
+NONE = np.zeros(0, np.float32)
+
+
+def new_player(seed):
+    return td.Player(*(array[0] for array in td.new_players(np.array([seed]))))
+
+
+def plain_baseline_index(board):
+    return min(sum(2 ** int(exponent) for exponent in board.flat if exponent) // 8, BASELINE_SIZE - 1)
+
+
+def plain_indices(board, tables):
+    offset = tables.stage_size * sum(2 ** int(board.max()) >= tile for tile in tables.stage_tiles)
+    for cells, size in zip(tables.tuples, tables.table_sizes, strict=True):
+        for image in reference.images(board):
+            exponents = [min(int(image.flat[int(cell, 16)]), 15) for cell in cells]
+            yield offset + sum(
+                (e % 4 + 16 * (e // 4)) * 4 ** (i % 2) * 256 ** (i // 2) for i, e in enumerate(exponents)
+            )
+        offset += size
+
+
+def test_values_match_the_reference():
+    baseline = np.random.default_rng(2).normal(size=BASELINE_SIZE).astype(np.float32)
+    expected = [
+        WEIGHTS[list(plain_indices(board, TABLES))].sum() + baseline[plain_baseline_index(board)]
+        for board in BOARDS
+    ]
+    np.testing.assert_allclose(
+        afterstate_values(BOARDS, WEIGHTS, baseline, layout(TABLES)), expected, atol=1e-4
+    )
+
+
+def test_folding_keeps_the_values_with_fewer_tuples():
+    fewer, weights = folded(TABLES, WEIGHTS)
+    assert fewer.tuples == ["0123", "0145", "654a9"]
+    expected = afterstate_values(BOARDS, WEIGHTS, NONE, layout(TABLES))
+    np.testing.assert_allclose(afterstate_values(BOARDS, weights, NONE, layout(fewer)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("coherent", "decay", "horizon", "baseline_rate", "move_reward"),
+    [
+        (False, 0.0, 1, 0.0, 0.0),
+        (False, 0.5, 8, 0.0, 0.0),
+        (True, 0.5, 8, 0.0, 0.0),
+        (True, 0.5, 8, 0.1, 25.0),
+    ],
+)
+def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate, move_reward):
+    tables, rate, moves = Tables(tuples=["0123", "0145"], stage_tiles=[]), 0.3, 16
+    start = np.random.default_rng(1).normal(0, 5, tables.size).astype(np.float32)
+    player = new_player(5)
+    player.board[0] = [[7, 5, 3, 1], [6, 4, 0, 0], [0, 2, 0, 0], [0, 0, 0, 0]]  # no two moves tie by symmetry
+    board, state = player.board.copy(), player.generator.copy()
+    weights, coherence = start.copy(), np.zeros(2 * tables.size * coherent, np.float32)
+    baseline = np.zeros(BASELINE_SIZE if baseline_rate else 0, np.float32)
+    rule = td.Rule(rate, decay, horizon, 0.0, baseline_rate, move_reward)
+    td.train(td.Learned(weights, coherence, baseline), layout(tables), rule, player, moves)
+
+    expected, signed, absolute = start.astype(float), defaultdict(float), defaultdict(float)
+    expected_baseline = np.zeros(BASELINE_SIZE)
+
+    def value(after):
+        return (
+            expected[list(plain_indices(after, tables))].sum()
+            + expected_baseline[plain_baseline_index(after)]
+        )
+
+    def best():
+        return max(
+            ((move_reward or gain) + value(after), move, move_reward or gain)
+            for move, (after, gain) in reference.legal_slides(board[0]).items()
+        )
+
+    for _ in range(moves // horizon):
+        played = []
+        for _ in range(horizon):
+            _, move, gain = best()
+            played.append((reference.slide(board[0], move)[0], gain))
+            step(board, state, np.array([move]))
+        target = best()[0]
+        for after, gain in reversed(played):
+            updated = value(after)
+            error = target - updated
+            expected_baseline[plain_baseline_index(after)] += baseline_rate * error
+            for i in plain_indices(after, tables):
+                change = rate / 16 * error * (abs(signed[i]) / absolute[i] if coherent and absolute[i] else 1)
+                expected[i], updated = expected[i] + change, updated + change
+                signed[i], absolute[i] = signed[i] + error, absolute[i] + abs(error)
+            target = gain + decay * target + (1 - decay) * updated
+    assert (player.board == board).all()
+    np.testing.assert_allclose(weights, expected, atol=2e-3)
+    np.testing.assert_allclose(baseline, expected_baseline[: len(baseline)], atol=2e-3)
+
+
+def play_without_learning(player, rule, moves):
+    tables = Tables(tuples=["01"], stage_tiles=[])
+    td.train(td.Learned(np.zeros(tables.size, np.float32), NONE, NONE), layout(tables), rule, player, moves)
+
+
+@pytest.mark.parametrize("is_retry", [False, True])
+def test_making_the_top_tile_downgrades_a_game_and_ends_a_retry(is_retry):
+    player = new_player(0)
+    player.board[0], player.counts[td.IS_RETRY] = [[9, 9, 0, 0], [0] * 4, [0] * 4, [0] * 4], is_retry
+    rule = td.Rule(0.0, 0.0, 4, 0.0, downgrade_exponent=10)
+    play_without_learning(player, rule, 4)
+    assert player.board.max() in ((1, 2) if is_retry else (9,))
+    play_without_learning(player, rule, 1000)
+    assert (player.recent[0, 1] == 10) != is_retry
+
+
+def test_retries_are_not_scored():
+    def games_finished(retry):
+        player = new_player(0)
+        play_without_learning(player, td.Rule(0.0, 0.0, 4, retry), 200_000)
+        return player.recent[: player.counts[td.GAMES], 0]
+
+    plain, retried = games_finished(0.0), games_finished(0.95)
+    assert len(retried) < 0.7 * len(plain)
+    assert retried.mean() == pytest.approx(plain.mean(), rel=0.1)
+
+
+def test_a_stage_starts_from_the_weights_below_it_and_an_optimistic_start_from_its_value(tmp_path):
+    learner = TeacherLearner(
+        plan(tmp_path, "+exp=teacher", "steps=2000", "teacher.initial_value=5000").config, tmp_path
+    )
+    first, second = learner.weights.reshape(2, -1)
+    assert afterstate_values(BOARDS, learner.weights, NONE, layout(learner.tables, 1)) == pytest.approx(5000)
+    while learner.steps < 1000:
+        assert not second.any()
+        learner.advance()
+    assert (first == second).all()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_smoke_teacher_learns(tmp_path, threads):
+    folder = train(tmp_path, "+exp=teacher", f"threads={threads}")
+    assert record.read_result(folder).steps == 1_000_000
+    assert record.read_result(folder).score_mean > 10_000
+    assert twenty48.load(folder).search.depth == 1 and twenty48.load(folder, depth=3).search.depth == 3
+    never_met = np.diag([13, 12, 0, 0])[None].astype(np.uint8)
+    assert twenty48.load(folder).value(never_met) > 0  # or a search would rather lose
+
+
+def test_divergence_fails_the_run(tmp_path):
+    folder = train(
+        tmp_path, "+exp=teacher", "teacher.coherence=false", "teacher.learning_rate=50", status="failed"
+    )
+    assert "diverged" in record.read_result(folder).error
+
+
+def test_tables_that_cannot_fit_are_refused_with_their_size(tmp_path):
+    with pytest.raises(InputError, match=r"needs 206\.2 GB"):
+        plan(tmp_path, "+exp=teacher", "teacher.tuples=['01234567','89abcdef']")

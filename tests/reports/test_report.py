@@ -1,0 +1,111 @@
+import csv
+import re
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+import twenty48
+from tests.reports.made_up import compared, write_arm, write_run
+from twenty48.core.errors import InputError
+from twenty48.reports.charts import all_figures
+from twenty48.reports.publishing import END, START
+from twenty48.reports.text import markdown
+
+STUDENT = {"learner._target_": "Distill"}
+
+
+def results(folder):
+    return list(csv.DictReader((folder / "results.csv").read_text().splitlines()))
+
+
+def test_report_writes_every_seed_and_every_file(tmp_path, capsys):
+    write_arm(tmp_path, "ppo", [1000, 3000])
+    write_arm(tmp_path, "student", [123_456, 123_458], settings=STUDENT)
+    write_run(tmp_path, "ppo", 2, None, status="failed", error="out of memory")
+    twenty48.results(tmp_path).report(tmp_path / "out")
+    text = (tmp_path / "out/report.md").read_text()
+    for shown in (text, capsys.readouterr().out):
+        assert all(part in shown for part in ("0: 123,456; 1: 123,458", "student is higher", "out of memory"))
+    figures = re.findall(r"\((\w+\.png)\)", text)
+    assert len(figures) == 6
+    assert {path.name for path in (tmp_path / "out").glob("*.png")} == set(figures)
+    ppo, _, failed, student, _ = results(tmp_path / "out")
+    assert list(ppo.items())[:5] == [
+        *[("exp", "ppo"), ("seed", "0"), ("budget", "quick"), ("steps", "100000"), ("score_mean", "1000.0")]
+    ]
+    assert (ppo["train_score"], ppo["value_loss"], ppo["explained_variance"]) == ("900.0", "10.0", "0.8")
+    assert (failed["status"], failed["score_mean"]) == ("failed", "")
+    assert student["final/heldout/phases/late/ece"] == "0.125"
+
+
+def test_bands_span_the_seeds_and_reliability_pools_their_boards(tmp_path):
+    write_arm(tmp_path, "student", [1000, 3000], settings=STUDENT)
+    figures = all_figures(compared([tmp_path]))
+    by_samples, by_time = (chart.series[0] for chart in figures["cost"].charts)
+    assert (by_samples.x[-1], by_time.x[-1]) == (100_000, 30.5)
+    assert [by_samples.bounds[0][-1], by_samples.y[-1], by_samples.bounds[1][-1]] == [900, 1800, 2700]
+    (reliability,) = figures["calibration"].charts[-1].series
+    assert reliability.y == pytest.approx([(10 * 0.4 + 20 * 0.7) / 30, 0.8])
+
+
+def test_a_sweep_that_has_just_begun_has_a_report(tmp_path, capsys):
+    write_run(tmp_path, "a", 0, None, status="running", rows=0)
+    twenty48.results(tmp_path).report(tmp_path)
+    assert "No verdict yet" in capsys.readouterr().out
+
+
+def test_every_arm_of_a_wide_sweep_is_in_the_table_and_the_best_are_drawn(tmp_path):
+    for weight in range(20):
+        write_run(tmp_path, "a", 0, 100 + weight, settings={"w": weight})
+    comparison = compared([tmp_path])
+    drawn = all_figures(comparison)["scores"].charts[0].y_ticks
+    assert drawn == [f"a w={weight}" for weight in (0, *range(5, 20))]
+    assert len(comparison.differences) == 19
+
+
+def test_names_and_notes_stay_text(tmp_path, capsys):
+    name = "=cmd|[/bold] $\\oops{$ <b>\x1b[2J"
+    write_run(tmp_path, name, 0, 1, notes="@SUM(A1)\n-2", study="<script>")
+    twenty48.results(tmp_path).report(tmp_path)
+    out = capsys.readouterr().out
+    assert "[/bold]" in out
+    assert "\x1b" not in out
+    (row,) = results(tmp_path)
+    assert (row["exp"][:5], row["notes"]) == ("'=cmd", "'@SUM(A1) -2")
+    page = MarkdownIt("commonmark").enable("table").render((tmp_path / "report.md").read_text())
+    assert "<td>=cmd|[/bold] $\\oops{$ &lt;b&gt; [2J</td>" in page
+    assert "<script>" not in page
+
+
+@pytest.mark.parametrize("text", ["# a", "- a", "1. a", "---", "_a_ *b* `c`", "![a](b)", "[a]: b", "a_b ~c~"])
+def test_markdown_shows_text_as_it_is(text):
+    assert MarkdownIt().render(markdown(text)) == f"<p>{text}</p>\n"
+
+
+def test_publishing_replaces_only_its_block_and_leaves_no_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs, target = tmp_path / "runs", Path("experiments/demo")
+    write_run(runs, "a", 0, 1111, rows=0, command=f"train output_dir={runs} teacher=/home/ada/teachers/big")
+    target.mkdir(parents=True)
+    (target / "README.md").write_text(f"# Why?\n\n{START}\nstale\n{END}\n\nBecause.\n")
+    twenty48.results(runs).report(runs, publish=target)
+    text = (target / "README.md").read_text()
+    assert text.startswith(f"# Why?\n\n{START}\n")
+    assert text.endswith(f"{END}\n\nBecause.\n")
+    assert "train output_dir=runs teacher=…/big\n" in text
+    assert "stale" not in text
+    assert "cpu Z80" in text
+    assert results(target)[0]["score_mean"] == "1111.0"
+    assert all((target / name).exists() for name in re.findall(r"\((\w+\.png)\)", text))
+    twenty48.results(runs).report(runs, publish=target)
+    assert (target / "README.md").read_text() == text
+
+
+def test_unusable_destinations_are_refused(tmp_path):
+    write_run(tmp_path, "a", 0, 1)
+    (tmp_path / "README.md").write_text(f"{START}\nMy answer, after a block that never ends.\n")
+    with pytest.raises(InputError, match=r"README\.md needs one line"):
+        twenty48.results(tmp_path).report(tmp_path, publish=tmp_path)
+    with pytest.raises(FileExistsError):
+        twenty48.results(tmp_path).report(tmp_path / "README.md")

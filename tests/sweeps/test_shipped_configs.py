@@ -1,0 +1,43 @@
+from collections import defaultdict
+
+import pytest
+
+from tests.commands import train
+from twenty48.storage import record
+from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.plan import Planner
+
+options = Composer("train").options
+
+
+@pytest.mark.parametrize("exp", options("exp"))
+def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
+    folder = train(outputs, f"+exp={exp}")
+    result, info = record.read_result(folder), record.read_info(folder)
+    assert (result.exp, result.budget) == (exp, "smoke") and result.steps >= info.settings["steps"]
+    assert record.read_metrics(folder)[-1]["global_step"] == result.steps
+    if not (folder / record.DATASET).exists():
+        assert record.read_games(folder)["score"].mean() == result.score_mean > 0
+
+
+@pytest.mark.parametrize("study", options("study"))
+def test_every_study_names_shipped_arms_three_seeds_and_its_baseline(study, tmp_path):
+    composer = Composer("train")
+    jobs, is_sweep = composer.expand([f"+study={study}", f"output_dir={tmp_path}"], multirun=False)
+    seeds = defaultdict(set)
+    for request in Planner(composer).plan(jobs):
+        seeds[request.config.exp].add(request.config.seed)
+    assert is_sweep and request.config.study.name == study and request.config.study.baseline in seeds
+    assert min(map(len, seeds.values())) >= 3
+
+
+@pytest.mark.parametrize("words", [["+exp=runD", "model=transformer"], ["+exp=student", "network=conv"]])
+def test_every_network_serves_every_learner(outputs, words):
+    assert record.read_result(train(outputs, *words)).score_mean > 0
+
+
+@pytest.mark.parametrize("exp", ["runD", "student"])
+def test_optimisers_and_schedules_serve_every_learner(outputs, exp):
+    folder = train(outputs, f"+exp={exp}", "optimiser=soap", "schedule=linear", "schedule.end=0.5")
+    assert record.read_info(folder).settings["optimiser._target_"].endswith(".soap")
+    assert record.read_info(folder).settings["schedule._target_"].endswith(".linear")

@@ -1,0 +1,60 @@
+"""The functions that `twenty48` offers. Each imports what it needs when it is called."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
+
+from twenty48.core.settings import Folders, Settings, checked
+from twenty48.core.trust import trusting
+
+if TYPE_CHECKING:
+    from twenty48.evaluation.agent import Agent
+    from twenty48.reports.results import Results
+
+Folder = str | os.PathLike[str]
+
+
+class _Roots(Settings):
+    runs: Folders
+
+
+def load(source: Folder | Mapping[str, Any], *, trusted: str | Sequence[str] = (), **options: Any) -> Agent:
+    """An agent from its name, its class's dotted name, its run folder or a teacher's URL.
+
+    `trusted` names the modules that the run folder may have us import. The options go to the agent.
+    """
+    from twenty48.evaluation.loading import load_agent
+
+    with trusting(trusted):
+        return load_agent(source, **options)
+
+
+def results(*runs: Folder | Sequence[Folder], trusted: str | Sequence[str] = ()) -> Results:
+    """The runs at or below these folders. Only a report's replays need `trusted`."""
+    from twenty48.reports.folders import read_runs
+    from twenty48.reports.results import Results
+
+    roots = [root for each in runs or ["outputs"] for root in checked(_Roots, {"runs": each}).runs]
+    return Results(*read_runs(roots), trusted)
+
+
+def sweep(*words: str | Mapping[str, Any], config_dir: Folder | None = None) -> Results:
+    """Train what `python -m twenty48.train -m` would for these words, or else these composed configs.
+
+    A run that fails is in the results, with its status. Bad input raises InputError.
+    """
+    from twenty48.commands.child import sweep_in_child
+    from twenty48.reports.results import Results
+
+    outcome = sweep_in_child([*words, *(["--config-dir", os.fspath(config_dir)] if config_dir else [])])
+    return Results.of_studies(outcome.studies, outcome.trusted)
+
+
+def initialize(config_dir: Folder | None = None) -> AbstractContextManager[None]:
+    """`hydra.initialize` for our configs and yours: within it, call `hydra.compose("train", overrides)`."""
+    from twenty48.sweeps.adapter import source
+
+    return source.initialize([source.config_folder(config_dir)] if config_dir else [], "twenty48")

@@ -1,0 +1,1 @@
+"""The command line: its arguments and errors, and the terminal game."""

@@ -1,0 +1,53 @@
+"""Playing an agent's games, and summing them up."""
+
+import sys
+import time
+
+from twenty48.commands.agent import AgentSettings
+from twenty48.core.errors import InputError
+from twenty48.core.settings import FilePath, Fraction, GameCount, Threads, Whole
+
+
+class EvaluateSettings(AgentSettings):
+    games: GameCount
+    first_seed: Whole
+    cutoff: Fraction | None
+    threads: Threads | None
+    out: FilePath | None
+
+
+def evaluate(settings: EvaluateSettings) -> None:
+    import numpy as np
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from twenty48.core import interrupt
+    from twenty48.evaluation.games import play_games
+    from twenty48.evaluation.scores import describe, summarise, write_games
+    from twenty48.game.jit import set_threads
+    from twenty48.storage import record
+
+    out = settings.out
+    if out and (out.is_dir() or not out.parent.is_dir()):
+        raise InputError(f"out={out}: give a file in a folder that exists")
+    if out and out.exists() and (out.parent / record.RUN).exists():
+        raise InputError(f"out={out} belongs to a run, which is never overwritten")
+    agent = settings.load(cutoff=settings.cutoff)
+    if settings.threads:
+        set_threads(settings.threads)
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(settings.threads)
+
+    console = Console(stderr=True)
+    with (
+        interrupt.listening(),
+        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
+    ):
+        task = progress.add_task("games", total=settings.games)
+        began = time.monotonic()
+        seeds = settings.first_seed + np.arange(settings.games)
+        games = play_games(agent, seeds, watch=lambda timestep: progress.advance(task, timestep.over.sum()))
+    print(describe(summarise(games)))
+    print(f"Speed: {games.moves.sum() / (time.monotonic() - began):,.0f} moves a second")
+    if out:
+        write_games(out, games)

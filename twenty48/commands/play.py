@@ -1,0 +1,113 @@
+"""Watching an agent, playing with its hints, and replaying an evaluation game."""
+
+from __future__ import annotations
+
+import math
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+
+from twenty48.commands.agent import AgentSettings
+from twenty48.core.errors import InputError
+from twenty48.core.settings import Positive, Text, Whole
+
+if TYPE_CHECKING:
+    from twenty48.commands.terminal.match import Match
+    from twenty48.evaluation.agent import Agent
+
+
+def _one_fault(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return check(value)
+    except ValidationError:
+        raise ValueError("should be a whole number from 0, median, best or worst") from None
+
+
+class PlaySettings(AgentSettings):
+    human: bool
+    seed: Annotated[Whole | Literal["median", "best", "worst"] | None, WrapValidator(_one_fault)]
+    board: Text | None
+    speed: Positive
+    moves: Whole | None
+    gif: Text | None
+
+
+def play(settings: PlaySettings) -> None:
+    from twenty48.commands.terminal import keys
+    from twenty48.commands.terminal.controls import interact
+    from twenty48.commands.terminal.match import Match
+    from twenty48.commands.terminal.positions import parse_board
+    from twenty48.commands.terminal.screen import advice_text
+    from twenty48.evaluation.replay import one_thread
+    from twenty48.game.render import board_text
+    from twenty48.reports.text import counted
+
+    board = None if settings.board is None else parse_board(settings.board)
+    gif = Path(settings.gif).expanduser() if settings.gif else None
+    if gif and (gif.suffix.lower() != ".gif" or not gif.parent.is_dir()):
+        raise InputError(f"gif={gif}: give a name that ends in .gif, in a folder that exists")
+    if settings.human and not keys.available():
+        raise InputError("human=true needs a terminal (on Windows, use WSL)")
+    agent = settings.load()
+    seed, script = _chosen_game(settings, agent)
+    match = Match(agent, seed, board, script)
+    limit = math.inf if settings.moves is None else settings.moves
+
+    with one_thread():
+        if settings.human or (keys.available() and not gif and limit):
+            title = f"seed {seed} · {Path(str(settings.agent)).name}"
+            interact(match, title, human=settings.human, speed=settings.speed, limit=limit)
+        else:
+            while not match.over and match.moves < limit:
+                match.play(match.agent_move())
+    print(board_text(match.now.boards[0]))
+    if not match.over:
+        print(advice_text(match).plain)
+    state = "Game over" if match.over else "Stopped"
+    print(f"{state}: score {match.now.score:,} after {counted(match.moves, 'move')}, with seed={seed}")
+    if gif:
+        _export(match, seed, gif)
+
+
+def _chosen_game(settings: PlaySettings, agent: Agent) -> tuple[int, list[int]]:
+    """The seed and, if it is that of one of the agent's evaluation games, the moves of that game."""
+    from twenty48.evaluation.games import Games
+    from twenty48.evaluation.replay import matches, median_game, replay_evaluation
+    from twenty48.storage import record
+
+    if (seed := settings.seed) is None:
+        return secrets.randbelow(1_000_000), []
+    folder = found if isinstance(found := settings.find(), Path) else None
+    games = Games(**record.read_games(folder)) if folder and (folder / record.GAMES).exists() else None
+    if isinstance(seed, str):
+        if not games or not len(games.seed):
+            raise InputError(f"seed={seed} needs an agent whose folder holds {record.GAMES}")
+        best, worst = int(games.score.argmax()), int(games.score.argmin())
+        ranked = {"median": median_game(games), "best": best, "worst": worst}
+        seed = int(games.seed[ranked[seed]])
+    changed = settings.human or settings.board is not None or settings.depth is not None
+    if changed or not games or seed not in games.seed:
+        return seed, []
+    index = games.seed.tolist().index(seed)
+    print(f"Replaying the evaluation game that scored {games.score[index]:,}.", flush=True)
+    replay = replay_evaluation(agent, games, index)
+    if not matches(replay, games, index):
+        print("Here it takes another course: the device, the hardware or the code is not the evaluation's.")
+    return seed, replay.moves.tolist()
+
+
+def _export(match: Match, seed: int, path: Path) -> None:
+    import numpy as np
+
+    from twenty48.evaluation.replay import Replay, write_gif
+
+    boards = np.concatenate([position.boards for position in match.history])
+    moves = np.array([position.move for position in match.history[1:]])
+    scores = np.array([position.score for position in match.history])
+    try:
+        write_gif(Replay(seed, boards, moves, scores, match.over), path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    print(f"Wrote {path}")

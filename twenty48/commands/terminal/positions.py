@@ -1,0 +1,54 @@
+"""Boards as people write them."""
+
+import re
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.evaluation.agent import playable_moves
+from twenty48.game.boards import MAX_EXPONENT
+
+_EMPTY = dict.fromkeys("0.-_", 0)
+_VALUES = _EMPTY | {str(2**exponent): exponent for exponent in range(1, MAX_EXPONENT + 1)}
+_EXPONENTS = _EMPTY | {letter: exponent for exponent, letter in enumerate("0123456789ABCDEFGH")}
+_CELL = re.compile(r"[^\s,/;|\[\]()]+")
+
+
+def parse_board(text: str) -> np.ndarray:
+    """uint8 [4, 4] exponents of a position with a legal move, from tile values or 16 exponent characters."""
+    words = _CELL.findall(text)
+    lengths = [len(word) for word in words]
+    # "1024 2048 4096 8192" is one row of values, not four rows of exponents.
+    if lengths == [16] or (lengths == [4] * 4 and not all(word in _VALUES for word in words)):
+        cells = _looked_up("".join(words).upper(), _EXPONENTS, "an exponent character: use 0-9 and A-H")
+    else:
+        _check_shape(text, words)
+        cells = _looked_up(words, _VALUES, "a tile: use 2, 4, 8 … 131072, and 0, . or - for an empty cell")
+    # A tile is built in the cells that larger ones leave free, and n cells can build 2^(n + 1) at most.
+    for larger, exponent in enumerate(sorted(cells, reverse=True)):
+        if exponent > MAX_EXPONENT - larger:
+            raise InputError(f"no game has room to build {larger + 1} tiles of {2**exponent} or more")
+    board = np.array(cells, np.uint8).reshape(4, 4)
+    playable_moves(board[None])
+    return board
+
+
+def _check_shape(text: str, words: list[str]) -> None:
+    if len(words) == 1:
+        raise InputError(f"a board needs 16 exponent characters or 16 tiles, not {len(words[0])} characters")
+    for separator in "\n/;|],":
+        counts = [count for row in text.split(separator) if (count := len(_CELL.findall(row)))]
+        if len(counts) == 4 < len(words):
+            for row, count in enumerate(counts, 1):
+                if count != 4:
+                    raise InputError(f"row {row} of the board needs 4 cells, not {count}")
+            return
+    if len(words) != 16:
+        raise InputError(f"a board needs 16 cells in 4 rows, not {len(words)}")
+
+
+def _looked_up(cells: str | list[str], exponents: dict[str, int], expected: str) -> list[int]:
+    for cell in cells:
+        if cell not in exponents:
+            raise InputError(f"{cell[:20]!r} on the board is not {expected}")
+    return [exponents[cell] for cell in cells]

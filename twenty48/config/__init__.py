@@ -1,1 +1,0 @@
-"""The types of the config tree. Values and their comments live in conf/."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, stopping, settings, parts and digests of code."""

@@ -1,0 +1,164 @@
+"""Parts: networks, reward terms, learners and all else that a config names by Hydra's `_target_`."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar, TypeVar, get_type_hints
+
+from pydantic import ConfigDict, RootModel, create_model, model_validator
+
+from twenty48.core.errors import InputError
+from twenty48.core.settings import Settings
+from twenty48.core.sources import PACKAGE
+
+TARGET = "_target_"
+
+Factory = TypeVar("Factory", bound=Callable[..., Any])
+
+_HYDRA_FLAGS = ("_partial_", "_convert_", "_recursive_")  # the kind of part decides these
+_shipped: list[Callable[..., Any]] = []
+
+
+def shipped(factory: Factory) -> Factory:
+    """Mark a part of ours as safe for a stored file to name: its keyword-only arguments are checked."""
+    _shipped.append(factory)
+    return factory
+
+
+def is_shipped(factory: object) -> bool:
+    return any(factory is each for each in _shipped)
+
+
+class Part(RootModel[dict[str, Any]]):
+    """A config node with a `_target_`, whose other keys are its arguments. Reading one imports the target."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    own_keys: ClassVar[tuple[str, ...]] = ()  # they are for us, and not passed on
+
+    @model_validator(mode="before")
+    @classmethod
+    def _checked(cls, node: Any) -> Any:
+        if not isinstance(node, dict) or not isinstance(node.get(TARGET), str):
+            raise ValueError(f"should have a {TARGET}, such as my_ideas.Name")
+        if not callable(factory := imported(node[TARGET])):
+            raise ValueError(f"{node[TARGET]} should be a class or a function")
+        if not is_shipped(factory):
+            return {key: value for key, value in node.items() if key not in _HYDRA_FLAGS}
+        own = {key: node[key] for key in (TARGET, *cls.own_keys) if key in node}
+        given = {key: value for key, value in node.items() if key not in (*own, *_HYDRA_FLAGS)}
+        return own | _argument_types(factory).model_validate(given).model_dump(mode="json")
+
+    def __getitem__(self, key: str) -> Any:
+        return self.root[key]
+
+    @property
+    def target(self) -> str:
+        return self.root[TARGET]
+
+    @property
+    def factory(self) -> Any:
+        return imported(self.target)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        given = {key: value for key, value in self.root.items() if key not in (TARGET, *self.own_keys)}
+        if nested := {key: value for key, value in given.items() if any(targets(value))}:
+            from hydra.utils import instantiate  # slow to import, and seldom needed
+
+            given |= instantiate(nested, _convert_="all")
+        return given
+
+    def function(self) -> Callable[..., Any]:
+        """For parts that are called again and again: a function with its arguments, or a class's instance."""
+        factory: Any = self.factory
+        return (
+            factory(**self.arguments)
+            if isinstance(self.factory, type)
+            else partial(factory, **self.arguments)
+        )
+
+    def unused(self) -> Collection[str]:
+        return ()
+
+    def check(self) -> None:
+        """Try it out, and `expect` what its kind's contract says."""
+
+    def expect(self, holds: object, expected: str, found: object) -> None:
+        if not holds:
+            raise InputError(f"{self.target} should {expected}, but gave {described(found)}")
+
+
+def imported(target: str) -> Any:
+    """The object with this dotted name."""
+    first, *rest = target.split(".")
+    if not rest or not all(name.isidentifier() for name in (first, *rest)):
+        raise InputError(f"{target[:80]} should be a module and a name in it, such as my_ideas.Name")
+    if first == "__main__":
+        raise InputError(
+            f"{target} lies in a script or a notebook, which jobs cannot import: move it to a file"
+        )
+    name = first
+    with blaming(f"importing {target}"):
+        try:
+            found = import_module(name)
+            for attribute in rest:
+                name += f".{attribute}"
+                is_submodule = isinstance(found, ModuleType) and not hasattr(found, attribute)
+                found = import_module(name) if is_submodule else getattr(found, attribute)
+        except ModuleNotFoundError as error:
+            if error.name != name:
+                raise
+            parent, _, missing = name.rpartition(".")
+            place = parent or "the working folder, beside --config-dir or among the installed packages"
+            raise InputError(f"cannot import {target}: there is no {missing} in {place}") from None
+    return found
+
+
+def targets(tree: Any) -> Iterator[str]:
+    """Every `_target_` in plain containers."""
+    if isinstance(tree, dict) and TARGET in tree:
+        yield str(tree[TARGET])
+    if isinstance(tree, dict | list | tuple):
+        for child in tree.values() if isinstance(tree, dict) else tree:
+            yield from targets(child)
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Turn an error in a user's code into one line, with the place in that code."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        others = ("site-packages", "<frozen", str(PACKAGE), str(Path(inspect.__file__).parent))
+        own = [frame for frame in frames if not any(other in frame.filename for other in others)]
+        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        message = " ".join(str(error).split())[:300]
+        raise InputError(f"{what} raised {type(error).__name__}: {message}{place}") from error
+
+
+def described(value: object) -> str:
+    if isinstance(value, tuple | list) and 0 < len(value) <= 4:
+        return f"({', '.join(map(described, value))})"
+    if hasattr(value, "shape") and hasattr(value, "dtype"):
+        return f"{type(value).__name__} of {value.dtype} {list(value.shape)}"
+    return repr(value)[:80] if isinstance(value, int | float | str | None) else f"a {type(value).__name__}"
+
+
+@cache
+def _argument_types(factory: Callable[..., Any]) -> type[Settings]:
+    hints = get_type_hints(factory.__init__ if inspect.isclass(factory) else factory, include_extras=True)
+    fields: dict[str, Any] = {
+        name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in inspect.signature(factory).parameters.items()
+        if parameter.kind is parameter.KEYWORD_ONLY
+    }
+    return create_model("Arguments", __base__=Settings, **fields)

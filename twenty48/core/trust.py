@@ -1,0 +1,59 @@
+"""Which code a stored file may name. Importing a module runs it, so a file alone must not cause that."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import imported, is_shipped, targets
+from twenty48.core.settings import Modules, Settings, checked
+from twenty48.core.sources import PACKAGE
+
+_trusted: ContextVar[tuple[str, ...]] = ContextVar("trusted", default=())
+
+
+class _Trust(Settings):
+    trusted: Modules
+
+
+@contextmanager
+def trusting(modules: str | Iterable[str]) -> Iterator[None]:
+    listed = checked(_Trust, {"trusted": [modules] if isinstance(modules, str) else list(modules)}).trusted
+    token = _trusted.set((*_trusted.get(), *listed))
+    try:
+        yield
+    finally:
+        _trusted.reset(token)
+
+
+def trusted_now() -> tuple[str, ...]:
+    return _trusted.get()
+
+
+def modules_of(names: Iterable[str]) -> set[str]:
+    """The modules to trust for these targets. Ours need none, and not all that lies in them is a part."""
+    return {name.rpartition(".")[0] for name in names if name.partition(".")[0] != PACKAGE.name}
+
+
+def require_trust(stored: Any, origin: object) -> None:
+    """Refuse content that names anything but our own parts and what the trusted modules define."""
+    for target in targets(stored):
+        module, package = target.rpartition(".")[0][:80], target.partition(".")[0]
+        if _is_trusted(module):
+            # `my_ideas.os.system` only passes through the trusted module.
+            module = str(getattr(imported(target), "__module__", ""))
+            if module.partition(".")[0] == package or _is_trusted(module):
+                continue
+        elif package == PACKAGE.name:
+            if is_shipped(imported(target)):
+                continue
+            raise InputError(f"{origin} names {target}, which is no part")
+        raise InputError(
+            f"{origin} needs the module {module!r}, and importing it runs its code: "
+            f"if you trust it, add trusted={module!r}"
+        )
+
+
+def _is_trusted(module: str) -> bool:
+    return any(f"{module}.".startswith(f"{each}.") for each in _trusted.get())

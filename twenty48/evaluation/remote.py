@@ -1,0 +1,62 @@
+"""A teacher behind a URL, that speaks the `/move` protocol of macroxue/2048-ai."""
+
+import http.client
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from twenty48.core import interrupt
+from twenty48.core.errors import InputError
+from twenty48.evaluation.agent import Agent
+from twenty48.game.batch import legal_moves
+from twenty48.game.boards import MOVES
+
+_DIGITS = "0123456789ABCDEFGH"
+_REPLIES = {b"u": 0, b"d": 1, b"l": 2, b"r": 3}
+
+
+class RemoteAgent(Agent):
+    """It gives only its move. It is taken to build at the top left, as that server does by default."""
+
+    symmetric = False
+
+    def __init__(self, url: str, timeout: float = 10) -> None:
+        try:
+            self._parts = urlsplit(url)
+            self._address = self._parts.hostname or "", self._parts.port
+        except ValueError as error:
+            raise InputError(f"not a URL: {error}") from None
+        if not self._parts.hostname or self._parts.username or self._parts.query:
+            raise InputError("give the teacher's URL as http://HOST:PORT, with no password and no query")
+        self._url, self._timeout = url, timeout
+        self._path = self._parts.path.rstrip("/").removesuffix("/move") + "/move"
+
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        preferences = np.zeros((len(boards), 4), np.float32)
+        for row, board, legal in zip(preferences, boards, legal_moves(boards), strict=True):
+            interrupt.check()
+            text = "".join(_DIGITS[exponent] for exponent in board.ravel())
+            reply = self._ask(text)
+            move = _REPLIES.get(reply)
+            if move is None or not legal[move]:
+                meaning = "game over" if reply == b"g" else "no move" if move is None else MOVES[move]
+                raise InputError(f"{self._url} gave the illegal reply {reply!r} ({meaning}) for board {text}")
+            row[move] = 1
+        return preferences
+
+    def _ask(self, board: str) -> bytes:
+        # http.client follows no redirect and uses no proxy, so only the given server is ever asked.
+        kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
+        connection = kind(*self._address, timeout=self._timeout)
+        try:
+            connection.request("GET", f"{self._path}?board={board}")
+            response = connection.getresponse()
+            if response.status != 200:
+                raise InputError(f"{self._url} answered with HTTP status {response.status}")
+            return response.read1(16).strip()  # without a length, `read` would wait for the server to hang up
+        except TimeoutError:
+            raise InputError(f"{self._url} did not answer within {self._timeout:g} s") from None
+        except (OSError, http.client.HTTPException) as error:
+            raise InputError(f"no teacher answers at {self._url}: {error}") from None
+        finally:
+            connection.close()

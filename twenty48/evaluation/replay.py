@@ -1,0 +1,138 @@
+"""Evaluation games played again from their seeds, and GIFs of them."""
+
+import math
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.games import Games, Timestep, timesteps
+from twenty48.game.boards import tile_values
+from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, board_image, ink_colour
+
+_FRAMES = 100
+_LAST_MOVES = 20  # shown one by one
+_CELL = 64
+_HEADER = 30
+_PAPER = "#faf8ef"
+
+
+class Replay(NamedTuple):
+    seed: int
+    boards: np.ndarray  # uint8 [T + 1, 4, 4]: before each move, and after the last
+    moves: np.ndarray  # [T]
+    scores: np.ndarray  # [T + 1], at each board
+    complete: bool  # False if time ran out
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For one board at a time: on a busy machine, torch's threads wait for each other at every layer."""
+    torch = sys.modules.get("torch")  # loaded only if the agent needs it
+    if not torch:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def median_game(games: Games) -> int:
+    return int(np.argsort(games.score, kind="stable")[(len(games.score) - 1) // 2])
+
+
+def matches(replay: Replay, games: Games, index: int) -> bool:
+    played = replay.scores[-1], tile_values(replay.boards[-1]).max(), len(replay.moves)
+    return replay.complete and played == (games.score[index], games.max_tile[index], games.moves[index])
+
+
+def replay_evaluation(agent: Agent, games: Games, index: int, deadline: float = math.inf) -> Replay:
+    """One of the games, again. Check it with `matches`.
+
+    The deadline is a `time.thread_time`, so that a busy machine replays as much as an idle one.
+    """
+    seed = int(games.seed[index])
+    with one_thread():
+        alone = collect(seed, timesteps(agent.choose, [seed]), deadline)
+    if not alone.complete or matches(alone, games, index):
+        return alone
+    # A network's last bits can depend on the batch and so tip a near tie: repeat the evaluation's batches.
+    together = collect(seed, _only(index, timesteps(agent.choose, games.seed), deadline))
+    return together if together.complete else alone
+
+
+def collect(seed: int, game: Iterable[Timestep], deadline: float = math.inf) -> Replay:
+    """The record of one game's timesteps."""
+    played = []
+    for timestep in game:
+        played.append(timestep)
+        if timestep.over[0] or time.thread_time() > deadline:
+            break
+    if not played:
+        return Replay(seed, np.zeros((1, 4, 4), np.uint8), np.empty(0, int), np.zeros(1, int), False)
+    _, boards, moves, gains, _, _ = zip(*played, strict=True)
+    return Replay(
+        seed,
+        np.concatenate([*boards, played[-1].next_boards]),
+        np.concatenate(moves),
+        np.concatenate([[0], *gains]).cumsum(),
+        bool(played[-1].over[0]),
+    )
+
+
+def _only(index: int, all_timesteps: Iterable[Timestep], deadline: float) -> Iterator[Timestep]:
+    for timestep in all_timesteps:
+        if time.thread_time() > deadline:
+            return
+        if (mine := timestep.games == index).any():
+            yield Timestep(*(column[mine] for column in timestep))
+
+
+def write_median_gif(agent: Agent, games: Games, path: Path, *, seconds: float = 3) -> None:
+    """If the agent is too slow to finish the game in time, the GIF shows how it began."""
+    write_gif(replay_evaluation(agent, games, median_game(games), time.thread_time() + seconds), path)
+
+
+def write_gif(replay: Replay, path: Path) -> None:
+    """At most 100 frames: evenly spaced through the game, then each of its last moves."""
+    end = len(replay.moves)
+    ending = max(0, end - _LAST_MOVES)
+    spaced = np.linspace(0, ending, _FRAMES - _LAST_MOVES).astype(int)
+    shown = np.union1d(spaced, np.arange(ending, end + 1)).tolist()
+    font, palette = ImageFont.load_default(15), _palette()
+    frames = []
+    for move in shown:
+        board = Image.fromarray(board_image(replay.boards[move], cell=_CELL))
+        frame = Image.new("RGB", (board.width, _HEADER + board.height), _PAPER)
+        frame.paste(board, (0, _HEADER))
+        draw = ImageDraw.Draw(frame)
+        state = "game over" if replay.complete and move == end else f"move {move:,}"
+        draw.text((6, _HEADER / 2), f"score {replay.scores[move]:,}", ink_colour(0), font, anchor="lm")
+        draw.text((board.width - 6, _HEADER / 2), state, ink_colour(0), font, anchor="rm")
+        frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
+    milliseconds = [2500 if move == end else 250 if move >= ending else 140 for move in shown]
+    frames[0].save(
+        path, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0, optimize=True
+    )
+
+
+def _palette() -> Image.Image:
+    """One palette for all frames, so that tiles do not flicker: each ground, fading into its ink."""
+    inks = [(ground, ink_colour(exponent)) for exponent, ground in enumerate(TILE_COLOURS)]
+    swatches = [
+        Image.blend(Image.new("RGB", (1, 1), ground), Image.new("RGB", (1, 1), ink), share).tobytes()
+        for ground, ink in [*inks, (_PAPER, ink_colour(0)), (FRAME_COLOUR, _PAPER)]
+        for share in (0, 1 / 3, 2 / 3, 1)
+    ]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(b"".join(swatches))
+    return palette

@@ -1,0 +1,1 @@
+"""What can be trained. Each learner has its settings beside it."""

@@ -1,0 +1,108 @@
+"""What the runner needs from anything that it trains."""
+
+import inspect
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import TARGET, Part
+from twenty48.core.settings import Settings, checked
+from twenty48.learners.settings import RunConfig
+from twenty48.learners.state import State, capture, restored
+
+Metrics = dict[str, float]
+
+
+class Learner(ABC):
+    """Built as `Learner(config, folder)`, and advanced until it is `finished`.
+
+    On a CPU with the same threads, `restore(state())` in a new process must continue to the same model and
+    the same metrics. The config may then ask for more steps than before.
+    """
+
+    config_class: ClassVar[type[RunConfig]] = RunConfig
+    # The attributes that change as it trains, besides `steps`. `state.capture` lists what they may hold.
+    checkpointed: ClassVar[tuple[str, ...]] = ()
+    unit: ClassVar[str] = "Steps"  # what `steps` counts
+    product: ClassVar[Literal["model", "dataset"]] = "model"
+    uses_torch: ClassVar[bool] = True
+
+    def __init__(self, config: RunConfig, folder: Path) -> None:
+        self.config, self.folder, self.steps = config, folder, 0
+        self._seed_generators()
+
+    @property
+    def finished(self) -> bool:
+        return self.steps >= self.config.steps
+
+    @abstractmethod
+    def advance(self) -> Metrics:
+        """Train for a moment, add to `steps`, and return a row of metrics, or an empty one when none is due.
+
+        Work that can take more than about a second calls `interrupt.check()`. After the `Interrupted` that
+        this raises, `state()` must still give the state in which the call began. Raises `Diverged` on NaN.
+        """
+
+    @abstractmethod
+    def save(self) -> None:
+        """Write the product into the run folder. If it is a model, the runner loads and evaluates it."""
+
+    def seeded_advance(self) -> Metrics:
+        """Seeded by the step, the global generators of Python, NumPy and torch need no saving."""
+        self._seed_generators()
+        return self.advance()
+
+    def state(self) -> State:
+        state = State({}, {})
+        for name in ("steps", *self.checkpointed):
+            capture(getattr(self, name), name, state)
+        return state
+
+    def restore(self, state: State) -> None:
+        """Continue from a state. Its arrays are read-only."""
+        for name in ("steps", *self.checkpointed):
+            setattr(self, name, restored(getattr(self, name), name, state))
+
+    def summary(self) -> Mapping[str, Any]:
+        """Final measurements beyond the evaluation games, for result.json. Called after `save`."""
+        return {}
+
+    def _seed_generators(self) -> None:
+        seed, steps = self.config.seed, int(self.steps)
+        np.random.seed([seed, *divmod(steps, 2**32)])  # noqa: NPY002
+        random.seed(seed + (steps << 32))
+        if self.uses_torch:
+            import torch
+
+            # Its generator for the CPU reads only the low 32 bits.
+            torch.manual_seed(random.getrandbits(32) if steps else seed)
+
+
+class _Choice(Settings):
+    learner: Part
+
+
+def learner_class(values: Mapping[str, Any]) -> type[Learner]:
+    """The class that a config's `learner` names."""
+    part = checked(_Choice, {"learner": values.get("learner")}).learner
+    found = part.factory
+    if not (inspect.isclass(found) and issubclass(found, Learner)):
+        raise InputError(f"learner: {part.target} should be a subclass of twenty48.Learner, but is not")
+    if missing := sorted(found.__abstractmethods__):
+        raise InputError(f"learner: {part.target} should define {' and '.join(missing)}, but does not")
+    if not (inspect.isclass(found.config_class) and issubclass(found.config_class, RunConfig)):
+        raise InputError(f"learner: the config_class of {part.target} should extend twenty48.RunConfig")
+    if extra := part.root.keys() - {TARGET}:
+        raise InputError(
+            f"learner: it holds only a {TARGET}: put {min(extra)} beside it, as its config_class says"
+        )
+    return found
+
+
+def checked_config(values: Mapping[str, Any], *, with_places: bool = False) -> RunConfig:
+    return checked(learner_class(values).config_class, values, context=with_places)

@@ -1,0 +1,58 @@
+"""A student as an agent."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import shipped
+from twenty48.core.settings import checked
+from twenty48.evaluation.agent import Agent
+from twenty48.learners.distill.calibration import calibrated
+from twenty48.learners.distill.settings import Calibration, StudentSpec
+from twenty48.learners.distill.student import Student, load_student
+from twenty48.networks.devices import pick_device
+from twenty48.search.expectimax import SearchAgent
+from twenty48.search.settings import Search
+from twenty48.storage.files import Arrays
+
+_BOARDS_AT_ONCE = 512  # so that activations stay in the cache
+
+
+class StudentAgent(Agent):
+    """One pass a move."""
+
+    def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
+        self.student, self.calibration = student, calibration or Calibration()
+
+    def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        return calibrated(self.masked_preferences(boards, legal), self.calibration)
+
+    @torch.inference_mode()
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        boards = self.student.view(boards)
+        parts = [
+            self.student(boards[i : i + _BOARDS_AT_ONCE]).logits
+            for i in range(0, len(boards), _BOARDS_AT_ONCE)
+        ]
+        return torch.cat(parts).cpu().numpy()
+
+
+@shipped
+def load_agent(
+    spec: Any, arrays: Arrays, device: str = "cpu", depth: int | None = None, cutoff: float | None = None
+) -> Agent:
+    """With a `depth`, the agent searches on the value head, and its policy head is not used."""
+    shape = checked(StudentSpec, spec)
+    student = load_student(shape, arrays).to(pick_device(device))
+    if depth is None:
+        if cutoff is not None:
+            raise InputError("cutoff belongs to a search: give a depth too")
+        return StudentAgent(student, shape.calibration)
+    if not shape.has_values:
+        raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
+    search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
+    return SearchAgent(
+        torch.inference_mode()(student.afterstate_values), search, shape.objective, threaded=False
+    )

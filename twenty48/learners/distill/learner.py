@@ -1,0 +1,254 @@
+"""Distillation as a learner."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from twenty48.core import interrupt
+from twenty48.core.errors import Diverged, InputError
+from twenty48.core.parts import shipped
+from twenty48.data.dataset import Dataset
+from twenty48.data.labelling import collect, label
+from twenty48.data.rows import Rows, joined
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.games import play_games
+from twenty48.evaluation.latency import move_latency
+from twenty48.evaluation.loading import model_folder, save_model
+from twenty48.evaluation.objective import Objective
+from twenty48.evaluation.scores import recent_play
+from twenty48.game import jit
+from twenty48.game.generators import Stream, stream_seeds
+from twenty48.learners.base import Learner, Metrics
+from twenty48.learners.distill.agent import StudentAgent
+from twenty48.learners.distill.calibration import assess, fit_calibration
+from twenty48.learners.distill.dagger import DaggerPool
+from twenty48.learners.distill.losses import Losses, losses, value_targets
+from twenty48.learners.distill.sampling import Mix
+from twenty48.learners.distill.settings import DistillRun, Loss, StudentSpec
+from twenty48.learners.distill.student import Student, as_student, load_student
+from twenty48.learners.state import State
+from twenty48.networks.allocator import keep_freed_memory
+from twenty48.networks.weights import module_arrays
+from twenty48.storage import record
+from twenty48.storage.files import read_arrays
+
+_ROWS = 200  # of metrics in a run
+_VALUE_SAMPLE = 16384  # rows
+
+
+def _objective(datasets: list[Dataset], dagger_teacher: Agent | None, loss: Loss) -> Objective:
+    """The teachers', except that returns are always in the game's own points."""
+    downgrade_from = max(data.manifest.objective.downgrade_from for data in datasets)
+    if not (loss.value_weight and loss.value_target == "action_values"):
+        return Objective(downgrade_from=downgrade_from)
+    rewards = {
+        data.folder.name: data.manifest.objective.move_reward for data in datasets if data.manifest.has_values
+    }
+    if not rewards:
+        raise InputError("the data has no action values: set distill.loss.value_target=returns")
+    if dagger_teacher and dagger_teacher.gives_values:
+        rewards["DAgger's teacher"] = dagger_teacher.objective.move_reward
+    if len({*rewards.values()}) > 1:
+        found = ", ".join(f"{reward:g} in {name}" for name, reward in rewards.items())
+        raise InputError(
+            f"the action values differ in move_reward ({found}): relabel, or set distill.loss.value_weight=0"
+        )
+    return Objective(move_reward=max(rewards.values()), downgrade_from=downgrade_from)
+
+
+@shipped
+class DistillLearner(Learner):
+    config_class = DistillRun
+    config: DistillRun
+    checkpointed = (
+        "student",
+        "optimiser",
+        "updates",
+        "position",
+        "seconds",
+        "rows_logged",
+        "checks_done",
+        "sums",
+    )
+    unit = "Samples"
+
+    def __init__(self, config: DistillRun, folder: Path) -> None:
+        super().__init__(config, folder)
+        self.settings = settings = config.distill
+        keep_freed_memory()
+        self.teacher = settings.teacher.load(config.device) if settings.teacher else None
+        torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
+        datasets = [Dataset(data.source) for data in settings.data.values()]
+        self.spec = StudentSpec(
+            network=config.network,
+            canonical=settings.symmetry == "canonical",
+            has_values=settings.loss.value_weight > 0,
+            objective=_objective(datasets, self.teacher if settings.dagger.share else None, settings.loss),
+            downgrade=settings.downgrade,
+            relative_values=settings.relative_values,
+            logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
+        )
+        self.student = self._first_student().to(config.device).eval()
+        on_cuda = config.device.startswith("cuda")
+        self.bf16 = settings.precision == "bf16" or (
+            settings.precision == "auto" and on_cuda and torch.cuda.is_bf16_supported()
+        )
+        if (on_cuda if settings.compile == "auto" else settings.compile) and (
+            compile_training := getattr(self.student.net, "compile_training", None)
+        ):
+            compile_training()
+        self.optimiser = config.optimiser.build(
+            self.student, settings.optimiser.learning_rate, decay_vectors=False
+        )
+        self._schedule = config.schedule.function()
+        self.agent = StudentAgent(self.student)
+
+        self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
+        if settings.loss.value_weight:
+            sample = self.mix.rows(0, _VALUE_SAMPLE)
+            targets = self.student.tensor(value_targets(sample, settings.loss))
+            self.student.start_values(self.student.view(sample.boards), targets)
+        self.held_out = joined(
+            [data.held_out_rows(-(-settings.checks.boards // len(datasets))) for data in datasets]
+        )
+        self.dagger = DaggerPool(settings.dagger, config.seed)
+        self.updates = self.position = self.rows_logged = self.checks_done = 0
+        self.seconds = 0.0
+        self.sums = [0.0] * (1 + len(Losses._fields))  # since the last row: samples, then each loss
+
+    def _first_student(self) -> Student:
+        if not self.settings.start_from:
+            return as_student(self.spec, self.spec.network.build())
+        arrays, _ = read_arrays(model_folder(self.settings.start_from) / record.MODEL, "model")
+        try:
+            return load_student(self.spec, arrays)
+        except InputError:
+            raise InputError(f"distill.start_from={self.settings.start_from} has another network") from None
+
+    @property
+    def progress(self) -> float:
+        limit = self.settings.optimiser.seconds
+        return min(1, max(self.steps / self.config.steps, self.seconds / limit if limit else 0))
+
+    @property
+    def finished(self) -> bool:
+        return self.progress >= 1 and not self.sums[0]
+
+    def learning_rate(self, updates: int, progress: float) -> float:
+        """Linear warm-up by updates, times the schedule by progress."""
+        settings = self.settings.optimiser
+        warmth = min(1, (updates + 1) / (settings.warmup_steps + 1))
+        return settings.learning_rate * warmth * float(self._schedule(progress))
+
+    def advance(self) -> Metrics:
+        """One of three things, each of which changes the state only once it is complete."""
+        if self.sums[0] and int(self.progress * _ROWS) > self.rows_logged:
+            return self._metrics()
+        began = jit.clock()
+        if self.teacher and self.dagger.is_due(self.progress):
+            self.dagger.play_round(self.agent, self.teacher)
+        else:
+            self._update()
+        self.seconds += jit.clock() - began
+        return {}
+
+    def _update(self) -> None:
+        settings = self.settings.optimiser
+        size = min(settings.batch_size, self.config.steps - self.steps)
+        random = np.random.default_rng([self.config.seed, Stream.TRAINING, self.updates])
+        own = self.dagger.draw(size, random)
+        batch = joined([self.mix.rows(self.position, size - own.size), own])
+        if self.settings.symmetry == "augment":
+            batch = batch.transformed(random.integers(8, size=size))
+
+        means = self._accumulate_gradients(batch)
+        norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
+        if not math.isfinite(means[0] + float(norm)):
+            raise Diverged(
+                f"the loss turned NaN after {self.steps:,} samples: lower distill.optimiser.learning_rate"
+            )
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.learning_rate(self.updates, self.progress)
+        self.optimiser.step()
+        self.sums = [total + size * mean for total, mean in zip(self.sums, [1, *means], strict=True)]
+        self.steps, self.updates, self.position = (
+            self.steps + size,
+            self.updates + 1,
+            self.position + size - own.size,
+        )
+
+    def _accumulate_gradients(self, batch: Rows) -> list[float]:
+        self.optimiser.zero_grad()
+        self.student.train()
+        step, shares = self.settings.optimiser.micro_batch, []
+        for start in range(0, batch.size, step):
+            interrupt.check()
+            part = batch.take(slice(start, start + step))
+            with torch.autocast(self.config.device.partition(":")[0], torch.bfloat16, enabled=self.bf16):
+                share = torch.stack(losses(self.student, part, self.settings.loss)) * (part.size / batch.size)
+            share[0].backward()
+            shares.append(share.detach())
+        self.student.eval()
+        return torch.stack(shares).sum(dim=0).tolist()
+
+    def _metrics(self) -> Metrics:
+        checks, (samples, *totals) = self.settings.checks, self.sums
+        metrics = {
+            f"train/{name}": total / samples for name, total in zip(Losses._fields, totals, strict=True)
+        }
+        metrics["train/learning_rate"] = self.learning_rate(self.updates - 1, self.progress)
+        if self.settings.dagger.share:
+            metrics["train/dagger_rows"] = self.dagger.rows.size
+        if (checks_due := int(self.progress * checks.times)) > self.checks_done:
+            games = play_games(self.agent, stream_seeds(Stream.MONITORING, self.config.seed, checks.games))
+            metrics |= recent_play(games.score, games.max_tile)
+            if self.held_out.size:
+                held_out = assess(self.agent, self.held_out)
+                metrics |= {f"heldout/{name}": held_out[name] for name in ("agreement", "confidence", "ece")}
+        self.checks_done, self.rows_logged = checks_due, int(self.progress * _ROWS)
+        self.sums = [0.0] * len(self.sums)
+        return metrics
+
+    def state(self) -> State:
+        arrays, facts = super().state()
+        arrays |= {f"dagger.{name}": column for name, column in self.dagger.rows._asdict().items()}
+        return State(arrays, facts | {"dagger_rounds": self.dagger.rounds, "total": self.config.steps})
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.dagger.rows = Rows(*(state.arrays[f"dagger.{name}"].copy() for name in Rows._fields))
+        self.dagger.rounds = state.facts["dagger_rounds"]
+        if (share := state.facts["total"] / self.config.steps) < 1:  # extended: less of the run is behind us
+            self.rows_logged, self.checks_done = int(self.rows_logged * share), int(self.checks_done * share)
+            self.dagger.rounds = int(self.dagger.rounds * share)
+
+    def _own_boards(self, stream: Stream) -> Rows:
+        """Boards from fresh games of the student, with the teacher's labels."""
+        assert self.teacher
+        checks, random = self.settings.checks, np.random.default_rng([self.config.seed, stream])
+        seeds = stream_seeds(stream, self.config.seed, checks.own_games)
+        rows, _ = collect(self.agent, seeds, lambda boards: np.ones(len(boards), bool))
+        return label(self.teacher, rows.take(random.permutation(rows.size)[: checks.boards]))
+
+    def save(self) -> None:
+        if self.settings.checks.calibrate:
+            self.agent.calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
+        spec = self.spec.model_copy(update={"calibration": self.agent.calibration})
+        save_model(
+            self.folder, "twenty48.learners.distill.agent.load_agent", spec, module_arrays(self.student)
+        )
+
+    def summary(self) -> dict[str, Any]:
+        summary: dict[str, Any] = {
+            "parameters": sum(parameter.numel() for parameter in self.student.parameters()),
+            "latency_ms": 1000 * move_latency(self.agent),
+            "calibration": self.agent.calibration.model_dump(),
+        }
+        if self.held_out.size:
+            summary["heldout"] = assess(self.agent, self.held_out)
+        if self.teacher:
+            summary["own"] = assess(self.agent, self._own_boards(Stream.DIAGNOSTICS))
+        return summary

@@ -1,0 +1,120 @@
+"""Settings of distillation."""
+
+from collections.abc import Collection
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Positive, Settings, Text, Whole
+from twenty48.evaluation.objective import Objective
+from twenty48.learners.settings import AgentChoice, DatasetSource, ModelSource, RunConfig
+from twenty48.networks.contract import Network
+from twenty48.networks.optimisers import Betas, Optimiser
+from twenty48.networks.schedules import Schedule
+
+Batch = Annotated[Count, Field(le=2**20)]
+
+
+class Calibration(Settings):
+    """A logit that lies `gap` behind the best counts as `gap ** power / temperature` behind."""
+
+    temperature: Annotated[Positive, Field(ge=1e-3, le=1e3)] = 1
+    power: Annotated[Positive, Field(le=10)] = 1
+
+
+class StudentSpec(Settings):
+    """The spec in a student's model.json."""
+
+    network: Network
+    canonical: bool
+    has_values: bool = True  # false if the value head was never trained
+    calibration: Calibration = Calibration()
+    objective: Objective = Objective()  # of the value head
+    downgrade: bool = False
+    relative_values: bool = True
+    logit_share: NonNegative = 0  # of a move's value, that one logit stands for
+
+
+class Data(Settings):
+    source: DatasetSource
+    weight: Positive
+
+
+class Loss(Settings):
+    targets: Literal["hard", "soft"]
+    temperature: Positive
+    value_weight: NonNegative
+    value_target: Literal["returns", "action_values"]
+
+    def unused(self) -> Collection[str]:
+        return [*["temperature"] * (self.targets == "hard"), *["value_target"] * (not self.value_weight)]
+
+
+class Update(Settings):
+    name: Text
+    learning_rate: Positive
+    betas: Betas
+    weight_decay: NonNegative
+    max_grad_norm: Positive
+    batch_size: Batch
+    micro_batch: Batch
+    warmup_steps: Whole
+    final_share: Fraction
+    seconds: Positive | None
+
+    def unused(self) -> Collection[str]:
+        """These reach the run through its `optimiser` and `schedule`."""
+        return ("name", "betas", "weight_decay", "final_share")
+
+
+class Dagger(Settings):
+    share: Annotated[Fraction, Field(lt=1)]
+    start: Fraction
+    rounds: Count
+    games: GameCount
+    keep: Annotated[Fraction, Field(gt=0)]
+    tail: Annotated[Whole, Field(le=10_000)]
+    turn_boards: bool
+    capacity: Count
+
+    def unused(self) -> Collection[str]:
+        return () if self.share else type(self).model_fields.keys() - {"share"}
+
+
+class Checks(Settings):
+    times: Count
+    games: GameCount
+    own_games: GameCount
+    boards: Count
+    calibrate: bool
+
+
+class Distill(Settings):
+    teacher: AgentChoice | None
+    data: Annotated[dict[str, Data], Field(min_length=1)]
+    start_from: ModelSource | None
+    symmetry: Literal["none", "augment", "canonical"]
+    downgrade: bool
+    relative_values: bool
+    precision: Literal["auto", "bf16", "float32"]
+    compile: bool | Literal["auto"]
+    loss: Loss
+    optimiser: Update
+    dagger: Dagger
+    checks: Checks
+
+    @model_validator(mode="after")
+    def _has_a_teacher_if_needed(self) -> Self:
+        if not self.teacher and (self.dagger.share or self.checks.calibrate):
+            raise ValueError("DAgger and calibration need distill.teacher")
+        return self
+
+    def unused(self) -> Collection[str]:
+        return () if self.loss.value_weight else ("relative_values",)
+
+
+class DistillRun(RunConfig):
+    network: Network
+    optimiser: Optimiser
+    schedule: Schedule
+    distill: Distill

@@ -1,0 +1,159 @@
+"""A network as a student: its view of the boards, and what its value output means."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from twenty48.data.rows import SMALLEST_VALUE
+from twenty48.game.batch import afterstates, legal_moves
+from twenty48.game.boards import tile_values
+from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.move_features import pending_score, spawn_outcomes
+from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
+from twenty48.learners.distill.settings import StudentSpec
+from twenty48.networks.afterstate import AfterstateNetwork
+from twenty48.networks.weights import load_module, rebuild
+from twenty48.search.downgrading import downgraded
+from twenty48.storage.files import Arrays
+
+
+class Output(NamedTuple):
+    logits: torch.Tensor  # [N, 4], not yet masked
+    values: torch.Tensor  # in the student's own units, for its `value_loss`
+
+
+class Student(nn.Module, ABC):
+    def __init__(self, spec: StudentSpec, net: nn.Module) -> None:
+        super().__init__()
+        self.spec, self.net = spec, net
+
+    def view(self, boards: np.ndarray) -> np.ndarray:
+        """The boards as the other methods should be given them."""
+        return downgraded(boards, self.spec.objective.downgrade_exponent) if self.spec.downgrade else boards
+
+    @abstractmethod
+    def forward(self, boards: np.ndarray) -> Output: ...
+
+    @abstractmethod
+    def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        """The mean loss against action values [N, 4] in points, which are NaN where unknown."""
+
+    @abstractmethod
+    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+        """The value function for a search, in points."""
+
+    def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
+        """Start the value head near a sample of its targets, if this kind of student gains from it."""
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
+
+
+class AfterstateStudent(Student):
+    """A logit and a value for each afterstate.
+
+    Moves differ by a hundredth of their value, and the logits know those differences already. So a value is
+    a level, learned for each sum of tiles, times a factor from the logit, which a second output corrects.
+    """
+
+    LEVEL_POINTS, CORRECTION = 100_000, 0.02  # for a unit of a level, and of the second output
+    LEVELS, SUM_PER_LEVEL = 512, 128
+    TOLERANCE = 0.03  # the error in a value's logarithm beyond which its loss grows linearly
+    OFFSET_POINTS = 4000  # for a unit of the second output, without `relative_values`
+
+    net: AfterstateNetwork
+
+    def __init__(self, spec: StudentSpec, net: AfterstateNetwork) -> None:
+        super().__init__(spec, net)
+        net.canonical |= spec.canonical
+        self.levels = nn.Parameter(torch.ones(self.LEVELS))
+
+    def forward(self, boards: np.ndarray) -> Output:
+        outputs = self.net.per_move(afterstates(boards)).float()
+        return Output(outputs[..., 0], outputs)
+
+    def _level_index(self, boards: np.ndarray) -> torch.Tensor:
+        sums = tile_values(boards).sum(axis=(1, 2))
+        return self.tensor(np.minimum(sums // self.SUM_PER_LEVEL, self.LEVELS - 1))
+
+    def _learned(self, outputs: torch.Tensor, boards: np.ndarray) -> torch.Tensor:
+        """Values [N, M] without the pending score, from outputs [N, M, 2] for afterstates of these boards."""
+        level = self.LEVEL_POINTS * self.levels.index_select(0, self._level_index(boards))[:, None]
+        # Detached, or the value loss would bend the policy to fit what all moves have in common.
+        logits, corrections = outputs[..., 0].detach(), outputs[..., 1]
+        if not self.spec.relative_values:
+            return level + self.OFFSET_POINTS * corrections
+        return level.abs() * (self.spec.logit_share * logits + self.CORRECTION * corrections).exp()
+
+    def _pending(self, boards: np.ndarray) -> torch.Tensor:
+        """The part of a value in the game's points that is as good as earned, and needs no learning."""
+        return self.tensor(pending_score(boards) * (not self.spec.objective.move_reward))
+
+    def _log_errors(self, outputs: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        """0 where the target is unknown."""
+        wanted = (targets.nan_to_num() - self._pending(boards)[:, None]).clamp(min=SMALLEST_VALUE)
+        return ~targets.isnan() * (self._learned(outputs, boards).clamp(min=1) / wanted).log()
+
+    @torch.no_grad()
+    def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
+        errors = self._log_errors(self(boards).values, boards, targets)
+        if (known := ~targets.isnan()).any():
+            index = self._level_index(boards)[:, None].expand(-1, 4)[known]
+            overall = errors[known].mean().expand(self.LEVELS)
+            self.levels.div_(overall.scatter_reduce(0, index, errors[known], "mean").exp())
+
+    def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        errors = self._log_errors(values, boards, targets)
+        return _huber(errors / self.TOLERANCE).sum() / (3 * len(boards))  # about three moves are legal
+
+    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+        return (
+            (self._pending(boards) + self._learned(self.net.score(boards)[:, None], boards)[:, 0])
+            .cpu()
+            .numpy()
+        )
+
+
+class BoardStudent(Student):
+    """Any network. Its value output is log(1 + the board's value) / 10."""
+
+    LOG_SCALE = 10
+    BOARDS_AT_ONCE = 1024
+
+    def forward(self, boards: np.ndarray) -> Output:
+        symmetries = canonical_symmetries(boards) if self.spec.canonical else np.zeros(len(boards), np.int64)
+        logits, values = self.net(self.tensor(transform(boards, symmetries)))
+        return Output(logits.float().gather(1, self.tensor(TRANSFORMED_MOVE[symmetries])), values.float())
+
+    def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
+        best = targets.nan_to_num().amax(dim=1).clamp(min=0)
+        return (_huber(values - best.log1p() / self.LOG_SCALE) * ~targets.isnan().all(dim=1)).mean()
+
+    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+        outcomes, origins, chances = spawn_outcomes(boards)
+        parts = np.split(outcomes, range(self.BOARDS_AT_ONCE, len(outcomes), self.BOARDS_AT_ONCE))
+        logs = np.concatenate([self(part).values.cpu().numpy() for part in parts])
+        values = np.expm1(self.LOG_SCALE * logs.astype(float)) * legal_moves(outcomes).any(axis=1)
+        return np.bincount(origins, chances * values, len(boards)).astype(np.float32)
+
+
+def as_student(spec: StudentSpec, net: nn.Module) -> Student:
+    """A network whose outputs depend on the afterstate alone can learn a value for each move."""
+    if isinstance(net, AfterstateNetwork) and net.by_gain is None and net.levels is None:
+        return AfterstateStudent(spec, net)
+    return BoardStudent(spec, net)
+
+
+def load_student(spec: StudentSpec, arrays: Arrays) -> Student:
+    own = {name.removeprefix("net."): array for name, array in arrays.items() if name.startswith("net.")}
+    student = as_student(spec, rebuild(spec.network, own))
+    load_module(student, arrays)
+    return student.eval()
+
+
+def _huber(errors: torch.Tensor) -> torch.Tensor:
+    return functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")

@@ -1,0 +1,1 @@
+"""A dataset of labelled boards as a learner."""

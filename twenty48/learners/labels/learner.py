@@ -1,0 +1,100 @@
+"""Making a dataset as a run: a shard a step, so that memory is flat and a stop loses one shard at most."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import shipped
+from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
+from twenty48.data.labelling import BoltzmannAgent, collect, label
+from twenty48.data.rows import Rows
+from twenty48.evaluation.scores import recent_play
+from twenty48.game.generators import Stream, stream_seeds
+from twenty48.learners.base import Learner, Metrics
+from twenty48.learners.labels.settings import LabelsRun
+from twenty48.learners.state import State
+from twenty48.storage import record
+
+_MOST_EMPTY_SHARDS = 200  # in a row
+
+
+@shipped
+class LabelsLearner(Learner):
+    config_class = LabelsRun
+    config: LabelsRun
+    unit = "Rows"
+    product = "dataset"
+    uses_torch = False
+
+    def __init__(self, config: LabelsRun, folder: Path) -> None:
+        super().__init__(config, folder)
+        self.labels = config.labels
+        self.teacher = self.player = self.labels.teacher.load()
+        if self.labels.plays_shallower:
+            self.player = self.labels.teacher.model_copy(update={"depth": self.labels.play_depth}).load()
+        self.noise = self.labels.noise if self.player.gives_values else 0
+        self.source = Dataset(self.labels.relabel) if self.labels.relabel else None
+        self.shards: list[Shard] = []
+
+    @property
+    def finished(self) -> bool:
+        exhausted = self.source is not None and len(self.shards) == len(self.source.manifest.shards)
+        return exhausted or super().finished
+
+    def advance(self) -> Metrics:
+        number = len(self.shards)
+        rows, metrics = self._boards(number)
+        if self.source or self.noise or self.player is not self.teacher:
+            rows = label(self.teacher, rows, turn_boards=self.labels.turn_boards)
+        self.shards.append(write_shard(self.folder, number, rows))
+        self.steps += rows.size
+        if (
+            not self.source
+            and not any(s.rows for s in self.shards[-_MOST_EMPTY_SHARDS:])
+            and number >= _MOST_EMPTY_SHARDS
+        ):
+            raise InputError(f"{_MOST_EMPTY_SHARDS} shards in a row kept no board: raise labels.keep")
+        return {**metrics, "labels/shards": len(self.shards)} if rows.size else {}
+
+    def _boards(self, number: int) -> tuple[Rows, Metrics]:
+        labels, random = self.labels, np.random.default_rng([self.config.seed, Stream.LABELLING, number])
+
+        def keep(boards: np.ndarray) -> np.ndarray:
+            share: Any = labels.keep
+            if labels.late_keep:
+                share = np.where(
+                    boards.max(axis=(1, 2)) >= np.log2(labels.late_from), labels.late_keep, share
+                )
+            return random.random(len(boards)) < share
+
+        if self.source:
+            rows = self.source.shard(number)
+            self.source.shard.cache_clear()  # each is read once
+            return rows.take(keep(rows.boards)), {}
+        first = number * labels.games_per_shard
+        seeds = stream_seeds(Stream.LABELLING, self.config.seed, labels.games_per_shard, first=first)
+        player = BoltzmannAgent(self.player, self.noise, random) if self.noise else self.player
+        rows, games = collect(player, seeds, keep)
+        return rows._replace(games=rows.games + first), recent_play(games.score, games.max_tile)
+
+    def state(self) -> State:
+        return State({}, {"shards": [shard.model_dump() for shard in self.shards]})
+
+    def restore(self, state: State) -> None:
+        self.shards = [Shard(**shard) for shard in state.facts["shards"]]
+        self.steps = sum(shard.rows for shard in self.shards)
+
+    def save(self) -> None:
+        teacher = self.labels.teacher.model_dump(exclude={"timeout"})
+        if isinstance(teacher["agent"], str):  # by its content, not by where it lay
+            teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
+        has_values, objective = self.teacher.gives_values, self.teacher.objective
+        write_manifest(
+            self.folder,
+            Manifest(teacher=teacher, has_values=has_values, objective=objective, shards=self.shards),
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return {"rows": self.steps, "held_out_rows": sum(shard.held_out for shard in self.shards)}

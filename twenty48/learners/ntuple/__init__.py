@@ -1,0 +1,1 @@
+"""An n-tuple network, learned by temporal differences: the teacher."""

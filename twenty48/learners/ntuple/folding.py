@@ -1,0 +1,37 @@
+"""A tuple that lies inside a longer one speeds up learning, but play need not look it up."""
+
+import numpy as np
+
+from twenty48.learners.ntuple.settings import Tables
+
+
+def folded(tables: Tables, weights: np.ndarray) -> tuple[Tables, np.ndarray]:
+    """The same value function with fewer tuples: each is added into a longer one that contains it."""
+    kept = [cells for cells in tables.tuples if not any({*cells} < {*other} for other in tables.tuples)]
+    if kept == tables.tuples:
+        return tables, weights
+    fewer = Tables(tuples=kept, stage_tiles=tables.stage_tiles)
+    result = np.zeros(fewer.size, np.float32)
+    for source, target in zip(
+        weights.reshape(-1, tables.stage_size), result.reshape(-1, fewer.stage_size), strict=True
+    ):
+        hosts = _by_digit(fewer, target)
+        for table, digits in _by_digit(tables, source):
+            host, host_digits = next((h, d) for h, d in hosts if {*digits} <= {*d})
+            order = [digits.index(digit) for digit in host_digits if digit in digits]
+            host += table.transpose(order).reshape([4 if digit in digits else 1 for digit in host_digits])
+    return fewer, result
+
+
+def _by_digit(tables: Tables, stage: np.ndarray) -> list[tuple[np.ndarray, list[str]]]:
+    """Each table as a view with an axis for every two bits of its index, and whose bits they are."""
+    views = []
+    for cells, table in zip(tables.tuples, np.split(stage, np.cumsum(tables.table_sizes)[:-1]), strict=True):
+        pairs = [cells[i : i + 2].ljust(2, "-") for i in range(0, len(cells), 2)]  # "-" is an odd cell's gap
+        digits = [cell + half for pair in pairs for half in ("low", "high") for cell in pair][::-1]
+        digits = [digit for digit in digits if digit != "-high"]
+        view = table.reshape([4] * len(digits))[
+            tuple(0 if digit == "-low" else slice(None) for digit in digits)
+        ]
+        views.append((view, [digit for digit in digits if digit != "-low"]))
+    return views

@@ -1,0 +1,124 @@
+"""N-tuple training as a learner. Threads share the tables without locks."""
+
+from pathlib import Path
+
+import numpy as np
+
+from twenty48.core.errors import Diverged
+from twenty48.core.parts import shipped
+from twenty48.evaluation.loading import save_model
+from twenty48.evaluation.scores import recent_play
+from twenty48.game.generators import Stream, stream_seeds
+from twenty48.game.jit import parallel
+from twenty48.learners.base import Learner, Metrics
+from twenty48.learners.ntuple import td
+from twenty48.learners.ntuple.folding import folded
+from twenty48.learners.ntuple.memory import huge_zeros
+from twenty48.learners.ntuple.network import BASELINE_SIZE, layout
+from twenty48.learners.ntuple.settings import ModelSpec, TeacherRun
+from twenty48.learners.state import State
+
+_ROWS = 200  # of metrics in a run
+_MOVES_PER_SLICE = 250_000  # for each thread: under a second
+_MOVES_PER_TASK = 8192
+_ABSURD_ERROR = 1e8  # points: no game scores 4 million
+
+
+@shipped
+class TeacherLearner(Learner):
+    config_class = TeacherRun
+    config: TeacherRun
+    unit = "Moves"
+    uses_torch = False
+
+    def __init__(self, config: TeacherRun, folder: Path) -> None:
+        super().__init__(config, folder)
+        teacher = config.teacher
+        self.tables = teacher.tables
+        self.weights = huge_zeros(self.tables.size)
+        self.coherence = huge_zeros(2 * self.tables.size) if teacher.coherence else np.zeros(0, np.float32)
+        self.baseline = np.zeros(BASELINE_SIZE if teacher.baseline_rate else 0, np.float32)
+        if teacher.initial_value:
+            self.weights[: self.tables.stage_size] = teacher.initial_value / (8 * len(teacher.tuples))
+        self.stages = 1  # in use so far
+        self.players = td.new_players(stream_seeds(Stream.TRAINING, config.seed, config.threads or 1))
+
+    @property
+    def rule(self) -> td.Rule:
+        teacher, left = self.config.teacher, 1 - self.steps / self.config.steps
+        share = min(1, left / teacher.cooldown) if teacher.cooldown else 1
+        return td.Rule(
+            learning_rate=teacher.learning_rate * share,
+            trace_decay=teacher.trace_decay,
+            horizon=teacher.horizon,
+            retry=teacher.retry,
+            baseline_rate=float(teacher.baseline_rate * share),
+            move_reward=teacher.objective.move_reward,
+            downgrade_exponent=teacher.objective.downgrade_exponent,
+        )
+
+    def advance(self) -> Metrics:
+        threads, total = len(self.players.board), self.config.steps
+        row_every = -(-total // _ROWS)
+        moves = min(threads * _MOVES_PER_SLICE, row_every - self.steps % row_every, total - self.steps)
+        shape, rule, errors = layout(self.tables, self.stages), self.rule, np.zeros(threads)
+        tables = td.Learned(self.weights, self.coherence, self.baseline)
+        # Threads take tasks from one queue, so none waits for a slower one.
+        tasks = iter([min(_MOVES_PER_TASK, moves - done) for done in range(0, moves, _MOVES_PER_TASK)])
+
+        def train(start: int, stop: int) -> None:
+            for i in range(start, stop):
+                player = td.Player(*(array[i] for array in self.players))
+                errors[i] = sum(td.train(tables, shape, rule, player, task) for task in tasks)
+
+        parallel(train, threads, grain=1)
+        if not (error := errors.sum() / moves) < _ABSURD_ERROR:
+            raise Diverged(f"training diverged at move {self.steps + moves:,}: lower teacher.learning_rate")
+        self.steps += moves
+        self._promote()
+        return self._metrics(error) if self.steps % row_every == 0 or self.finished else {}
+
+    def _promote(self) -> None:
+        """A stage whose time has come starts as a copy of the stage below it.
+
+        That includes the coherence: at a fresh rate of 1, the first updates would wreck the copied weights.
+        """
+        for stage in self.config.teacher.stages[self.stages - 1 :]:
+            if self.steps >= stage.start * self.config.steps:
+                for table in (self.weights, self.coherence):
+                    by_stage = table.reshape(1 + len(self.tables.stage_tiles), -1)
+                    by_stage[self.stages] = by_stage[self.stages - 1]
+                self.stages += 1
+
+    def _metrics(self, error: float) -> Metrics:
+        rings = zip(self.players.recent, self.players.counts[:, td.GAMES], strict=True)
+        scores, exponents = np.concatenate([ring[:games] for ring, games in rings]).T
+        rate = self.rule.learning_rate
+        return {**recent_play(scores, 2**exponents), "train/td_error": error, "train/learning_rate": rate}
+
+    def _tables_in_use(self) -> dict[str, np.ndarray]:
+        size = self.stages * self.tables.stage_size
+        tables = {"weights": self.weights[:size], "coherence": self.coherence[: 2 * size]}
+        return tables | ({"baseline": self.baseline} if len(self.baseline) else {})
+
+    def state(self) -> State:
+        return State(
+            self._tables_in_use() | self.players._asdict(), {"steps": self.steps, "stages": self.stages}
+        )
+
+    def restore(self, state: State) -> None:
+        self.steps, self.stages = state.facts["steps"], state.facts["stages"]
+        for name, table in self._tables_in_use().items():
+            table[:] = state.arrays[name]
+        for name, array in self.players._asdict().items():
+            kept = state.arrays[name][: len(array)]  # the number of threads may have changed
+            array[: len(kept)] = kept
+
+    def save(self) -> None:
+        tables, weights = folded(self.tables, self.weights)
+        baseline = self.baseline.copy()
+        if baseline.any():  # at a tile sum that training never met, living on must still beat losing
+            baseline[baseline == 0] = baseline[baseline != 0].mean()
+        network = ModelSpec(**tables.model_dump(), objective=self.config.teacher.objective)
+        arrays = {"weights": weights, "baseline": baseline}
+        save_model(self.folder, "twenty48.learners.ntuple.agent.load_agent", network, arrays)

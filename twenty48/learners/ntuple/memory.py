@@ -1,0 +1,30 @@
+"""Help for loops that wait on memory: huge pages and prefetch."""
+
+import mmap
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from twenty48.game.lanes import I8, I32, call_llvm
+from twenty48.storage.files import with_huge_pages
+
+
+def huge_zeros(count: int) -> np.ndarray:
+    """float32 zeros on huge pages where the system has them. Untouched parts take no memory."""
+    return np.frombuffer(with_huge_pages(mmap.mmap(-1, 4 * count, access=mmap.ACCESS_COPY)), np.float32)
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start to fetch an element of a flat array into the second-level cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        element = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        pointer = builder.bitcast(element, I8.as_pointer())
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(2), I32(1))
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), emit

@@ -1,0 +1,158 @@
+"""An n-tuple network: an afterstate's value is the sum of one weight per tuple and symmetry.
+
+A baseline, looked up by the sum of the tiles, may be added. Every move leaves that sum alike, so the baseline
+takes the part of the value that cannot change a choice, and the tuples learn only what can.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from twenty48.game.jit import inline, kernel
+from twenty48.game.lanes import (
+    I8,
+    I32,
+    LANES,
+    VECTOR,
+    Lanes,
+    both,
+    constant,
+    either,
+    greater,
+    largest,
+    load,
+    operation,
+    permute,
+    splat,
+    store,
+    sum_tiles_by_four,
+    where,
+)
+from twenty48.game.symmetry import CELL_ORDER
+from twenty48.learners.ntuple.memory import prefetch
+from twenty48.learners.ntuple.settings import Tables
+
+BASELINE_SIZE = 2**15  # entries, one for every 8 of the tile sum
+
+
+class Layout(NamedTuple):
+    """How a board becomes indices.
+
+    Each byte of an index holds two cells, with their exponents' low two bits in its low half. A cache line
+    then holds the small tiles of two cells, which occur together, and not all 16 tiles of one.
+    """
+
+    # uint8 [2 · tuples, 4, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
+    # of each pair, the second, a mask for the tuple's length, and its table's offset.
+    blocks: np.ndarray
+    stage_offsets: np.ndarray  # uint32 [32], by largest exponent
+
+
+def layout(tables: Tables, stages: int | None = None) -> Layout:
+    """With `stages`, only that many are in use, and the last of them serves all larger tiles."""
+    blocks = np.zeros((len(tables.tuples), 2, 4, 16), np.uint8)
+    offset = 0
+    for block, name, size in zip(blocks, tables.tuples, tables.table_sizes, strict=True):
+        cells = CELL_ORDER[:, [int(cell, 16) for cell in name.ljust(8, "0")]]
+        block[:, 0], block[:, 1] = cells[:, 0::2].reshape(2, 16), cells[:, 1::2].reshape(2, 16)
+        block[:, 2:].view("<u4")[:] = [
+            [sum(0x33 << (8 * (i // 2) + 2 * (i % 2)) for i in range(len(name)))],
+            [offset],
+        ]
+        offset += size
+    tiles = tables.stage_tiles[: None if stages is None else stages - 1]
+    stage = np.searchsorted(tiles, 2 ** np.arange(32), side="right")
+    return Layout(blocks.reshape(-1, 4, 16), (stage * tables.stage_size).astype(np.uint32))
+
+
+@operation(LANES, LANES)
+def _times_four(builder: Any, lanes: Any) -> Any:
+    return builder.shl(lanes, constant(I8, [2] * 16))
+
+
+@operation(LANES, LANES, LANES, types.uint32)
+def _add_words(builder: Any, first: Any, second: Any, scalar: Any) -> Any:
+    """The sum as four 32-bit words."""
+    words = ir.VectorType(I32, 4)
+    single = builder.insert_element(words(None), scalar, I32(0))
+    total = builder.shuffle_vector(single, single, constant(I32, [0] * 4))
+    for lanes in (first, second):
+        total = builder.add(total, builder.bitcast(lanes, words))
+    return builder.bitcast(total, VECTOR)
+
+
+@inline
+def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int) -> None:
+    """Fill a row of a uint32 [rows, lookups] array, given as its bytes. Tiles above 32768 read as 32768."""
+    blocks = shape.blocks
+    stage_offset = shape.stage_offsets[np.uint64(largest(board))]
+    clipped = where(greater(board, splat(15)), splat(15), board)
+    low = either(both(clipped, splat(0b0011)), _times_four(both(clipped, splat(0b1100))))
+    high = _times_four(low)
+    for i in range(len(blocks)):
+        packed = either(permute(low, load(blocks, 4 * i)), permute(high, load(blocks, 4 * i + 1)))
+        indices = _add_words(both(packed, load(blocks, 4 * i + 2)), load(blocks, 4 * i + 3), stage_offset)
+        store(index_bytes, row * len(blocks) + i, indices)
+
+
+@inline
+def baseline_index(board: Lanes) -> np.uint64:
+    a, b, c, d = sum_tiles_by_four(board, splat(0))
+    return np.uint64(min((a + b + c + d) >> 3, BASELINE_SIZE - 1))
+
+
+@inline
+def fetch(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
+    for start in range(0, len(indices), 8):
+        for i in range(8):
+            prefetch(table, stride * indices[np.uint64(start + i)])
+
+
+@inline
+def total(weights: np.ndarray, indices: np.ndarray) -> np.float32:
+    value = np.float32(0)
+    for start in range(0, len(indices), 8):
+        value += _four(weights, indices, start) + _four(weights, indices, start + 4)
+    return value
+
+
+@inline
+def _four(weights: np.ndarray, indices: np.ndarray, start: int) -> np.float32:
+    # Unsigned positions spare Numba's check for negative ones.
+    a, b = weights[indices[np.uint64(start)]], weights[indices[np.uint64(start + 1)]]
+    c, d = weights[indices[np.uint64(start + 2)]], weights[indices[np.uint64(start + 3)]]
+    return (a + b) + (c + d)
+
+
+@kernel
+def afterstate_values(
+    boards: np.ndarray, weights: np.ndarray, baseline: np.ndarray, shape: Layout
+) -> np.ndarray:
+    """`baseline` may be empty."""
+    values = np.empty(len(boards), np.float32)
+    indices = np.empty((4, 4 * len(shape.blocks)), np.uint32)
+    _pipeline(boards, weights, shape, indices, indices.view(np.uint8), values)
+    if len(baseline):
+        for i in range(len(boards)):
+            values[i] += baseline[baseline_index(load(boards, i))]
+    return values
+
+
+@inline
+def _pipeline(
+    boards: np.ndarray,
+    weights: np.ndarray,
+    shape: Layout,
+    indices: np.ndarray,
+    index_bytes: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Each board's weights are fetched three boards before they are summed."""
+    for i in range(len(boards) + 3):
+        if i < len(boards):
+            write_indices(load(boards, i), shape, index_bytes, i & 3)
+            fetch(weights, indices[i & 3], 1)
+        if i >= 3:
+            values[i - 3] = total(weights, indices[(i - 3) & 3])

@@ -1,0 +1,92 @@
+"""Settings of the n-tuple teacher."""
+
+import itertools
+from typing import Annotated, Self
+
+import psutil
+from pydantic import AfterValidator, Field, model_validator
+
+from twenty48.core.errors import InputError
+from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
+from twenty48.evaluation.objective import Objective, Tile
+from twenty48.learners.settings import RunConfig
+
+MAX_WEIGHTS = 2**32  # kernels index the tables with 32 bits
+
+
+def _distinct_cells(cells: str) -> str:
+    if len(set(cells)) < len(cells):
+        raise ValueError("should name each cell once")
+    return cells
+
+
+Cells = Annotated[str, Field(pattern="^[0-9a-f]{1,8}$"), AfterValidator(_distinct_cells)]
+Tuples = Annotated[list[Cells], Field(min_length=1, max_length=64)]
+
+
+class Tables(Settings):
+    """The shape of an n-tuple network."""
+
+    tuples: Tuples
+    stage_tiles: Annotated[list[Tile], Field(max_length=16)]
+
+    @property
+    def table_sizes(self) -> list[int]:
+        """Cells are packed in pairs, which leaves gaps around an odd one."""
+        return [16 ** len(cells) * 4 ** (len(cells) % 2) for cells in self.tuples]
+
+    @property
+    def stage_size(self) -> int:
+        return sum(self.table_sizes)
+
+    @property
+    def size(self) -> int:
+        return self.stage_size * (1 + len(self.stage_tiles))
+
+
+class ModelSpec(Tables):
+    """The spec in a teacher's model.json."""
+
+    objective: Objective
+
+
+class Stage(Settings):
+    tile: Tile
+    start: Fraction
+
+
+class Teacher(Settings):
+    tuples: Tuples
+    stages: Annotated[list[Stage], Field(max_length=16)]
+    learning_rate: Annotated[Positive, Field(le=1000)]
+    cooldown: Fraction
+    trace_decay: Fraction
+    coherence: bool
+    horizon: Annotated[Count, Field(le=4096)]
+    retry: Annotated[Fraction, Field(lt=1)]
+    initial_value: Annotated[NonNegative, Field(le=1e7)]
+    baseline_rate: Fraction
+    objective: Objective
+
+    @model_validator(mode="after")
+    def _stages_rise(self) -> Self:
+        if any(a.tile >= b.tile or a.start > b.start for a, b in itertools.pairwise(self.stages)):
+            raise ValueError("stages should rise in tile, and none may start before the one below it")
+        return self
+
+    @property
+    def tables(self) -> Tables:
+        return Tables(tuples=self.tuples, stage_tiles=[stage.tile for stage in self.stages])
+
+
+class TeacherRun(RunConfig):
+    teacher: Teacher
+
+    def preflight(self) -> None:
+        size = self.teacher.tables.size
+        needed, memory = size * (12 if self.teacher.coherence else 4), psutil.virtual_memory().total
+        if needed > 0.9 * memory or size > MAX_WEIGHTS:
+            raise InputError(
+                f"teacher.tuples needs {needed / 1e9:.1f} GB for {size:,} weights; this machine has "
+                f"{memory / 1e9:.1f} GB and the limit is {MAX_WEIGHTS:,}: use fewer or shorter tuples"
+            )

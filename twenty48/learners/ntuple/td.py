@@ -1,0 +1,209 @@
+"""Afterstate TD(λ) with temporal coherence: one thread's share of training."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from twenty48.game.batch import new_boards
+from twenty48.game.generators import draw, generators
+from twenty48.game.jit import inline, kernel
+from twenty48.game.lanes import Lanes, largest, load, pick, store
+from twenty48.game.rules import differs, new_board, slide_all, spawn
+from twenty48.learners.ntuple.network import Layout, baseline_index, fetch, total, write_indices
+from twenty48.search.downgrading import downgrade
+from twenty48.search.plies import reward
+
+RECENT_GAMES = 1000
+TRAIL = 128  # positions kept of a game, one for each horizon
+SCORE, GAMES, TRAIL_START, TRAIL_END, IS_RETRY, TOP_TILES = range(6)
+_TINY = np.float32(1e-20)  # makes the coherence of an untouched weight 1
+
+
+class Rule(NamedTuple):
+    learning_rate: float
+    trace_decay: float
+    horizon: int
+    retry: float
+    baseline_rate: float = 0.0
+    move_reward: float = 0.0
+    downgrade_exponent: int = 15
+
+
+class Learned(NamedTuple):
+    """What all threads share."""
+
+    weights: np.ndarray
+    coherence: np.ndarray  # each weight's signed and absolute error sums in turn; empty for plain TD
+    baseline: np.ndarray  # may be empty
+
+
+class Stretch(NamedTuple):
+    """The moves since the last update."""
+
+    indices: np.ndarray  # uint32 [4 · moves, lookups]: of each afterstate that was considered
+    index_bytes: np.ndarray  # the same memory
+    rows: np.ndarray  # of `indices`: the afterstates that were chosen
+    sums: np.ndarray  # positions in the baseline
+    rewards: np.ndarray
+
+
+class Player(NamedTuple):
+    """One thread's game in progress and its latest results. Kernels change the arrays in place."""
+
+    board: np.ndarray  # uint8 [1, 4, 4]
+    generator: np.ndarray  # uint64 [1]
+    counts: np.ndarray  # int64, indexed by SCORE and the rest
+    recent: np.ndarray  # int64 [RECENT_GAMES, 2]: a ring of final scores and largest exponents
+    trail: np.ndarray  # uint8 [TRAIL, 4, 4]: a ring of the game's earlier positions
+
+
+def new_players(seeds: np.ndarray) -> Player:
+    """Players at the start of their first games, stacked: each array has a row for each."""
+    states, count = generators(seeds), len(seeds)
+    return Player(
+        board=new_boards(states)[:, None],
+        generator=states[:, None],
+        counts=np.zeros((count, 16), np.int64),  # padded, so that threads share no cache line
+        recent=np.zeros((count, RECENT_GAMES, 2), np.int64),
+        trail=np.zeros((count, TRAIL, 4, 4), np.uint8),
+    )
+
+
+@kernel
+def train(learned: Learned, shape: Layout, rule: Rule, player: Player, moves: int) -> float:
+    """Play and learn for exactly `moves` moves, and return the sum of absolute errors.
+
+    Up to `horizon` moves are played and then updated last to first, while their weights are still cached.
+    """
+    length = rule.horizon + 1
+    indices = np.empty((4 * length, 4 * len(shape.blocks)), np.uint32)
+    rows, sums, rewards = (
+        np.empty(length, np.int64),
+        np.empty(length, np.uint64),
+        np.empty(length, np.float32),
+    )
+    stretch = Stretch(indices, indices.view(np.uint8), rows, sums, rewards)
+    return _train(learned, shape, rule, player, moves, stretch)
+
+
+@inline
+def _train(
+    learned: Learned, shape: Layout, rule: Rule, player: Player, moves: int, stretch: Stretch
+) -> float:
+    board, state = load(player.board, 0), player.generator[0]
+    errors = 0.0
+    while moves > 0:
+        _extend_trail(player, board)
+        played, made_top_tile = 0, False
+        while True:
+            # Waiting for the horizon lets the top tile be seen, as a search will see it, before it is halved.
+            if played == rule.horizon and largest(board) >= rule.downgrade_exponent:
+                board, made_top_tile = downgrade(board, rule.downgrade_exponent), True
+            move, afterstate, gain, value = _best_move(
+                board, learned.weights, shape, rule, stretch, 4 * played
+            )
+            if len(learned.baseline) and move >= 0:
+                stretch.sums[played] = baseline_index(board)
+                value += learned.baseline[stretch.sums[played]]
+            if move < 0 or played == rule.horizon or played == moves:
+                break
+            stretch.rows[played], stretch.rewards[played] = 4 * played + move, reward(gain, rule.move_reward)
+            player.counts[SCORE] += gain
+            board, state = spawn(afterstate, state)
+            played += 1
+        errors += _learn(learned, rule, stretch, played, value)
+        moves -= played
+        if move < 0 or (made_top_tile and player.counts[IS_RETRY]):
+            board, state = _next_game(player, board, state, rule)
+        elif made_top_tile:
+            player.counts[TOP_TILES] += 1
+    store(player.board, 0, board)
+    player.generator[0] = state
+    return errors
+
+
+@inline
+def _extend_trail(player: Player, board: Lanes) -> None:
+    counts = player.counts
+    store(player.trail, counts[TRAIL_END] % TRAIL, board)
+    counts[TRAIL_END] += 1
+    counts[TRAIL_START] = max(counts[TRAIL_START], counts[TRAIL_END] - TRAIL)
+
+
+@inline
+def _next_game(player: Player, lost: Lanes, state: np.uint64, rule: Rule) -> tuple[Lanes, np.uint64]:
+    """A new game, or with probability `retry` an earlier position of the lost one, which is not scored.
+
+    Games are lost at a few hard moments, most moves are easy, and retries go where the learning is. A retry
+    also ends when it makes the tile that is downgraded.
+    """
+    counts = player.counts
+    if not counts[IS_RETRY]:
+        slot = counts[GAMES] % RECENT_GAMES
+        top = rule.downgrade_exponent if counts[TOP_TILES] else 0
+        player.recent[slot, 0], player.recent[slot, 1] = counts[SCORE], max(largest(lost), top)
+        counts[GAMES] += 1
+    random, state = draw(state)
+    back = 2 << np.int64((random & np.uint64(0xFFFF)) % np.uint64(5))  # 2 to 32 horizons
+    counts[SCORE] = counts[TOP_TILES] = 0
+    counts[IS_RETRY] = random < rule.retry * 2.0**64 and counts[TRAIL_END] - back >= counts[TRAIL_START]
+    if counts[IS_RETRY]:
+        counts[TRAIL_END] -= back
+        return load(player.trail, counts[TRAIL_END] % TRAIL), state
+    counts[TRAIL_START] = counts[TRAIL_END] = 0
+    return new_board(state)
+
+
+@inline
+def _best_move(
+    board: Lanes, weights: np.ndarray, shape: Layout, rule: Rule, stretch: Stretch, row: int
+) -> tuple[int, Lanes, int, np.float32]:
+    """The move, its afterstate, gain and action value. When the game is over, move -1 and value 0."""
+    afterstates, gains = slide_all(board)
+    indices, legal = stretch.indices, 0
+    for move in range(4):
+        if differs(pick(afterstates, move), board):
+            legal |= 1 << move
+            write_indices(pick(afterstates, move), shape, stretch.index_bytes, row + move)
+            fetch(weights, indices[row + move], 1)
+    best, best_value = -1, np.float32(0)
+    for move in range(4):
+        if legal >> move & 1:
+            value = reward(pick(gains, move), rule.move_reward) + total(weights, indices[row + move])
+            # The first legal move always counts, so that NaN cannot stall a game.
+            if best < 0 or value > best_value:
+                best, best_value = move, value
+    return best, pick(afterstates, best & 3), pick(gains, best & 3), best_value
+
+
+@inline
+def _learn(learned: Learned, rule: Rule, stretch: Stretch, played: int, target: np.float32) -> float:
+    weights, coherence, baseline = learned
+    indices, rows = stretch.indices, stretch.rows
+    rate, decay = np.float32(rule.learning_rate / indices.shape[1]), np.float32(rule.trace_decay)
+    errors = 0.0
+    for t in range(played - 1, -1, -1):
+        touched = indices[rows[t]]
+        if len(coherence) and t >= 2:
+            fetch(coherence, indices[rows[t - 2]], 2)
+        value = total(weights, touched)
+        if len(baseline):
+            value += baseline[stretch.sums[t]]
+            baseline[stretch.sums[t]] += np.float32(rule.baseline_rate) * (target - value)
+        error = target - value
+        change, moved = rate * error, np.float32(0)
+        if len(coherence):
+            for index in touched:
+                signed, absolute = np.uint64(2) * index, np.uint64(2) * index + np.uint64(1)
+                share = (abs(coherence[signed]) + _TINY) / (coherence[absolute] + _TINY)
+                weights[index] += share * change
+                moved += share
+                coherence[signed] += error
+                coherence[absolute] += abs(error)
+        else:
+            for index in touched:
+                weights[index] += change
+            moved = np.float32(len(touched))
+        errors += float(abs(error))
+        target = stretch.rewards[t] + decay * target + (np.float32(1) - decay) * (value + moved * change)
+    return errors

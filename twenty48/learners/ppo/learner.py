@@ -1,0 +1,181 @@
+"""PPO as a learner: one rollout and one update at a time."""
+
+import math
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecNormalize
+
+from twenty48.core import interrupt
+from twenty48.core.errors import Diverged
+from twenty48.core.parts import shipped
+from twenty48.envs.sb3 import Game2048VecEnv
+from twenty48.evaluation.scores import recent_play
+from twenty48.learners.base import Learner, Metrics
+from twenty48.learners.ppo.algorithm import FastMaskablePPO
+from twenty48.learners.ppo.policy import BoardPolicy
+from twenty48.learners.ppo.settings import PPORun
+from twenty48.learners.state import State, capture, restored
+from twenty48.networks.agent import save_network
+from twenty48.networks.allocator import keep_freed_memory
+
+_MINIBATCHES_PER_NORM = 64  # gradient norms cost about two minibatches, so short updates skip some
+_NEGLIGIBLE = 1e-20
+_SB3_METRICS = (
+    *("value_loss", "approx_kl", "clip_fraction", "learning_rate", "policy_gradient_loss", "entropy_loss"),
+    *("explained_variance", "loss", "n_updates", "clip_range"),
+)
+
+
+@shipped
+class PPOLearner(Learner):
+    config_class = PPORun
+    config: PPORun
+    checkpointed = ("network", "optimiser", "games", "stopped")
+    unit = "Environment steps"
+
+    def __init__(self, config: PPORun, folder: Path) -> None:
+        super().__init__(config, folder)
+        keep_freed_memory()
+        self._schedule = config.schedule.function()
+        self.games = Game2048VecEnv(
+            config.ppo.n_envs,
+            reward=config.reward,
+            terms={name: term.function() for name, term in config.terms.items()},
+            reward_scale=config.reward_scale,
+            late_starts=config.late_starts,
+            observation="exponents",
+        )
+        self.normaliser = None
+        if config.vecnormalize.enabled:
+            clip, gamma = config.vecnormalize.clip, config.ppo.gamma
+            self.normaliser = VecNormalize(self.games, norm_obs=False, clip_reward=clip, gamma=gamma)
+        self._env = self.normaliser or self.games
+        self.model = FastMaskablePPO(
+            BoardPolicy,
+            self._env,
+            learning_rate=lambda remaining: config.ppo.learning_rate * float(self._schedule(1 - remaining)),
+            policy_kwargs={"model": config.model, "optimiser": config.optimiser},
+            seed=config.seed,
+            device=config.device,
+            **config.ppo.model_dump(exclude={"n_envs", "learning_rate"}),
+        )
+        self.model.set_logger(Logger(None, []))  # SB3's own would make a temporary folder
+        self.network, self.optimiser = self.model.policy.network, self.model.policy.optimizer
+        self.optimiser.register_step_pre_hook(lambda *_: interrupt.check())
+        self.callbacks = {name: callback.build() for name, callback in config.callbacks.items()}
+        self.model.has_callbacks = bool(self.callbacks)
+        _, self._callback = self.model._setup_learn(config.steps, list(self.callbacks.values()) or None)
+        self._callback.on_training_start({"self": self.model, "total_timesteps": config.steps}, {})
+        self.stopped = False  # by a callback
+
+    @property
+    def finished(self) -> bool:
+        return self.stopped or super().finished
+
+    def advance(self) -> Metrics:
+        before = self.state()
+        try:
+            metrics = self._iterate()
+        except interrupt.Interrupted:
+            self.restore(before)
+            raise
+        self.steps = self.model.num_timesteps
+        if self.finished:
+            self._callback.on_training_end()
+        return self._recorded_by_callbacks() | metrics
+
+    def _iterate(self) -> Metrics:
+        """One pass of the loop in MaskablePPO.learn."""
+        model, ppo = self.model, self.config.ppo
+        # SB3 takes the progress after the rollout, which leaves a schedule to 0 no rate for its last update.
+        model._update_current_progress_remaining(self.steps, self.config.steps)
+        if self.config.schedule.for_entropy:
+            model.ent_coef = ppo.ent_coef * float(self._schedule(1 - model._current_progress_remaining))
+        self.stopped = not model.collect_rollouts(
+            self._env, self._callback, model.rollout_buffer, ppo.n_steps
+        )
+        rewards = {f"reward/{name}": mean for name, mean in self.games.take_term_means().items()}
+        self._require_finite(rewards)
+        scores, tiles = ([game[key] for game in self._recent_games] for key in ("r", "max_tile"))
+        training = {} if self.stopped else self._update()
+        return recent_play(scores, tiles) | rewards | {f"train/{k}": float(v) for k, v in training.items()}
+
+    def _recorded_by_callbacks(self) -> Metrics:
+        logged = dict(self.model.logger.name_to_value)
+        self.model.logger.dump()
+        return {name: float(value) for name, value in logged.items() if isinstance(value, Real)}
+
+    def _update(self) -> Metrics:
+        model, ppo = self.model, self.config.ppo
+        metrics = {}
+        minibatches = ppo.n_epochs * math.ceil(ppo.rollout / ppo.batch_size)
+        if self.steps // ppo.rollout % math.ceil(_MINIBATCHES_PER_NORM / minibatches) == 0:
+            metrics["actor_grad_norm"], metrics["critic_grad_norm"] = model.gradient_norms()
+        model.train()
+        self._drop_negligible_moments()
+
+        logged = {key: model.logger.name_to_value.pop(f"train/{key}") for key in _SB3_METRICS}
+        metrics |= {key: logged[key] for key in ("value_loss", "approx_kl", "clip_fraction", "learning_rate")}
+        metrics |= {"policy_loss": logged["policy_gradient_loss"], "entropy": -logged["entropy_loss"]}
+        if self.normaliser:
+            metrics["return_std"] = math.sqrt(self.normaliser.ret_rms.var)
+        total = sum(weight.detach().sum().item() for weight in self.network.parameters())
+        self._require_finite(metrics | {"the sum of the weights": total})
+        if math.isfinite(logged["explained_variance"]):  # undefined when all returns are equal
+            metrics["explained_variance"] = logged["explained_variance"]
+        return metrics
+
+    def _require_finite(self, numbers: Metrics) -> None:
+        if faults := ", ".join(name for name, value in numbers.items() if not math.isfinite(value)):
+            raise Diverged(f"training diverged after step {self.steps:,}: NaN or infinity in {faults}")
+
+    def _drop_negligible_moments(self) -> None:
+        """Moments for dead units would decay into denormal numbers, which are slow to compute with."""
+        for state in self.optimiser.state.values():
+            for name, moment in state.items():
+                if name != "step" and isinstance(moment, torch.Tensor) and moment.is_floating_point():
+                    state[name] = moment.hardshrink(_NEGLIGIBLE)
+
+    @property
+    def _recent_games(self) -> Any:
+        """SB3's window of the last 100 games."""
+        return self.model.ep_info_buffer
+
+    def _held_by_others(self) -> dict[str, Any]:
+        """What SB3 and the callbacks keep, in forms that can be restored in place."""
+        held: dict[str, Any] = {"episode_starts": self.model._last_episode_starts}
+        held |= {
+            f"callbacks.{name}": each for name, each in self.callbacks.items() if hasattr(each, "state_dict")
+        }
+        return held | ({"vecnormalize.returns": self.normaliser.returns} if self.normaliser else {})
+
+    def state(self) -> State:
+        state = super().state()
+        for name, value in self._held_by_others().items():
+            capture(value, name, state)
+        state.facts["recent_games"] = list(self._recent_games)
+        if self.normaliser:
+            statistics = vars(self.normaliser.ret_rms)
+            state.facts["vecnormalize"] = {name: float(value) for name, value in statistics.items()}
+        return state
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        for name, value in self._held_by_others().items():
+            restored(value, name, state)
+        self.model._last_obs, self.model.num_timesteps = self.games.observe(), self.steps
+        for callback in (self._callback, *self.callbacks.values()):
+            callback.n_calls, callback.num_timesteps = self.steps // self.games.num_envs, self.steps
+        self._recent_games.clear()
+        self._recent_games.extend(state.facts["recent_games"])
+        if self.normaliser:
+            for name in vars(self.normaliser.ret_rms):
+                setattr(self.normaliser.ret_rms, name, np.float64(state.facts["vecnormalize"][name]))
+
+    def save(self) -> None:
+        save_network(self.folder, self.config.model, self.network)

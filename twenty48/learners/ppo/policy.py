@@ -1,0 +1,54 @@
+"""A network as an sb3-contrib policy, whose observations are the boards themselves."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor
+
+from twenty48.networks.contract import MASKED, Network
+from twenty48.networks.optimisers import Optimiser
+
+
+class BoardPolicy(MaskableActorCriticPolicy):
+    def __init__(self, *arguments: Any, model: Network, optimiser: Optimiser) -> None:
+        self._model, self._optimiser = model, optimiser
+        super().__init__(*arguments)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.network = self._model.build()
+        self.optimizer = self._optimiser.build(self.network, lr_schedule(1))
+
+    def _outputs(self, obs: Any) -> tuple[Tensor, Tensor]:
+        return self.network(obs.to(torch.uint8))
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """As the stock method, without the cost of building and checking two distributions."""
+        logits, values = self._outputs(obs)
+        if action_masks is not None:
+            logits = logits.masked_fill(action_masks == 0, MASKED)
+        log_probs = logits.log_softmax(dim=1)
+        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        return values, log_probs.gather(1, actions[:, None]).squeeze(1), entropy
+
+    # Training uses none of the rest. They keep `predict` and the stock rollout working.
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, self.predict_values(obs), distribution.log_prob(actions)
+
+    def get_distribution(self, obs: Any, action_masks: np.ndarray | None = None) -> MaskableDistribution:
+        distribution = self.action_dist.proba_distribution(self._outputs(obs)[0])
+        distribution.apply_masking(action_masks)
+        return distribution
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._outputs(obs)[1][:, None]

@@ -1,0 +1,94 @@
+"""Keys of a PPO run. conf/learner/ppo.yaml and docs/ppo.md say what they mean."""
+
+from collections.abc import Collection
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+from stable_baselines3.common.callbacks import BaseCallback
+
+from twenty48.core.parts import Part
+from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
+from twenty48.envs.rewards import RewardWeights, Term, shipped_term
+from twenty48.learners.settings import RunConfig
+from twenty48.networks.contract import Network
+from twenty48.networks.optimisers import Optimiser
+from twenty48.networks.schedules import Schedule
+
+_MAX_ROLLOUT = 2**24
+
+
+class Algorithm(Settings):
+    """MaskablePPO's arguments under SB3's names, and the number of environments."""
+
+    n_envs: Annotated[Count, Field(le=65536)]
+    n_steps: Count
+    batch_size: Annotated[Count, Field(ge=2)]
+    n_epochs: Count
+    learning_rate: Positive
+    gamma: Fraction
+    gae_lambda: Fraction
+    clip_range: Positive
+    ent_coef: NonNegative
+    vf_coef: NonNegative
+    max_grad_norm: Positive
+
+    @property
+    def rollout(self) -> int:
+        return self.n_envs * self.n_steps
+
+    @model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        rollout = f"n_envs * n_steps = {self.rollout:,}"
+        if self.rollout > _MAX_ROLLOUT:
+            raise ValueError(f"{rollout} is above the limit of {_MAX_ROLLOUT:,}")
+        if self.rollout % self.batch_size == 1:  # SB3 would divide by its deviation, which is NaN
+            raise ValueError(f"{rollout} with batch_size={self.batch_size} leaves a minibatch of one sample")
+        return self
+
+
+class Callback(Part):
+    def build(self) -> BaseCallback:
+        callback = self.factory(**self.arguments)
+        self.expect(isinstance(callback, BaseCallback), "make an SB3 BaseCallback", callback)
+        return callback
+
+    def check(self) -> None:
+        self.build()
+
+
+class Normalisation(Settings):
+    enabled: bool
+    clip: Positive
+
+    def unused(self) -> Collection[str]:
+        return () if self.enabled else ("clip",)
+
+
+class PPORun(RunConfig):
+    ppo: Algorithm
+    optimiser: Optimiser
+    schedule: Schedule
+    model: Network
+    reward: RewardWeights
+    terms: dict[str, Term]
+    reward_scale: Positive
+    vecnormalize: Normalisation
+    late_starts: Annotated[Fraction, Field(lt=1)]
+    callbacks: dict[str, Callback]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_idle_parts(cls, values: Any) -> Any:
+        """A term without weight and a callback that is null are not even imported."""
+        reward, terms, callbacks = (values.get(key) for key in ("reward", "terms", "callbacks"))
+        if not all(isinstance(node, dict) for node in (reward, terms, callbacks)):
+            return values
+        for name in reward.keys() - terms.keys():
+            shipped_term(name)
+        return values | {
+            "terms": {name: term for name, term in terms.items() if reward.get(name)},
+            "callbacks": {name: callback for name, callback in callbacks.items() if callback is not None},
+        }
+
+    def implied_parts(self) -> list[Part]:
+        return [shipped_term(name) for name in self.reward if name not in self.terms]

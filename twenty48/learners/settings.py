@@ -1,0 +1,118 @@
+"""Keys that every training run has, and the types of the keys that name a run's inputs."""
+
+from collections.abc import Collection
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
+
+from twenty48.core.parts import TARGET, Part
+from twenty48.core.settings import (
+    Count,
+    FilePath,
+    Fraction,
+    NonNegative,
+    Positive,
+    Settings,
+    Text,
+    Threads,
+    Whole,
+)
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.loading import AgentPart, load_agent
+from twenty48.search.settings import Depth
+from twenty48.storage.record import Evaluation
+
+Kind = Literal["agent", "model", "dataset"]
+
+
+class Study(Settings):
+    name: Text
+    baseline: Text | None = None
+    question: Text = ""
+
+
+class Tracker(Settings):
+    name: Literal["wandb", "tensorboard", "none"]
+    project: Text = "twenty48"
+    entity: Text | None = None
+    mode: Literal["auto", "online", "offline"] = "auto"
+
+
+class RunConfig(Settings):
+    """A learner's settings class extends this with its own keys."""
+
+    learner: Part
+    exp: Text
+    study: Study | None
+    notes: Text
+    budget: Text
+    seed: Annotated[Whole, Field(lt=2**32)]
+    steps: Count
+    threads: Threads | None  # a learner always gets a number
+    device: Text  # a learner never gets "auto"
+    output_dir: FilePath
+    checkpoint_seconds: NonNegative
+    eval: Evaluation
+    tracker: Tracker
+
+    def implied_parts(self) -> list[Part]:
+        """Parts that the run uses, though no key holds them."""
+        return []
+
+    def preflight(self) -> None:
+        """Raise InputError if this machine cannot carry out the run. Called before anything is written."""
+
+
+class Place(str):
+    """An input's name, URL or folder, as planning sees it. A learner gets a plain string."""
+
+    kind: Kind
+
+
+class Recipe(Settings):
+    """A run that others read: the overrides that make it, and nodes to put into its config."""
+
+    make: list[str]
+    set: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    kind: Kind = Field(exclude=True)
+
+
+def _source(kind: Kind) -> PlainValidator:
+    def read(value: Any, info: ValidationInfo) -> str | Recipe | AgentPart:
+        if kind == "agent" and isinstance(value, dict) and TARGET in value:
+            # Hydra has merged it into the default, which is a recipe.
+            return AgentPart({key: each for key, each in value.items() if key not in ("make", "set")})
+        if isinstance(value, dict):
+            return Recipe.model_validate(value | {"kind": kind})
+        if isinstance(value, bool) or not isinstance(value, str | int) or value == "":
+            raise ValueError("should be a name, a folder or {make: [overrides]}")
+        if not info.context:
+            return str(value)
+        place = Place(value)
+        place.kind = kind
+        return place
+
+    return PlainValidator(read)
+
+
+_as_given = PlainSerializer(lambda source: str(source) if isinstance(source, str) else source.model_dump())
+AgentSource = Annotated[Any, _source("agent"), _as_given]
+ModelSource = Annotated[Any, _source("model"), _as_given]
+DatasetSource = Annotated[Any, _source("dataset"), _as_given]
+
+
+class AgentChoice(Settings):
+    """An agent and its options. One that is null keeps the agent's own default."""
+
+    agent: AgentSource
+    depth: Depth | None = None
+    cutoff: Fraction | None = None
+    timeout: Positive | None = None
+
+    def unused(self) -> Collection[str]:
+        return ("timeout",)
+
+    def load(self, device: str = "cpu") -> Agent:
+        return load_agent(
+            self.agent, depth=self.depth, cutoff=self.cutoff, timeout=self.timeout, device=device
+        )

@@ -1,0 +1,1 @@
+"""Torch modules, optimisers and schedules, for all learners."""

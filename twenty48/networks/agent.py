@@ -1,0 +1,44 @@
+"""A network as an agent, which plays its likeliest move."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from twenty48.core.parts import shipped
+from twenty48.core.settings import Settings, checked
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.loading import save_model
+from twenty48.networks.contract import Network, player
+from twenty48.networks.devices import pick_device
+from twenty48.networks.weights import module_arrays, rebuild
+from twenty48.storage.files import Arrays
+
+_CHUNK = 1024  # boards at a time, which bounds the memory of a large batch
+
+
+class NetworkSpec(Settings):
+    network: Network
+
+
+class NetworkAgent(Agent):
+    gives_logits = True
+
+    def __init__(self, network: nn.Module) -> None:
+        self.network = network
+        self._play = player(network)
+
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        starts = range(0, max(len(boards), 1), _CHUNK)
+        return np.concatenate([self._play(boards[start : start + _CHUNK])[0] for start in starts])
+
+
+def save_network(folder: Path, part: Network, network: nn.Module) -> None:
+    """Write the module that `part` has built as a run's model."""
+    save_model(folder, f"{__name__}.load_agent", NetworkSpec(network=part), module_arrays(network))
+
+
+@shipped
+def load_agent(spec: Any, arrays: Arrays, device: str = "cpu") -> NetworkAgent:
+    return NetworkAgent(rebuild(checked(NetworkSpec, spec).network, arrays).to(pick_device(device)))

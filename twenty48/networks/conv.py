@@ -1,0 +1,95 @@
+"""The published network: two 2x2 convolutions and a linear layer, then an actor and a critic."""
+
+from itertools import pairwise
+from math import sqrt
+from typing import Annotated, TypeVar, cast
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from twenty48.core.parts import shipped
+from twenty48.core.settings import Count
+from twenty48.game.observations import CHANNELS, one_hot
+from twenty48.networks.contract import Player, as_array
+from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
+from twenty48.networks.patches import convolve, relu_
+
+Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
+Width = Annotated[Count, Field(le=4096)]
+Layers = Annotated[list[Width], Field(max_length=8)]
+
+# The gains of SB3's orthogonal initialisation.
+_HIDDEN_GAIN, _ACTOR_GAIN, _CRITIC_GAIN = sqrt(2), 0.01, 1.0
+
+
+class Trunk(nn.Module):
+    def __init__(self, channels: int, features: int) -> None:
+        super().__init__()
+        self.first = _orthogonal(nn.Conv2d(CHANNELS, channels, 2, padding=1), _HIDDEN_GAIN)
+        self.second = _orthogonal(nn.Conv2d(channels, channels, 2), _HIDDEN_GAIN)
+        # The linear layer, as [cell and channel, feature]: the fast paths read it a row at a time.
+        self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_GAIN))
+        self.bias = nn.Parameter(torch.zeros(features))
+
+    def forward(self, boards: np.ndarray) -> Tensor:
+        in_float32 = not torch.is_autocast_enabled("cpu")
+        return self.by_patches(boards) if self.weight.is_cpu and in_float32 else self.plain(boards)
+
+    def plain(self, boards: np.ndarray) -> Tensor:
+        planes = torch.from_numpy(one_hot(boards)).to(self.weight.device)
+        cells = self.second(self.first(planes).relu()).relu().permute(0, 2, 3, 1)
+        return torch.addmm(self.bias, cells.flatten(1), self.weight).relu()
+
+    def by_patches(self, boards: np.ndarray) -> Tensor:
+        cells = convolve(boards, self.first, self.second)
+        return relu_(torch.addmm(self.bias, cells.view(len(boards), -1), self.weight))
+
+    def frozen(self) -> FrozenTrunk:
+        return FrozenTrunk(self.first, self.second, self.weight, self.bias)
+
+
+@shipped
+class ConvNetwork(nn.Module):
+    def __init__(
+        self,
+        *,
+        channels: Annotated[Count, Field(le=512)],
+        features: Width,
+        actor: Layers,
+        critic: Layers,
+        shared: bool = True,
+    ) -> None:
+        super().__init__()
+        self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(2 - shared))
+        self.actor = _head([features, *actor], 4, _ACTOR_GAIN)
+        self.critic = _head([features, *critic], 1, _CRITIC_GAIN)
+
+    def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
+        features = [trunk(as_array(boards)) for trunk in self.trunks]
+        return self.actor(features[0]), self.critic(features[-1]).squeeze(1)
+
+    def frozen(self) -> Player:
+        """Always on the CPU: for a few boards at a time, a round trip to a GPU costs more than the work."""
+        trunks = [cast(Trunk, trunk).frozen() for trunk in self.trunks]
+        actor, critic = FrozenHead(self.actor), FrozenHead(self.critic)
+
+        def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            features = [trunk(boards) for trunk in trunks]
+            return actor(features[0]), critic(features[-1])[:, 0]
+
+        return play
+
+
+def _head(widths: list[int], outputs: int, gain: float) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, width in pairwise(widths):
+        layers += [_orthogonal(nn.Linear(inputs, width), _HIDDEN_GAIN), nn.Tanh()]
+    return nn.Sequential(*layers, _orthogonal(nn.Linear(widths[-1], outputs), gain))
+
+
+def _orthogonal(layer: Layer, gain: float) -> Layer:
+    nn.init.orthogonal_(layer.weight, gain)
+    nn.init.zeros_(layer.get_parameter("bias"))
+    return layer

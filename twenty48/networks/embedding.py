@@ -1,0 +1,45 @@
+"""Sums of a table's rows: the product of a layer with inputs that are one-hot."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from twenty48.game.jit import hot_kernel, parallel
+
+
+def sum_rows(table: Tensor, rows: np.ndarray) -> Tensor:
+    """`table[rows].sum(1)` for int32 rows [N, 4k], of which no two columns name the same row."""
+    if table.is_cpu:
+        return _SumRows.apply(table, rows)
+    return functional.embedding_bag(torch.from_numpy(rows).to(table.device), table, mode="sum")
+
+
+class _SumRows(torch.autograd.Function):
+    """`embedding_bag`, with a backward pass that does not sort its indices."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, rows: np.ndarray) -> Tensor:
+        context.rows, context.size = rows, len(table)
+        return functional.embedding_bag(torch.from_numpy(rows), table.detach(), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        rows, upstream = context.rows, gradients[0].contiguous()
+        table = upstream.new_zeros(context.size, upstream.shape[1])
+        parallel(_add_to_rows, rows.shape[1] // 4, rows, upstream.numpy(), table.numpy(), grain=2)
+        return table, None
+
+
+@hot_kernel
+def _add_to_rows(start: int, stop: int, rows: np.ndarray, upstream: np.ndarray, table: np.ndarray) -> None:
+    """Goes by groups of 4 columns: their rows stay in the cache, and no other thread has them."""
+    for group in range(start, stop):
+        for i in range(len(rows)):
+            gradient = upstream[i]
+            for column in range(4 * group, 4 * group + 4):
+                row = table[np.uint64(rows[i, column])]
+                for j in range(len(gradient)):
+                    row[j] += gradient[j]

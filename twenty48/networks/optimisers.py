@@ -1,0 +1,64 @@
+"""Optimisers. Each is called as `optimiser(parameter_groups, lr=rate, **arguments)`, like torch's own."""
+
+from collections.abc import Collection
+from typing import Annotated, Any
+
+import torch
+from pydantic import Field
+from torch import nn
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import Part, is_shipped, shipped
+from twenty48.core.settings import Fraction, NonNegative
+from twenty48.networks.soap import Soap
+
+Beta = Annotated[Fraction, Field(lt=1)]
+Betas = tuple[Beta, Beta]
+
+
+class Optimiser(Part):
+    own_keys = ("name",)  # it only serves to pick the target
+
+    def build(self, network: nn.Module, rate: float, *, decay_vectors: bool = True) -> torch.optim.Optimizer:
+        """Without `decay_vectors`, weight decay spares biases and norms."""
+        parameters = list(network.parameters())
+        groups: list[dict[str, Any]] = [{"params": parameters}]
+        if not decay_vectors:
+            matrices, vectors = ([p for p in parameters if (p.ndim > 1) == side] for side in (True, False))
+            groups = [{"params": matrices}, {"params": vectors, "weight_decay": 0}]
+        optimiser = self.factory(groups, lr=rate, **self.arguments)
+        self.expect(isinstance(optimiser, torch.optim.Optimizer), "make a torch.optim.Optimizer", optimiser)
+        return optimiser
+
+    def unused(self) -> Collection[str]:
+        return self.own_keys
+
+    def check(self) -> None:
+        if "lr" in self.arguments:
+            raise InputError("the learner sets the rate: drop lr, and set a key such as ppo.learning_rate")
+        if not is_shipped(self.factory):
+            optimiser = self.build(layer := nn.Linear(3, 2), 0.1)
+            layer(torch.ones(3)).sum().backward()
+            optimiser.step()
+
+
+@shipped
+def adam(
+    groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.999)
+) -> torch.optim.Optimizer:
+    """With SB3's ε. Weight decay is decoupled."""
+    return torch.optim.AdamW(groups, lr, betas, eps=1e-5, weight_decay=weight_decay, fused=True)
+
+
+@shipped
+def adamw(
+    groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.999)
+) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(groups, lr, betas, weight_decay=weight_decay, fused=True)
+
+
+@shipped
+def soap(
+    groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.99)
+) -> torch.optim.Optimizer:
+    return Soap(groups, lr, betas, weight_decay)

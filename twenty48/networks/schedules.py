@@ -1,0 +1,46 @@
+"""Learning-rate schedules: the share of the first rate, as a run's progress goes from 0 to 1."""
+
+import math
+from collections.abc import Collection
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import Part, shipped
+from twenty48.core.settings import Fraction
+
+
+class Schedule(Part):
+    # `shape` only serves to pick the target. With `entropy`, PPO's entropy coefficient follows too.
+    own_keys = ("shape", "entropy")
+
+    @property
+    def for_entropy(self) -> bool:
+        return self.root.get("entropy", False)
+
+    def unused(self) -> Collection[str]:
+        if self.factory is constant:
+            return ("shape", "entropy", "end")
+        return ("shape",) if self.for_entropy else ("shape", "entropy")
+
+    def check(self) -> None:
+        if not isinstance(self.for_entropy, bool):
+            raise InputError(f"entropy={self.for_entropy}: should be true or false")
+        schedule = self.function()
+        for progress in (0.0, 0.5, 1.0):
+            share = schedule(progress)
+            fits = hasattr(share, "__float__") and 0 <= float(share) < math.inf
+            self.expect(fits, f"give a number from 0 up at progress {progress}", share)
+
+
+@shipped
+def constant(progress: float, *, end: Fraction = 1.0) -> float:
+    return 1.0
+
+
+@shipped
+def linear(progress: float, *, end: Fraction = 0.0) -> float:
+    return 1 - (1 - end) * progress
+
+
+@shipped
+def cosine(progress: float, *, end: Fraction = 0.0) -> float:
+    return end + (1 - end) * (1 + math.cos(math.pi * progress)) / 2

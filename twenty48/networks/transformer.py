@@ -1,0 +1,69 @@
+"""The 21-token transformer of reflex-2048: 16 tiles, 4 moves and a value token."""
+
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import nn
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import shipped
+from twenty48.core.settings import Count
+from twenty48.game.boards import MAX_EXPONENT
+from twenty48.game.move_features import MOVE_FEATURES, move_features
+from twenty48.networks.contract import as_array
+
+
+def _embedding(*shape: int) -> nn.Parameter:
+    return nn.Parameter(0.02 * torch.randn(shape))
+
+
+def _two_layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, outputs))
+
+
+@shipped
+class BoardTransformer(nn.Module):
+    def __init__(
+        self,
+        *,
+        width: Annotated[Count, Field(le=8192)],
+        blocks: Annotated[Count, Field(le=64)],
+        heads: Count,
+        mlp_ratio: Annotated[Count, Field(le=16)] = 4,
+        move_features: bool = True,
+    ) -> None:
+        super().__init__()
+        if width % heads:
+            raise InputError(f"width {width} should be a multiple of heads {heads}")
+        self.exponents = _embedding(MAX_EXPONENT + 1, width)
+        self.rows, self.columns = _embedding(4, 1, width), _embedding(1, 4, width)
+        self.moves, self.value_token = _embedding(4, width), _embedding(1, width)
+        self.features = _two_layers(MOVE_FEATURES, width, width) if move_features else None
+        self.blocks = nn.Sequential(
+            *(
+                nn.TransformerEncoderLayer(
+                    width, heads, mlp_ratio * width, 0, "gelu", batch_first=True, norm_first=True
+                )
+                for _ in range(blocks)
+            ),
+            nn.LayerNorm(width),
+        )
+        self.policy, self.value = nn.Linear(width, 1), _two_layers(width, width, 1)
+        self._attend_in_training = self._attend
+
+    def compile_training(self) -> None:
+        self._attend_in_training = torch.compile(self._attend)  # play stays eager: its batches shrink
+
+    def forward(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        features = torch.from_numpy(move_features(as_array(boards))).to(boards.device)
+        return (self._attend_in_training if self.training else self._attend)(boards, features)
+
+    def _attend(self, boards: torch.Tensor, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        tiles = nn.functional.embedding(boards.long().clamp(max=MAX_EXPONENT), self.exponents)
+        tiles = (tiles + self.rows + self.columns).flatten(1, 2)
+        moves = (
+            self.moves + self.features(features) if self.features else self.moves.expand(len(boards), -1, -1)
+        )
+        tokens = self.blocks(torch.cat([tiles, moves, self.value_token.expand(len(boards), -1, -1)], dim=1))
+        return self.policy(tokens[:, 16:20])[..., 0], self.value(tokens[:, 20])[..., 0]

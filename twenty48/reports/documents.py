@@ -1,0 +1,162 @@
+"""The report as terminal output, Markdown and CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
+from rich import table as rich_table
+from rich.console import Console, JustifyMethod
+from rich.padding import Padding
+from rich.text import Text
+
+from twenty48.core.settings import flatten
+from twenty48.reports.arms import varying_keys
+from twenty48.reports.comparison import Comparison, verdict
+from twenty48.reports.tables import FINAL_METRICS, Table
+from twenty48.reports.text import markdown, plain, setting_text, spreadsheet
+
+_OUTCOME_STYLES = {"higher": "bold green", "lower": "bold red", "inconclusive": "yellow", "failed": "red"}
+_FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
+_MOST_COMMANDS = 8
+
+
+def print_report(comparison: Comparison, tables: dict[str, Table], console: Console) -> None:
+    """The verdict comes last, where a terminal leaves it in view."""
+    for name in ("training", "published", "students", "diagnosis", "unfinished", "scores"):
+        if name in tables:
+            (_print_diagnosis if name == "diagnosis" else _print_table)(tables[name], console)
+    headline, *sentences = verdict(comparison)
+    for note in comparison.notes:
+        console.print(Text(note, "dim"))
+    console.print(Text.assemble(("Verdict. ", "bold"), headline))
+    for sentence in map(Text, sentences):
+        for word, style in _OUTCOME_STYLES.items():
+            sentence.highlight_regex(rf"(?<= is ){word}(?=:)", style)
+        console.print(_indented(sentence))
+
+
+def _print_table(table: Table, console: Console) -> None:
+    """A table that is too wide continues below, so that no number is cut or folded."""
+    widths = [
+        max(*map(len, name.split() or [""]), *(len(row[i]) for row in table.rows))
+        for i, name in enumerate(table.header)
+    ]
+    widths[0] = min(widths[0], console.width // 2)
+    parts = [[0]]
+    for i in range(1, len(widths)):
+        if len(parts[-1]) > 1 and sum(widths[j] + 2 for j in parts[-1]) + widths[i] > console.width:
+            parts.append([0])
+        parts[-1].append(i)
+    console.print(Text(table.title, "bold"))
+    for part in parts:
+        layout = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for i in part:
+            width = widths[i] if i in table.numeric or i == 0 else None
+            side: JustifyMethod = "right" if i in table.numeric else "left"
+            layout.add_column(Text(table.header[i]), justify=side, overflow="fold", width=width)
+        for row in table.rows:
+            layout.add_row(*(Text(row[i], _OUTCOME_STYLES.get(row[i], "")) for i in part))
+        console.print(layout, "")
+
+
+def _print_diagnosis(table: Table, console: Console) -> None:
+    console.print(Text(table.title, "bold"))
+    for arm, fault, seeds, evidence, advice in table.rows:
+        console.print(Text.assemble(f"{arm}: ", (fault, "yellow"), f", in {seeds}"))
+        console.print(_indented(Text(f"{evidence} {advice}")))
+    console.print()
+
+
+def _indented(text: Text) -> Padding:
+    return Padding(text, (0, 0, 0, 2), expand=False)
+
+
+def provenance(comparison: Comparison) -> tuple[list[str], list[str]]:
+    """The commands that started the runs, and the machines that carried them out."""
+    starts = sorted((s for run in comparison.runs for s in run.info.starts), key=lambda start: start.time)
+    commands = list(dict.fromkeys(plain(start.command) for start in starts))
+    if len(commands) > _MOST_COMMANDS:
+        commands[_MOST_COMMANDS:] = [f"# and {len(commands) - _MOST_COMMANDS} more, in the runs' run.json"]
+    machines = (", ".join(f"{key} {value}" for key, value in start.hardware.items()) for start in starts)
+    return commands, list(dict.fromkeys(map(plain, machines)))
+
+
+def markdown_body(comparison: Comparison, tables: dict[str, Table], figures: dict[str, str]) -> str:
+    """All but the title. `figures` maps file names to descriptions."""
+    headline, *sentences = verdict(comparison)
+    commands, machines = provenance(comparison)
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", " ".join(commands)))])
+    blocks = [
+        "## Verdict",
+        markdown(headline),
+        _bullets(sentences),
+        *map(markdown, comparison.notes),
+        *(f"![{description}]({name})" for name, description in figures.items()),
+        *(block for table in tables.values() for block in _markdown_table(table)),
+        "## Command and hardware",
+        "\n".join([fence, *commands, fence]),
+        _bullets(machines),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown(line)}" for line in lines)
+
+
+def _markdown_table(table: Table) -> list[str]:
+    header, *rows = ([*map(markdown, row)] for row in [table.header, *table.rows])
+    rule = ["--:" if i in table.numeric else "---" for i in range(len(header))]
+    lines = (f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+    return [f"## {table.title}", "\n".join(lines), table.caption]
+
+
+def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
+    """One for each run, with the same keys."""
+    arms = comparison.arms
+    keys = dict.fromkeys([*(key for arm in arms for key in arm.keys), *varying_keys(arms)])
+    rows: list[dict[str, Any]] = [
+        {key: arm.value(key) for key in keys}
+        | run.result.evaluation
+        | {
+            key: v
+            for key, v in flatten({"final": run.result.summary}, "/").items()
+            if not isinstance(v, list)
+        }
+        | {column: run.last(metric) for column, metric in FINAL_METRICS.items()}
+        | {
+            "exp": run.info.exp,
+            "seed": run.info.seed,
+            "budget": run.result.budget,
+            "steps": run.steps,
+            "score_mean": run.score,
+            "arm": arm.label,
+            "status": run.result.status,
+            "train_seconds": run.result.train_seconds,
+            "code": run.info.code,
+            "id": run.info.id,
+            "notes": run.info.notes,
+        }
+        for arm in arms
+        for run in arm.runs
+    ]
+    leading = [*_FIRST_COLUMNS, "arm", "status", "train_seconds", *FINAL_METRICS]
+    columns = dict.fromkeys([*leading, *(column for row in rows for column in row)])
+    return [{column: row.get(column) for column in columns} for row in rows]
+
+
+def results_csv(comparison: Comparison) -> str:
+    rows = run_rows(comparison)
+    text = io.StringIO()
+    lines = [[*rows[0]] if rows else _FIRST_COLUMNS, *(map(_rounded, row.values()) for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, line) for line in lines)
+    return text.getvalue()
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, list):
+        return setting_text(value)
+    return float(f"{value:.10g}") if isinstance(value, float) else value

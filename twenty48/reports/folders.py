@@ -1,0 +1,139 @@
+"""Finding run folders and reading them."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.reports.diagnosis import Finding, diagnose
+from twenty48.reports.text import counted
+from twenty48.storage import record
+from twenty48.storage.study import STUDY, Member, Study, read_study
+
+STEP = "global_step"
+SECONDS = "train_seconds"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    folder: Path
+    info: record.RunInfo
+    result: record.Result
+    metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
+    findings: list[Finding]
+    typed: dict[str, str] = field(default_factory=dict)  # the overrides that asked for it
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """With how it was scored, and its code."""
+        played = self.info.eval
+        extra = {"eval.games": played.games, "eval.first_seed": played.first_seed, "code": self.info.code}
+        return self.info.settings | extra
+
+    @property
+    def score(self) -> float | None:
+        return self.result.score_mean if self.result.status == "finished" else None
+
+    @property
+    def started(self) -> str:
+        return self.info.starts[0].time if self.info.starts else ""
+
+    @property
+    def steps(self) -> int:
+        """While a run trains, its metrics are ahead of its result."""
+        return self.result.steps if self.result.status == "finished" else int(self.last(STEP) or 0)
+
+    def series(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
+        """The steps at which a metric was logged, and its values."""
+        if metric not in self.metrics:
+            return np.empty(0), np.empty(0)
+        logged = np.isfinite(self.metrics[metric])
+        return self.metrics[STEP][logged], self.metrics[metric][logged]
+
+    def last(self, metric: str) -> float | None:
+        values = self.series(metric)[1]
+        return float(values[-1]) if len(values) else None
+
+
+def find_folders(roots: Iterable[Path]) -> tuple[list[Path], list[Path]]:
+    """The folders of the runs, and of the studies, at or below these folders, each once."""
+    runs: list[Path] = []
+    studies: list[Path] = []
+    visited: set[Path] = set()
+    for root in roots:
+        if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises on over-long names)
+            raise InputError(f"{root} is not a folder")
+        for name, children, files in os.walk(root, followlinks=True):
+            real = Path(name).resolve()
+            is_run = record.RUN in files or record.RESULT in files
+            children[:] = [] if is_run or real in visited else sorted(children)
+            if real not in visited and (is_run or STUDY in files):
+                (runs if is_run else studies).append(Path(name))
+            visited.add(real)
+    return runs, studies
+
+
+def read_runs(roots: Sequence[Path], studies: Sequence[Study] = ()) -> tuple[list[Run], list[str]]:
+    """The runs below these folders and in these studies, and a message for what could not be read."""
+    faults: list[str] = []
+    folders, study_folders = find_folders(roots)
+    studies = list(studies)
+    for folder in study_folders:
+        try:
+            studies.append(read_study(folder))
+        except InputError as error:
+            faults.append(f"Left out: {error}")
+    asked = [(member, study) for study in studies for member in study.members]
+    begun = [(member, study) for member, study in asked if (member.run / record.RESULT).exists()]
+    if absent := len(asked) - len(begun):
+        faults.append(f"Left out: {counted(absent, 'run')} that never began, or that runs/ holds no more.")
+    read = cache(lambda folder: _read_run(folder, faults))
+    members = {member.run.resolve() for member, _ in begun}
+    runs = [_as_member(run, member, study) for member, study in begun if (run := read(member.run))]
+    runs += [run for folder in folders if folder.resolve() not in members and (run := read(folder))]
+    if not runs:
+        raise InputError(faults[0] if faults else f"no runs in {', '.join(map(str, roots))}")
+    return runs, faults
+
+
+def _read_run(folder: Path, faults: list[str]) -> Run | None:
+    try:
+        info, result = record.read_info(folder), record.read_result(folder)
+    except InputError as error:
+        faults.append(f"Left out: {error}")
+        return None
+    try:
+        rows = record.read_metrics(folder)
+        metrics, findings = _columns(rows), diagnose(rows, info.settings.get("steps") or result.steps)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        faults.append(f"No curves: {folder / record.METRICS} is damaged")
+        metrics, findings = {}, []
+    if result.evaluations:
+        info = info.model_copy(update={"eval": [*result.evaluations.values()][-1].eval})
+    return Run(folder, info, result, metrics, findings)
+
+
+def _as_member(run: Run, member: Member, study: Study) -> Run:
+    """The run under the study's names, and with the evaluation that the study asked for."""
+    names = {"exp": member.exp, "notes": member.notes, "eval": member.eval, "study": study.name}
+    info = run.info.model_copy(update=names | {"baseline": study.baseline, "question": study.question})
+    changes: dict[str, Any] = {"exp": member.exp, "budget": member.budget}
+    if scores := run.result.evaluations.get(member.eval.name):
+        changes |= {"score_mean": scores.summary["score_mean"], "evaluation": scores.summary}
+    elif run.result.evaluations:
+        changes |= {
+            "score_mean": None,
+            "evaluation": {},
+            "status": "failed" if run.result.error else "interrupted",
+        }
+    return replace(run, info=info, result=run.result.model_copy(update=changes), typed=member.typed)
+
+
+def _columns(rows: list[dict[str, float]]) -> dict[str, np.ndarray]:
+    rows = sorted(rows, key=lambda row: float(row[STEP]))
+    return {name: np.array([row.get(name) for row in rows], float) for name in set().union(*rows)}

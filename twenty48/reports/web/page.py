@@ -1,0 +1,47 @@
+"""Fills the page's template."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from twenty48.game.boards import MOVES
+from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, ink_colour
+from twenty48.reports.arms import Arm
+from twenty48.reports.charts import Figure
+from twenty48.reports.comparison import Comparison, verdict
+from twenty48.reports.documents import provenance
+from twenty48.reports.tables import Table
+from twenty48.reports.web.plots import plot
+from twenty48.reports.web.replays import median_replays
+
+
+def page_html(
+    comparison: Comparison,
+    tables: dict[str, Table],
+    figures: dict[str, Figure],
+    colours: dict[Arm, str],
+    replay_seconds: float,
+) -> str:
+    replays, skipped = median_replays([arm for arm in colours if arm.scores], replay_seconds)
+    commands, machines = provenance(comparison)
+    plots = {name: [plot(chart, colours) for chart in figure.charts] for name, figure in figures.items()}
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    )
+    return templates.get_template("page.html").render(
+        comparison=comparison,
+        verdict=verdict(comparison),
+        tables=tables,
+        figures=figures,
+        colours=colours,
+        replays=replays,
+        skipped=skipped,
+        commands=commands,
+        machines=machines,
+        moves=MOVES,
+        frame=FRAME_COLOUR,
+        tiles=[(colour, ink_colour(exponent)) for exponent, colour in enumerate(TILE_COLOURS)],
+        data={"plots": plots, "replays": replays},
+        plotly=get_plotlyjs(),
+    )

@@ -1,0 +1,85 @@
+"""Each arm's median game, packed for the page."""
+
+import time
+from base64 import b64encode
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.games import Games, timesteps
+from twenty48.evaluation.loading import load_agent
+from twenty48.evaluation.replay import matches, median_game, one_thread, replay_evaluation
+from twenty48.game.batch import legal_moves
+from twenty48.reports.arms import Arm
+from twenty48.storage import record
+
+_ILLEGAL = 255  # in place of a probability, which is in percent
+_BATCH = 256
+_NO_TIME = "it needs more time than was left, so raise replay_seconds"
+
+
+def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
+    """The replays that fit into the time, and the labels of the arms that have none, by reason."""
+    replays: list[dict[str, Any]] = []
+    skipped: dict[str, list[str]] = {}
+    for arm in arms:
+        run = sorted(arm.finished, key=lambda run: run.score or 0)[(len(arm.finished) - 1) // 2]
+        try:
+            if not (run.folder / record.MODEL).exists():
+                raise InputError("the run's folder holds no model")
+            if seconds <= 0:
+                raise InputError(_NO_TIME)
+            games = Games(**record.read_games(run.folder, run.info.eval.name))
+            if not len(games.seed):
+                raise InputError(f"{record.GAMES} is empty")
+            agent = load_agent(run.folder, device="cpu")
+            began = time.thread_time()  # after loading, which may have to import torch
+            try:
+                game = _packed(agent, games, began + seconds)
+            finally:
+                seconds -= time.thread_time() - began
+            replays.append(game | {"label": arm.label, "trainingSeed": run.info.seed})
+        except InputError as error:
+            skipped.setdefault(str(error), []).append(arm.label)
+    return replays, skipped
+
+
+@one_thread()
+def _seconds_a_move(agent: Agent, seed: int) -> float:
+    """The median of a few, because the first ones load kernels."""
+    clock = [time.thread_time() for _ in islice(timesteps(agent.choose, [seed]), 8)]
+    return float(np.median(np.diff(clock)))
+
+
+def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
+    index = median_game(games)
+    # An agent that cannot finish must not use up the time of those that can.
+    if _seconds_a_move(agent, games.seed[index]) * games.moves[index] > deadline - time.thread_time():
+        raise InputError(_NO_TIME)
+    replay = replay_evaluation(agent, games, index, deadline)
+    if not replay.complete:
+        raise InputError(_NO_TIME)
+    if not matches(replay, games, index):
+        raise InputError(f"played again here, the game does not end as {record.GAMES} says")
+    batches = np.split(replay.boards[:-1], range(_BATCH, len(replay.moves), _BATCH))
+    return {
+        "seed": str(replay.seed),  # too large for a JavaScript number
+        "boards": _bytes(replay.boards),
+        "moves": _bytes(replay.moves),
+        "percent": _bytes(np.concatenate([_percent(agent, boards) for boards in batches])),
+        "scores": replay.scores.tolist(),
+    }
+
+
+@one_thread()
+def _percent(agent: Agent, boards: np.ndarray) -> np.ndarray:
+    legal = legal_moves(boards)
+    return np.where(legal, (100 * agent.probabilities(boards, legal)).round(), _ILLEGAL)
+
+
+def _bytes(array: np.ndarray) -> str:
+    return b64encode(array.astype(np.uint8).tobytes()).decode()

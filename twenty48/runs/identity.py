@@ -1,0 +1,77 @@
+"""What makes a run the run that it is: its settings in use, its seed, its code, and its inputs' content."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import targets
+from twenty48.core.sources import code_digest
+from twenty48.storage import record
+from twenty48.storage.files import file_digest, read_arrays, read_json
+
+# Keys that say where and how a run is carried out, but not what it learns.
+OPERATIONAL = ("notes", "threads", "device", "output_dir", "tracker", "checkpoint_seconds")
+# Keys that say what it is called, and how it is scored.
+DESCRIPTIVE = ("exp", "study", "budget", "eval")
+
+_PLAYING = "twenty48.evaluation.games.play_games"
+
+
+def digest(*content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def fingerprint(settings: dict[str, Any], seed: int, code: str) -> str:
+    """Equal for two runs only if one can stand for the other."""
+    return digest(settings, seed, code)
+
+
+def digest_of_code(names: Iterable[str]) -> str:
+    return code_digest(*sorted(set(names)))
+
+
+def model_targets(folder: Path) -> list[str]:
+    """The code that plays a stored model."""
+    return list(targets(read_json(folder / record.MODEL_SPEC, "model")))
+
+
+def model_content(folder: Path) -> str:
+    return f"model@{file_digest(folder / record.MODEL)}.{file_digest(folder / record.MODEL_SPEC)[:6]}"
+
+
+def dataset_content(folder: Path) -> str:
+    return f"dataset@{file_digest(folder / record.DATASET)}"  # it lists the checksums of the shards
+
+
+def agent_digest(folder: Path, weights: str) -> str:
+    """Of all that decides an evaluation's games but their seeds."""
+    return digest(
+        weights, file_digest(folder / record.MODEL_SPEC), digest_of_code([_PLAYING, *model_targets(folder)])
+    )
+
+
+def product(folder: Path) -> Path:
+    """The file whose digest a finished run records."""
+    return folder / (record.DATASET if (folder / record.DATASET).exists() else record.MODEL)
+
+
+def require_whole(folder: Path, result: record.Result) -> None:
+    """Refuse a finished run that has lost some of its product."""
+    try:
+        path = product(folder)
+        if not path.exists():
+            raise InputError(
+                f"{record.MODEL if result.evaluations else record.DATASET} is missing from {folder}"
+            )
+        if not file_digest(path).startswith(result.weights):
+            raise InputError(f"{path} is damaged: it is not what the run saved")
+        if path.name == record.MODEL:
+            model_targets(folder)
+        else:
+            for shard in read_json(path, "dataset")["shards"]:
+                read_arrays(folder / shard["file"], "shard")
+    except InputError as error:
+        raise InputError(f"{error}. Restore it, or delete the folder to train anew") from None

@@ -1,0 +1,1 @@
+"""Expectimax, and the values that need no training."""

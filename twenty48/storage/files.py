@@ -1,0 +1,183 @@
+"""Versioned JSON, YAML and safetensors files: written whole or not at all, and refused by name when unfit."""
+
+import hashlib
+import json
+import mmap
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from twenty48.core import interrupt
+from twenty48.core.errors import InputError
+from twenty48.storage.migrations import FORMATS, Stored, migrate, unstamped_as_first
+
+Arrays = dict[str, np.ndarray]
+
+_LOCK = ".lock"
+_MAX_JSON_BYTES = 16 << 20
+_DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
+    f"{sign}{8 * size}": f"<{sign.lower()}{size}" for sign in "IU" for size in (1, 2, 4, 8)
+}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once it is completely on disk."""
+    scratch = path.with_name(f".{path.name}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+            if sys.platform == "linux":  # writing cached it in small pages; a fresh read can get huge ones
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(_stamped(kind, content), indent=2, allow_nan=False) + "\n")
+
+
+def read_json(path: Path, kind: str) -> dict[str, Any]:
+    with _refusing(path, kind):
+        if path.stat().st_size > _MAX_JSON_BYTES:
+            raise InputError(f"{path} is too large for a twenty48 {kind} file")
+        return _current(path, kind, json.loads(path.read_bytes()), {}).content
+
+
+def write_yaml(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    write_text(path, yaml.safe_dump(_stamped(kind, content), sort_keys=False, allow_unicode=True))
+
+
+def read_yaml(path: Path, kind: str) -> dict[str, Any]:
+    with _refusing(path, kind):
+        return _current(path, kind, unstamped_as_first(kind, yaml.safe_load(path.read_bytes())), {}).content
+
+
+def write_arrays(path: Path, kind: str, arrays: Arrays, facts: Mapping[str, Any] | None = None) -> None:
+    """Save arrays, and facts that JSON can hold, as one safetensors file."""
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    with replacing(path) as scratch:
+        scratch.touch()
+        mode = scratch.stat().st_mode
+        try:
+            save_file(contiguous, scratch, {"twenty48": json.dumps(_stamped(kind, facts or {}))})
+        except SafetensorError as error:
+            raise OSError(f"cannot write {path}: {error}") from None
+        scratch.chmod(mode)  # safetensors ignores the umask
+
+
+def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
+    """A file's arrays, as read-only memory maps that processes share, and its facts."""
+    with _refusing(path, kind):
+        path.stat()
+        with safe_open(path, "numpy") as file:  # checks that the header and the size agree
+            facts = json.loads((file.metadata() or {}).get("twenty48", "null"))
+            with path.open("rb") as raw:
+                mapping = mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
+        content = np.frombuffer(with_huge_pages(mapping), np.uint8)
+        start = 8 + int(content[:8].view("<u8")[0])
+        header = json.loads(content[8:start].tobytes())
+        header.pop("__metadata__", None)
+        arrays = {}
+        for name, entry in header.items():
+            data = content[start:][slice(*entry["data_offsets"])]
+            arrays[name] = data.view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+        stored = _current(path, kind, facts, arrays)
+        return stored.arrays, stored.content
+
+
+def file_digest(path: Path) -> str:
+    with _refusing(path, "run"):
+        status = path.stat()
+        return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache
+def _digest(path: Path, *_unchanged: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process writes into this folder. The system frees the lock of one that dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            interrupt.check()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_locked(folder: Path) -> bool:
+    try:
+        with FileLock(folder / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def with_huge_pages(mapping: mmap.mmap) -> mmap.mmap:
+    """Ask for huge pages, which speed up random reads where the system has them."""
+    with suppress(AttributeError, OSError):
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return mapping
+
+
+def _stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
+    return {"format": FORMATS[kind], "file": kind, **content}
+
+
+def _current(path: Path, kind: str, content: Any, arrays: Arrays) -> Stored:
+    """What a file holds, in the newest format."""
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise InputError(f"{path} is not a twenty48 {kind} file")
+    if (version := content.pop("format")) > FORMATS[kind]:
+        raise InputError(f"{path} has format {version}, newer than this release reads: upgrade twenty48")
+    if content.pop("file", None) != kind:
+        raise InputError(f"{path} is not a twenty48 {kind} file")
+    stored = Stored(path, content, arrays)
+    migrate(kind, version, stored)
+    return stored
+
+
+@contextmanager
+def _refusing(path: Path, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except (
+        SafetensorError,
+        yaml.YAMLError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+    ):
+        raise InputError(f"{path} is cut off, damaged or not a twenty48 {kind} file") from None

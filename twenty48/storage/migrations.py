@@ -1,0 +1,227 @@
+"""All that is known of earlier formats. Files pass through here as they are read, and stay as they are."""
+
+import json
+import re
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+from safetensors import safe_open
+
+# The newest version of each stored format. docs/runs.md describes them.
+FORMATS = {
+    "run": 2,
+    "config": 2,
+    "result": 2,
+    "checkpoint": 2,
+    "model": 4,
+    "dataset": 2,
+    "shard": 1,
+    "study": 1,
+}
+
+_LEARNERS = {
+    "ppo": ("twenty48.learners.ppo.learner.PPOLearner", "Environment steps"),
+    "teacher": ("twenty48.learners.ntuple.learner.TeacherLearner", "Moves"),
+    "labels": ("twenty48.learners.labels.learner.LabelsLearner", "Rows"),
+    "distill": ("twenty48.learners.distill.learner.DistillLearner", "Samples"),
+}
+_NETWORKS = {
+    "conv": "twenty48.networks.conv.ConvNetwork",
+    "afterstate": "twenty48.networks.afterstate.AfterstateNetwork",
+    "transformer": "twenty48.networks.transformer.BoardTransformer",
+}
+_MODELS = {
+    "ppo": "twenty48.networks.agent.load_agent",
+    "ntuple": "twenty48.learners.ntuple.agent.load_agent",
+    "student": "twenty48.learners.distill.agent.load_agent",
+}
+_AGENTS = {
+    "random": "twenty48.evaluation.baselines.RandomAgent",
+    "greedy": "twenty48.evaluation.baselines.GreedyAgent",
+    "expectimax": "twenty48.search.heuristics.symmetric_agent",
+    "corner": "twenty48.search.heuristics.corner_agent",
+}
+_GAME_POINTS = {"move_reward": 0.0, "downgrade_from": 32768}  # the only objective of 0.1.0
+_INPUT_KEY = r"(labels|distill)\.(teacher\.agent|relabel|start_from|data\..+\.source)"
+
+
+class Stored(NamedTuple):
+    """A file's content, which a migration changes in place."""
+
+    path: Path
+    content: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+def migrate(kind: str, version: int, stored: Stored) -> None:
+    if version < FORMATS[kind]:
+        _MIGRATIONS[kind](stored)
+
+
+def unstamped_as_first(kind: str, content: Any) -> Any:
+    """The first config.yaml had no number."""
+    return {"format": 1, "file": kind} | content
+
+
+def _run(stored: Stored) -> None:
+    settings = stored.content["settings"]
+    target, stored.content["unit"] = _LEARNERS[settings.pop("learner")]
+    settings["learner._target_"] = target
+    del settings["budget"]
+    stored.content["eval"] = _evaluation(settings)
+    stored.content["inputs"] = inputs = {}
+    for key, label in settings.items():
+        if re.fullmatch(_INPUT_KEY, key) and label:
+            # A recipe's run was known by its own settings, which say nothing of its content.
+            content = label if label.startswith(("model@", "dataset@")) else ""
+            inputs[key] = {"content": content, "typed": _at(_beside(stored, "config.yaml"), key)}
+
+
+def _result(stored: Stored) -> None:
+    summary, settings = stored.content.get("evaluation"), _beside(stored, "run.json").get("settings", {})
+    if summary and "eval.games" in settings:
+        played = _evaluation(settings)
+        scores = {"eval": played, "agent": "", "summary": summary}
+        stored.content["evaluations"] = {"{first_seed}+{games}".format(**played): scores}
+
+
+def _evaluation(settings: dict[str, Any]) -> dict[str, int]:
+    return {key: settings.pop(f"eval.{key}") for key in ("games", "first_seed")}
+
+
+def _config(stored: Stored) -> None:
+    config = stored.content
+    learner = config["learner"]
+    config["learner"] = {"_target_": _LEARNERS[learner][0]}
+    outputs = PurePath(config.pop("output_dir")).name
+    if learner == "ppo":
+        optimiser = {"name": "adam", "weight_decay": 0.0} | config.get("optimiser", {})
+        config["optimiser"] = _optimiser(**optimiser)
+        config["schedule"] = _schedule(**{"entropy": False} | config["schedule"])
+        config |= {"model": _ppo_network(config["model"]), "terms": {}, "callbacks": {}}
+    elif learner == "teacher":
+        config["teacher"] = {"baseline_rate": 0, "objective": _GAME_POINTS} | config["teacher"]
+    elif learner == "labels":
+        labels = config["labels"]
+        labels |= {"noise": labels.get("noise", 0), "relabel": _place(labels["relabel"], outputs)}
+        labels["teacher"]["agent"] = _place(labels["teacher"]["agent"], outputs)
+    else:
+        _distill_config(stored, outputs)
+
+
+def _distill_config(stored: Stored, outputs: str) -> None:
+    config, distill = stored.content, stored.content["distill"]
+    old = distill["optimiser"]
+    config["optimiser"] = _optimiser(old["name"], betas=old["betas"], weight_decay=old["weight_decay"])
+    config["schedule"] = _schedule("cosine", end=old["final_share"])
+    config["network"] = _student_network(config["network"])
+    # A run kept the value head that it began with, which only its checkpoint recorded.
+    checkpoint = _beside(stored, "checkpoint.safetensors")
+    additive = checkpoint and checkpoint["learner"].get("logit_share") is None
+    distill |= {"downgrade": distill.get("downgrade", False), "relative_values": not additive}
+    distill["start_from"] = _place(distill["start_from"], outputs)
+    for node, key in [
+        (distill["teacher"], "agent"),
+        *((data, "source") for data in distill["data"].values()),
+    ]:
+        if node:
+            node[key] = _place(node[key], outputs)
+
+
+def _checkpoint(stored: Stored) -> None:
+    stored.content["learner"].pop("logit_share", None)
+    if "episode_starts" in stored.arrays:  # PPO's
+        _rename(stored, {"table.": "games.batch.", "late.": "games.late.", "network.net.": "network."})
+        stored.content["learner"]["stopped"] = False
+
+
+def _model(stored: Stored) -> None:
+    """Both files: model.json has no arrays, and model.safetensors no content."""
+    if "by_gain" in stored.arrays:
+        _rename(stored, {"net.": ""})
+    if "weights" in stored.arrays:
+        stored.arrays.setdefault("baseline", np.zeros(0, np.float32))
+    if not stored.content:
+        return
+    kind, spec = stored.content.pop("kind"), stored.content["spec"]
+    stored.content["_target_"] = _MODELS[kind]
+    if kind == "ppo":
+        spec["network"] = _ppo_network(spec.pop("model"))
+        return
+    spec.setdefault("objective", _GAME_POINTS)
+    if kind == "student":
+        share = spec.get("logit_share")
+        spec |= {"logit_share": share or 0, "relative_values": share is not None}
+        spec |= {"network": _student_network(spec["network"]), "downgrade": spec.get("downgrade", False)}
+
+
+def _dataset(stored: Stored) -> None:
+    stored.content["objective"] = _GAME_POINTS
+
+
+def _ppo_network(model: dict[str, Any]) -> dict[str, Any]:
+    kind = model.pop("kind")
+    return {"_target_": _NETWORKS[kind]} | ({"gains": True} if kind == "afterstate" else {}) | model
+
+
+def _student_network(network: dict[str, Any]) -> dict[str, Any]:
+    if "widths" in network:
+        network["hidden"] = network.pop("widths")
+    return {"_target_": _NETWORKS[network.pop("kind")]} | network
+
+
+def _optimiser(name: str, **arguments: Any) -> dict[str, Any]:
+    return {"_target_": f"twenty48.networks.optimisers.{name}", "name": name, **arguments}
+
+
+def _schedule(shape: str, **arguments: Any) -> dict[str, Any]:
+    return {"_target_": f"twenty48.networks.schedules.{shape}", "shape": shape, **arguments}
+
+
+def _place(source: str | None, outputs: str) -> Any:
+    """An input had a name, or an absolute path. One in the same `outputs` folder has moved with the run."""
+    if source in _AGENTS:
+        return {"_target_": _AGENTS[source]}
+    parts = PurePath(source or "").parts
+    if parts[-3:-1] == ("twenty48", "models"):
+        return parts[-1]
+    return (
+        f"../../{parts[-2]}/{parts[-1]}"
+        if parts[-3:-2] == (outputs,) or parts[-2:-1] == ("runs",)
+        else source
+    )
+
+
+def _beside(stored: Stored, name: str) -> dict[str, Any]:
+    """The content of another file of the same run, as it was written."""
+    if not (path := stored.path.with_name(name)).exists():
+        return {}
+    if path.suffix == ".safetensors":
+        with safe_open(path, "numpy") as file:
+            return json.loads(file.metadata()["twenty48"])
+    return (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes())
+
+
+def _at(tree: Any, dotted: str) -> Any:
+    for key in dotted.split("."):
+        tree = (tree or {}).get(key)
+    return tree if isinstance(tree, str) else None
+
+
+def _rename(stored: Stored, prefixes: dict[str, str]) -> None:
+    for name in list(stored.arrays):
+        for old, new in prefixes.items():
+            if name.startswith(old):
+                stored.arrays[new + name.removeprefix(old)] = stored.arrays.pop(name)
+
+
+_MIGRATIONS = {
+    "run": _run,
+    "result": _result,
+    "config": _config,
+    "checkpoint": _checkpoint,
+    "model": _model,
+    "dataset": _dataset,
+}

@@ -1,0 +1,141 @@
+"""The files of a run folder, and how to read them."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.core.settings import GameCount, Settings, Whole, checked
+from twenty48.storage.files import read_json, read_yaml
+
+RUN = "run.json"
+RESULT = "result.json"
+CONFIG = "config.yaml"
+METRICS = "metrics.jsonl"
+CHECKPOINT = "checkpoint.safetensors"
+GAMES = "games.csv"
+MODEL = "model.safetensors"
+MODEL_SPEC = "model.json"
+DATASET = "dataset.json"
+LOG = "log.txt"
+
+GAME_COLUMNS = ("seed", "score", "max_tile", "moves")
+
+Status = Literal["running", "interrupted", "failed", "finished"]
+
+
+class Start(Settings):
+    """One process's share of a run."""
+
+    time: str
+    command: str
+    from_step: int
+    code: str
+    versions: dict[str, str]
+    hardware: dict[str, str | int]
+    note: str = ""
+
+
+class Input(Settings):
+    """A folder that a run reads."""
+
+    content: str  # how its digest begins
+    typed: str | None = None  # where the user said that it is, in case the run has been moved without it
+
+
+class Evaluation(Settings):
+    """Games on consecutive seeds."""
+
+    games: GameCount
+    first_seed: Whole
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_seed}+{self.games}"
+
+
+class RunInfo(Settings):
+    """run.json: what was trained. `settings`, `seed` and `code` are its identity."""
+
+    id: str  # also the W&B run's id
+    # These six are from the command that trained it. Other studies keep their own, in study.json.
+    exp: str
+    study: str | None
+    baseline: str | None
+    question: str
+    notes: str
+    eval: Evaluation
+    seed: int
+    settings: dict[str, Any]  # those in use, by dotted key, with inputs by their content
+    code: str
+    unit: str = "Steps"
+    inputs: dict[str, Input] = {}  # noqa: RUF012 (pydantic copies defaults)
+    starts: list[Start]
+
+
+class Scores(Settings):
+    eval: Evaluation
+    agent: str  # how the digest of the model and of the code that played it begins
+    summary: dict[str, float | None]
+
+
+class Result(Settings):
+    """result.json: how far the run has come. The score is null until it has finished, and for datasets."""
+
+    status: Status
+    exp: str
+    seed: int
+    budget: str
+    steps: int = 0
+    train_seconds: float = 0
+    checkpoint_seconds: float = 0
+    score_mean: float | None = None
+    evaluation: dict[str, float | None] = {}  # noqa: RUF012 (the latest that was played)
+    evaluations: dict[str, Scores] = {}  # noqa: RUF012 (all of them by name, the latest last)
+    weights: str = ""  # how the digest of the model's weights, or of the dataset's manifest, begins
+    summary: dict[str, Any] = {}  # noqa: RUF012
+    error: str | None = None
+
+
+def read_info(folder: Path) -> RunInfo:
+    return checked(RunInfo, read_json(folder / RUN, "run"), origin=folder / RUN)
+
+
+def read_result(folder: Path) -> Result:
+    return checked(Result, read_json(folder / RESULT, "result"), origin=folder / RESULT)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """The config as stored: unchecked, without `output_dir`, and with paths from the run's folder."""
+    return read_yaml(folder / CONFIG, "config")
+
+
+def read_metrics(folder: Path) -> list[dict[str, float]]:
+    """Rows with `global_step`, `train_seconds` and the learner's metrics. Not every row has every metric."""
+    path = folder / METRICS
+    # What follows the last newline is a row still being written.
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    try:
+        return json.loads(b"[" + b",".join(lines) + b"]")
+    except ValueError:
+        raise InputError(f"{path} is damaged") from None
+
+
+def earlier_games(folder: Path, evaluation: str) -> Path:
+    """Where an evaluation's games go when a later one takes games.csv."""
+    return folder / f"games-{evaluation}.csv"
+
+
+def read_games(folder: Path, evaluation: str | None = None) -> dict[str, np.ndarray]:
+    """The columns of the named evaluation's games, or of the latest."""
+    path = folder / GAMES
+    if evaluation and (earlier := earlier_games(folder, evaluation)).exists():
+        path = earlier
+    try:
+        rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+        return {name: np.array([int(row[name]) for row in rows], np.int64) for name in GAME_COLUMNS}
+    except (OSError, ValueError, KeyError, TypeError, OverflowError):
+        raise InputError(f"{path} is missing or damaged: it needs {','.join(GAME_COLUMNS)}") from None

@@ -1,0 +1,1 @@
+"""All that knows Hydra, through its public interfaces."""

@@ -1,0 +1,197 @@
+"""Hydra's composition, used without launching anything, so that every job can be checked first."""
+
+import itertools
+import math
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Override
+from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf, read_write
+from omegaconf.errors import OmegaConfBaseException
+
+from twenty48.core.errors import InputError
+from twenty48.sweeps.adapter.overrides import escaped, parse
+from twenty48.sweeps.adapter.source import config_folder, initialize
+
+MOST_JOBS = 10_000
+
+Words = Sequence[str]
+
+
+class Composer:
+    """One command's config tree. A user's configs lie in `config_dirs`, and their modules beside those."""
+
+    def __init__(self, config_name: str, config_dirs: Sequence[str] = ()) -> None:
+        self.config_name = config_name
+        self.folders = [config_folder(place) for place in config_dirs]
+        sys.path += [str(folder.parent) for folder in self.folders if str(folder.parent) not in sys.path]
+        with initialize(self.folders, f"twenty48.{config_name}"):
+            self._loader = GlobalHydra.instance().config_loader()
+        self.parse = cache(lambda word: parse(word, self._loader))
+        self.options = cache(self._loader.get_group_options)
+        self._latest: tuple[list[str], DictConfig] | None = None
+
+    def groups(self) -> list[str]:
+        return self._loader.list_groups("")
+
+    def is_group(self, key: str) -> bool:
+        return any(source.is_group(key) for source in self._loader.get_sources())
+
+    def compose(self, words: Words) -> DictConfig:
+        """The unresolved tree, with its `hydra` node."""
+        with _explaining():
+            lines = [str(self.parse(word).input_line) for word in words]
+            return self._loader.load_configuration(self.config_name, lines, RunMode.RUN)
+
+    def values(
+        self, words: Words, changes: Mapping[str, Any] | None = None, number: int = 0
+    ) -> dict[str, Any]:
+        """The resolved tree as plain containers, for the job with this number.
+
+        `changes` replaces whole nodes, by dotted key, before anything is resolved.
+        """
+        tree = self.compose(words) if changes else self._like_the_latest(words)
+        before = HydraConfig.instance().cfg
+        with _explaining():
+            for dotted, value in (changes or {}).items():
+                OmegaConf.update(tree, dotted, escaped(value), merge=False, force_add=True)
+            with read_write(tree.hydra):
+                tree.hydra.job.num, tree.hydra.job.id = number, str(number)
+            HydraConfig.instance().cfg = tree  # type: ignore[assignment]
+            try:
+                return {str(key): plain(tree[key]) for key in tree if key != "hydra"}
+            finally:
+                HydraConfig.instance().cfg = before
+
+    def _like_the_latest(self, words: Words) -> DictConfig:
+        """Most jobs of a sweep differ from the one before in a number or two, and composing is slow."""
+        if self._latest and len(words) == len(self._latest[0]):
+            pairs = [
+                (self.parse(a), self.parse(b)) for a, b in zip(self._latest[0], words, strict=True) if a != b
+            ]
+            if all(self._is_scalar(a) and self._is_scalar(b) and _key(a) == _key(b) for a, b in pairs):
+                for _, override in pairs:
+                    with _explaining():
+                        OmegaConf.update(self._latest[1], override.key_or_group, override.value())
+                self._latest = list(words), self._latest[1]
+                return self._latest[1]
+        tree = self.compose(words)
+        keys = [self.parse(word).key_or_group for word in words]
+        overlap = any(f"{a}.".startswith(f"{b}.") for a, b in itertools.permutations(keys, 2))
+        task = OmegaConf.masked_copy(tree, [str(key) for key in tree if key != "hydra"])
+        reads_overrides = "${hydra:" in repr(task)
+        self._latest = None if overlap or reads_overrides else (list(words), tree)
+        return tree
+
+    def _is_scalar(self, override: Override) -> bool:
+        is_plain = not (override.is_sweep_override() or override.is_delete() or override.is_hydra_override())
+        return (
+            is_plain
+            and type(override.value()) in (int, float, bool, str)
+            and not self.is_group(override.key_or_group)
+        )
+
+    def expand(self, words: Words, multirun: bool) -> tuple[list[list[str]], bool]:
+        """The overrides of each job, and whether they are a sweep: by -m, or by their configs."""
+        jobs: list[list[str]] = []
+        for axes, is_sweep in self._grids(
+            {_key(self.parse(word)): self._choices(word) for word in words}, multirun
+        ):
+            multirun = multirun or is_sweep
+            if not 0 < (size := math.prod(map(len, axes))) <= MOST_JOBS - len(jobs):
+                raise InputError(
+                    f"a sweep has from 1 to {MOST_JOBS:,} jobs" + ", and this one has none" * (not size)
+                )
+            jobs += map(list, itertools.product(*axes))
+        if not multirun and len(jobs) > 1:
+            swept = next(word for word in words if self.parse(word).is_sweep_override())
+            raise InputError(
+                f"{swept} has commas: add -m to sweep it, write a number as 3_000_000, or quote text"
+            )
+        if not jobs:
+            raise InputError(f"a sweep has from 1 to {MOST_JOBS:,} jobs, and this one has none")
+        return jobs, multirun
+
+    def _grids(self, axes: dict[str, list[str]], multirun: bool) -> Iterator[tuple[list[list[str]], bool]]:
+        """Each choice of groups is composed, because any of their files can add parameters to the sweep."""
+        structure = [key for key in axes if key.startswith("hydra") or self.is_group(key.partition("@")[0])]
+        if math.prod(len(axes[key]) for key in structure) > MOST_JOBS:
+            raise InputError(f"a sweep has from 1 to {MOST_JOBS:,} jobs")
+        for chosen in itertools.product(*(axes[key] for key in structure)):
+            settings = self.compose(chosen).hydra
+            is_sweep = multirun or settings.mode == RunMode.MULTIRUN or is_slurm(settings)
+            fixed = axes | {key: [word] for key, word in zip(structure, chosen, strict=True)}
+            named = self._parameters(settings) if is_sweep else {}
+            # What is typed replaces a parameter, and takes its place in the order.
+            if named.keys() - fixed.keys():
+                yield from self._grids(named | fixed, is_sweep)
+            else:
+                yield list((named | fixed).values()), is_sweep
+
+    def _parameters(self, settings: DictConfig) -> dict[str, list[str]]:
+        if not settings.sweeper._target_.endswith(".BasicSweeper"):
+            raise InputError(
+                f"hydra/sweeper={settings.runtime.choices['hydra/sweeper']} picks jobs as it goes, "
+                "but ours are checked first: give it a Hydra app of yours that calls twenty48.sweep(config)"
+            )
+        params: Any = OmegaConf.to_container(settings.sweeper).get("params") or {}  # type: ignore[union-attr]
+        words = [f"{key}={values}" for key, values in params.items()]
+        return {_key(self.parse(word)): self._choices(word) for word in words}
+
+    def _choices(self, word: str) -> list[str]:
+        override = self.parse(word)
+        if not override.is_sweep_override():
+            return [word]
+        if override.is_hydra_override():
+            raise InputError(f"{word}: Hydra's own settings cannot be swept")
+        if not override.is_discrete_sweep():
+            raise InputError(f"{word} is no list of values: a grid takes a,b,c or range(...)")
+        values = itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1)
+        return [f"{override.get_key_element()}={value}" for value in values]
+
+
+def is_slurm(settings: DictConfig) -> bool:
+    return settings.launcher._target_.endswith("SlurmLauncher")
+
+
+def plain(node: Any) -> Any:
+    if not OmegaConf.is_config(node):
+        return node
+    return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+
+
+def _key(override: Override) -> str:
+    return override.get_key_element().lstrip("+")
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        raise InputError(_explain(error)) from None
+
+
+def _explain(error: Exception) -> str:
+    text = str(error).strip()
+    if isinstance(error, MissingConfigException) and error.options:
+        return f"no config {error.missing_cfg_file}: choose from {', '.join(error.options)}"
+    if match := re.match(r"Could not override '(.+)'\.\nTo append to your config use", text):
+        return f"unknown key {match[1]}"
+    if match := re.match(r"Ambiguous value for argument '(.+)'", text):
+        return f"{match[1]} has commas: add -m to sweep it, write a number as 3_000_000, or quote text"
+    if match := re.match(r"Missing mandatory value: .*\n\s*full_key: (.+)", text):
+        return f"{match[1]} is missing: give {match[1]}=..."
+    if isinstance(error, ConfigCompositionException) and error.__cause__:
+        text += f": {error.__cause__}"
+    return " ".join(text.split("Config search path")[0].split())

@@ -1,0 +1,81 @@
+"""Overrides as people type them. Paths and prose need no quoting."""
+
+import json
+import re
+from typing import Any
+
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException, OverrideParseException
+
+from twenty48.core.errors import InputError
+
+# These never sweep, so a comma in them is text too.
+_LITERAL = (
+    *(
+        "agent",
+        "baseline",
+        "board",
+        "entity",
+        "gif",
+        "notes",
+        "out",
+        "output_dir",
+        "project",
+        "publish",
+        "resume",
+    ),
+    *("runs", "study.baseline", "study.question"),
+)
+# An element of a sweep, a list or a dict, with a character that Hydra takes only in quotes.
+_NEEDS_QUOTES = re.compile(
+    r"""(?:^|(?<=[,\[:])) *([^,\[\]{}:'"]*(?:[^\x00-\x7f]|[~#&!;<>^=()])[^,\[\]{}'"]*)"""
+)
+
+
+def parse(word: str, loader: ConfigLoader | None = None) -> Override:
+    key, equals, value = word.partition("=")
+    if key == "trusted" and value[:1] != "[":
+        value = f"[{value}]"
+    brackets = {"runs": ["[]"], "agent": ["{}"]}.get(key, [])
+    if (
+        key in _LITERAL
+        and value not in ("", "null")
+        and value[:1] + value[-1:] not in ("''", '""', *brackets)
+    ):
+        readings = [_quoted(escaped(value))]
+    else:
+        readings = [value, _NEEDS_QUOTES.sub(lambda element: _quoted(element[1]), value)]
+    for reading in readings:
+        try:
+            return OverridesParser.create(loader).parse_overrides([f"{key}{equals}{reading}"])[0]
+        except OverrideParseException:
+            continue
+        except HydraException as error:
+            raise InputError(f"cannot read {word}: {' '.join(str(error).split())}") from None
+    raise InputError(f"cannot read {word}: write key=value, and quote text as key=\"'a, b'\"")
+
+
+def as_typed(value: Any) -> str:
+    """A value from a YAML file, in the grammar of overrides."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_typed, value))}]"
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{key}:{as_typed(each)}' for key, each in value.items())}}}"
+    if isinstance(value, str):
+        return value if re.fullmatch(r"[A-Za-z_][\w./-]*", value, re.ASCII) else _quoted(value)
+    return json.dumps(value)
+
+
+def escaped(value: Any) -> Any:
+    """Resolved values, such that resolving them again changes nothing."""
+    if isinstance(value, dict):
+        return {key: escaped(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [escaped(each) for each in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

@@ -1,0 +1,66 @@
+"""Walking a checked config by the keys that its run uses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from twenty48.core.parts import Part
+from twenty48.core.settings import Settings, flatten
+from twenty48.learners.settings import Place, Recipe, RunConfig
+from twenty48.runs.identity import DESCRIPTIVE, OPERATIONAL
+
+Key = tuple[str | int, ...]
+
+
+def leaves(config: RunConfig) -> Iterator[tuple[Key, Any]]:
+    """What decides the run besides its seed. Parts and inputs come whole."""
+    for name, value in config:
+        if name not in (*OPERATIONAL, *DESCRIPTIVE, "seed", *config.unused()):
+            yield from _leaves(value, (name,))
+
+
+def settings_in_use(config: RunConfig, contents: dict[str, str]) -> dict[str, Any]:
+    """By dotted key. `contents` stands in for the inputs' places."""
+    values = config.model_dump(mode="json")
+    settings: dict[str, Any] = {}
+    for key, leaf in leaves(config):
+        value = value_at(values, key)
+        if isinstance(leaf, Part):
+            value = {name: each for name, each in value.items() if name not in leaf.unused()}
+        settings |= flatten({dotted(key): contents.get(dotted(key), value)})
+    return settings
+
+
+def dotted(key: Key) -> str:
+    return ".".join(map(str, key))
+
+
+def value_at(values: Any, key: Key) -> Any:
+    for name in key:
+        values = values[name]
+    return values
+
+
+def with_value(values: Any, key: Key, value: Any) -> Any:
+    """A copy of plain containers, with one value changed."""
+    if not key:
+        return value
+    copy = values.copy()
+    copy[key[0]] = with_value(values[key[0]], key[1:], value)
+    return copy
+
+
+def _leaves(node: Any, key: Key) -> Iterator[tuple[Key, Any]]:
+    children: Any = None
+    if isinstance(node, dict):
+        children = [(str(name), child) for name, child in node.items()]
+    elif isinstance(node, list | tuple) and any(isinstance(child, BaseModel | Place) for child in node):
+        children = enumerate(node)
+    elif isinstance(node, BaseModel) and not isinstance(node, Part | Recipe):
+        unused = node.unused() if isinstance(node, Settings) else ()
+        children = [(name, child) for name, child in node if name not in unused]
+    if children is None:
+        yield key, node
+    for name, child in children or ():
+        yield from _leaves(child, (*key, name))

@@ -1,1 +1,0 @@
-"""N-tuple tables and expectimax search."""
