@@ -1,6 +1,7 @@
 """docs/examples and docs/tutorial.md, as someone meets them who has only installed our wheel."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -55,7 +56,7 @@ def test_the_examples_are_swept_against_run_d_to_a_report(environment, examples,
 
 
 def test_the_dqn_learns_and_a_killed_one_ends_alike(examples, write, tmp_path):
-    words = ["+exp=dqn", "model.hidden=[32,16]", "steps=40k", "eval.games=200", "checkpoint_seconds=0"]
+    words = ["+exp=dqn", "model.hidden=[64,32]", "steps=80k", "eval.games=200", "checkpoint_seconds=0"]
     whole = train(tmp_path / "whole", *words, conf=examples / "conf")
     assert record.read_result(whole).score_mean > 3000  # random play has 1,100, and a fixed order 2,500
 
@@ -66,5 +67,25 @@ def test_the_dqn_learns_and_a_killed_one_ends_alike(examples, write, tmp_path):
     finish(process, -signal.SIGKILL)
     assert "needs the module 'my_dqn'" in command("train", f"resume={folder}", cwd=examples, code=2)
     assert "W&B ran offline" in command("train", f"resume={folder}", "trusted=my_dqn", cwd=examples)
-    assert 0 < record.read_info(folder).starts[-1].from_step < 40_000 and curve(folder) == curve(whole)
+    assert 0 < record.read_info(folder).starts[-1].from_step < 80_000 and curve(folder) == curve(whole)
     assert (folder / record.MODEL).read_bytes() == (whole / record.MODEL).read_bytes()
+
+
+def test_the_tutorial_works_as_written(environment, tmp_path):
+    text = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    for name, content in re.findall(r"`(\S+)`:\n\n```(?:python|yaml)\n(.*?)```", text, re.DOTALL):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+
+    def run(line):
+        done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    sweep, look, play = re.findall(r"```sh\n(.*?)\n```", text, re.DOTALL)
+    verdict = run(f"{sweep} budget=smoke tracker=none seed=0,1")
+    assert re.search(r"corner is \w+: .*95% interval", verdict)
+    assert "difference" in run(look)
+    folder = min(tmp_path.glob("outputs/runs/corner-*"))
+    assert record.read_metrics(folder)[-1]["reward/corner"] > 0
+    assert f"Game over: score {record.read_games(folder)['score'].max():,} " in run(play)

@@ -48,7 +48,7 @@ def test_an_extended_student_keeps_the_meaning_of_its_value_head(
     version, relative, share, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(shutil.copytree(STORED / f"format{version}", tmp_path / "copy"))
-    before = twenty48.load("student").student.spec
+    before = twenty48.load("./student").student.spec
     after = twenty48.load(train(tmp_path, "resume=student", "steps=128")).student.spec
     assert (before.relative_values, before.logit_share) == (relative, share)
     assert (after.relative_values, after.logit_share * relative) == (relative, share)

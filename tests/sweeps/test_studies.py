@@ -13,7 +13,7 @@ from twenty48.storage import record
 
 SETTINGS = ["tracker=none", "budget=smoke", "steps=20k", "threads=1", "-cd", "conf"]
 STUDY = """
-study: {{name: {name}, baseline: teacher, question: {name}?}}
+study: {{name: {name}, baseline: teacher, question: '{name}?'}}
 eval: {{games: {games}}}
 hydra: {{mode: MULTIRUN, sweeper: {{params: {{+exp: "teacher,{other}"}}}}}}
 """
