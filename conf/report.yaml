@@ -5,6 +5,9 @@ runs: outputs
 # The arm that the others are compared with: its label, or words of it such as "runD steps=1M".
 # null: the study's baseline, or else the first arm.
 baseline: null
+# What is compared, and the share of the baseline's value that does not matter. null: as the sweep had them.
+metric: null
+margin: null
 # Where the report goes. null: report/ in the first of `runs`.
 out: null
 # A folder such as experiments/ablation, to get results.csv, the figures and a block of its README.md.

@@ -11,8 +11,6 @@ defaults:
 # The arm's name, which `+exp=` sets.
 exp: ${twenty48.choice:exp}
 study: null
-# The arm that a sweep's others are compared with. null: the study's.
-baseline: null
 notes: ""
 
 seed: 0
@@ -35,3 +33,24 @@ eval:
   games: ${scaled:1000,${scale.ppo.games}}
   # Games use consecutive seeds from this one. No training game can have one of them.
   first_seed: 1_000_000
+
+# How a sweep's values combine: grid, one_at_a_time, zip, or tune. Seeds always multiply.
+design: grid
+# The next four are null for the study's own. The arm that the others are compared with: by default the first.
+baseline: null
+# What is compared: by default score_mean. Also any logged metric, auc, steps_to:SCORE and seconds_to:SCORE.
+metric: null
+# The share of the baseline's value that does not matter. A difference within it is `equivalent`.
+margin: null
+# Add seeds in rounds, up to this many, to the comparisons that are still open.
+max_seeds: null
+
+# Of design=tune.
+trials: 20
+tuning:
+  # Trials that are trained side by side. The search depends on this, and not on the machine.
+  at_once: 4
+  # On which the winner is confirmed.
+  fresh_seeds: 5
+  # max or min, for a metric that does not say.
+  goal: null

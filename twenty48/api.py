@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
@@ -58,3 +58,10 @@ def initialize(config_dir: Folder | None = None) -> AbstractContextManager[None]
     from twenty48.sweeps.adapter import source
 
     return source.initialize([source.config_folder(config_dir)] if config_dir else [], "twenty48")
+
+
+def main(function: Callable[[Any], Any], config_dir: Folder | None = None) -> None:
+    """Run the function as a Hydra app on our configs and yours, with any of Hydra's sweepers."""
+    from twenty48.sweeps.adapter import source
+
+    source.main([source.config_folder(config_dir)] if config_dir else [], "train", function)

@@ -2,12 +2,14 @@
 
 from twenty48.api import results
 from twenty48.commands.cli import command
-from twenty48.core.settings import FilePath, Folders, Modules, NonNegative, Settings, Text
+from twenty48.core.settings import FilePath, Folders, Margin, Modules, NonNegative, Settings, Text
 
 
 class ReportSettings(Settings):
     runs: Folders
     baseline: Text | None
+    metric: Text | None
+    margin: Margin | None
     out: FilePath | None
     publish: FilePath | None
     replay_seconds: NonNegative
@@ -16,7 +18,14 @@ class ReportSettings(Settings):
 
 def report(settings: ReportSettings) -> None:
     found, out = results(settings.runs, trusted=settings.trusted), settings.out or settings.runs[0] / "report"
-    found.report(out, settings.baseline, publish=settings.publish, replay_seconds=settings.replay_seconds)
+    found.report(
+        out,
+        settings.baseline,
+        settings.metric,
+        settings.margin,
+        publish=settings.publish,
+        replay_seconds=settings.replay_seconds,
+    )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Run folders with made-up numbers, written in the stored formats."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import twenty48
 from twenty48.storage import record
 from twenty48.storage.files import write_json, write_text
+from twenty48.storage.study import Analysis, Member, Study, record_study
 
 
 def write_run(
@@ -24,6 +26,7 @@ def write_run(
     time: str = "2026-01-01T00:00:00",
     command: str = "python -m twenty48.train -m +study=demo",
     error: str | None = None,
+    evaluation: dict | None = None,
     **info,
 ) -> Path:
     folder = root / f"run{len(list(root.glob('run*')))}"
@@ -52,7 +55,10 @@ def write_run(
         steps=steps if done else 0,
         train_seconds=30 + seed,
         score_mean=score if done else None,
-        evaluation={f"tile_{t}": min(1, level / t / 20) ** 2 for t in (512, 1024, 2048)} if done else {},
+        evaluation={"score_mean": score, "games": 1000, **(evaluation or {})}
+        | {f"tile_{t}": min(1, level / t / 20) ** 2 for t in (512, 1024, 2048)}
+        if done
+        else {},
         summary=_student_summary(seed) if student and done else {},
         error=error,
     )
@@ -92,3 +98,30 @@ def _student_summary(seed: int) -> dict:
     }
     boards = {"agreement": 0.7, "confidence": 0.75, "ece": 0.05, "phases": {"late": {"ece": 0.125}}}
     return {"parameters": 189_000, "latency_ms": 0.1, "heldout": boards | {"reliability": bins}}
+
+
+def write_sweep(root: Path, cells: list[dict], scores, *, baseline: int = 0, name=None, **analysis) -> Path:
+    """A study with an arm for each dict of typed values. `scores(cell)` gives one for each seed, or None."""
+    members = []
+    for number, cell in enumerate(cells):
+        settings = {f"derived.{key}": value for key, value in cell.items()}
+        for seed, score in enumerate(scores(cell)):
+            status = "failed" if score is None else "finished"
+            folder = write_run(
+                root / "runs" / str(number), "runD", seed, score, settings=settings, status=status
+            )
+            typed = {key: str(value) for key, value in cell.items()}
+            played = record.Evaluation(games=1000, first_seed=0)
+            members.append(
+                Member(run=folder, exp="runD", budget="quick", notes="", eval=played, typed=typed,
+                       request=f"{number} {seed}", sweep="only", is_baseline=number == baseline)
+            )  # fmt: skip
+    study = Study(
+        name="demo", baseline=name, question="", members=members, sweeps={"only": Analysis(**analysis)}
+    )
+    record_study(root / "demo", study)
+    return root / "demo"
+
+
+def grid(**levels) -> list[dict]:
+    return [dict(zip(levels, cell, strict=True)) for cell in itertools.product(*levels.values())]

@@ -18,6 +18,7 @@ from omegaconf import OmegaConf
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
+from twenty48.sweeps.adapter.composer import typed_in
 from twenty48.sweeps.outcome import Outcome
 
 INSIDE = "TWENTY48_SWEEPING"
@@ -54,7 +55,11 @@ def _resolved(config: Any) -> dict[str, Any]:
         raise InputError(
             f"a sweep takes words such as 'seed=0,1', or composed configs, not a {type(config).__name__}"
         )
-    tree = config if OmegaConf.is_config(config) else OmegaConf.create(dict(config))
+    tree: Any = config if OmegaConf.is_config(config) else OmegaConf.create(dict(config))
+    if OmegaConf.select(tree, "hydra.sweeper.params", default=None):
+        raise InputError(
+            "this config is a whole sweep, of which a composed one holds only one job: give it as words"
+        )
     nodes = {key: tree[key] for key in tree if key != "hydra"}
     return {
         key: OmegaConf.to_container(each, resolve=True) if OmegaConf.is_config(each) else each
@@ -68,7 +73,9 @@ def _run(command: list[str]) -> int:
     streams: dict[str, Any] = {} if is_shared else {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     sys.stdout.flush()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, text=True, **streams) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, env=environment, cwd=typed_in(), text=True, **streams
+    ) as child:
         try:
             _pass_on(child)
         except KeyboardInterrupt:

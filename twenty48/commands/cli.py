@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-import hydra
 import yaml
 from omegaconf import OmegaConf
 
@@ -15,8 +14,9 @@ from twenty48.core.errors import InputError
 from twenty48.core.interrupt import Interrupted
 from twenty48.core.settings import checked
 from twenty48.core.sources import CONF
+from twenty48.sweeps.adapter import source
 from twenty48.sweeps.adapter.composer import Composer
-from twenty48.sweeps.adapter.source import searching
+from twenty48.sweeps.designs import read_designs
 
 _WRONG_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
 
@@ -96,7 +96,11 @@ def _help(composer: Composer) -> str:
 
 def _print_configs(composer: Composer, arguments: Namespace) -> None:
     """A YAML document for each job."""
-    jobs, _ = composer.expand(arguments.overrides, arguments.multirun)
+    jobs = [
+        job
+        for design in read_designs(composer, arguments.overrides, arguments.multirun)
+        for job in design.jobs
+    ]
     for number, words in enumerate(jobs):
         tree: Any = OmegaConf.to_container(composer.compose(words))
         if arguments.resolve:
@@ -119,11 +123,10 @@ def _print_configs(composer: Composer, arguments: Namespace) -> None:
 def _ask_hydra(composer: Composer, arguments: Namespace) -> None:
     words = arguments.overrides
     if arguments.info:
-        first = composer.expand(words, arguments.multirun)[0][0]
+        first = read_designs(composer, words, arguments.multirun)[0].jobs[0]
         words = [*(str(composer.parse(word).input_line) for word in first), "--info", arguments.info]
     sys.argv[1:] = [f"hydra.job.name=twenty48.{composer.config_name}", *words, *(arguments.for_hydra or [])]
-    with searching(composer.folders):
-        hydra.main(None, composer.config_name, version_base="1.3")(lambda config: None)()
+    source.main(composer.folders, composer.config_name, lambda config: None)
 
 
 @contextmanager

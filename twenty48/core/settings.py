@@ -57,6 +57,11 @@ def _listed(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def _from_percent(value: Any) -> Any:
+    return float(value[:-1]) / 100 if isinstance(value, str) and re.fullmatch(r"[\d.]+%", value) else value
+
+
+Margin = Annotated[Number, Field(gt=0, lt=1), BeforeValidator(_from_percent)]  # a share of the baseline
 FilePath = Annotated[Path, BeforeValidator(_path_text), AfterValidator(Path.expanduser)]
 Folders = Annotated[list[FilePath], Field(min_length=1), BeforeValidator(_listed)]
 Modules = Annotated[list[Annotated[str, Field(pattern=r"^\w+(\.\w+)*$")]], BeforeValidator(_listed)]

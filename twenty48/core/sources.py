@@ -8,6 +8,7 @@ import ast
 import hashlib
 import site
 import sys
+import sysconfig
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -18,8 +19,11 @@ PACKAGE = Path(__file__).parent.parent
 # A wheel carries conf/ inside the package; a checkout has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 
-_LIBRARIES = {"torch", "stable_baselines3", "sb3_contrib", "gymnasium", "numpy", *sys.stdlib_module_names}
-_REFLECTION = {"globals", "eval", "exec"}  # code that uses these can reach its whole module
+_LIBRARIES = {"torch", "stable_baselines3", "sb3_contrib", "gymnasium", "numpy"}
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+# Code that uses these can reach its whole module.
+_REFLECTION = ("globals", "eval", "exec", "sys.modules")
+_IMPORTERS = ("import_module", "__import__")
 _ON_IMPORT = "__doc__"  # no statement defines it, so it stands for what merely importing a module does
 
 
@@ -63,24 +67,29 @@ class _Statement:
     def references(self) -> list[str]:
         """The full names of what it uses, in its own module and in others."""
         module, found = self.module, set()
-        imports = module.imports | dict(module.read_imports(self.node))
+        local = list(module.read_imports(self.node))
         for chain in _name_chains(self.node):
             first, dot, rest = chain.partition(".")
-            if first in imports:
-                found.add(module.name if chain == "sys.modules" else imports[first] + dot + rest)
+            imported = [*module.imports.get(first, []), *(full for alias, full in local if alias == first)]
+            found |= {full + dot + rest for full in imported}
             if first in module.definitions:
                 found.add(f"{module.name}.{first}")
-            elif chain in _REFLECTION:
-                found.add(module.name)
-            elif first not in imports:
+            elif not imported:
                 found |= {f"{star}.{chain}" for star in module.stars}
+            if chain in _REFLECTION or chain.endswith("__subclasses__"):
+                found.add(module.name)
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.FunctionDef) and node.name == "__init_subclass__":
+                found.add(module.name)
+            elif isinstance(node, ast.Call) and node.args and isinstance(name := node.args[0], ast.Constant):
+                found |= {str(name.value)} if ast.unparse(node.func).endswith(_IMPORTERS) else set()
         return sorted(found)
 
 
 class _Module:
     def __init__(self, name: str, path: Path) -> None:
         self.name, self._package = name, name if path.stem == "__init__" else name.rpartition(".")[0]
-        self.imports: dict[str, str] = {}
+        self.imports: dict[str, list[str]] = defaultdict(list)
         self.stars: list[str] = []
         self.definitions: dict[str, list[_Statement]] = defaultdict(list)
         self._effects: list[_Statement] = []  # they run on import, and may change anything
@@ -93,7 +102,8 @@ class _Module:
                 continue
             if not isinstance(node, ast.FunctionDef | ast.ClassDef):
                 imports = list(self.read_imports(node))
-                self.imports |= imports
+                for alias, full in imports:
+                    self.imports[alias].append(full)
                 self.stars += [full.removesuffix(".*") for alias, full in imports if alias == "*"]
                 if test.endswith("TYPE_CHECKING"):
                     continue
@@ -105,10 +115,14 @@ class _Module:
         node = statement.node
         for name in (defined := _defined(node)):
             self.definitions[name].append(statement)
-        # A decorator from the same module may enter the definition in a registry.
+        # A decorator of the user's own may enter the definition in a registry.
         decorators = [chain for each in getattr(node, "decorator_list", []) for chain in _name_chains(each)]
-        if not defined or any(chain.partition(".")[0] in own for chain in decorators):
+        if not defined or any(self._is_users(chain.partition(".")[0], own) for chain in decorators):
             self._effects.append(statement)
+
+    def _is_users(self, name: str, own: set[str]) -> bool:
+        packages = {full.partition(".")[0] for full in self.imports.get(name, [])} - {PACKAGE.name}
+        return name in own or any(_stem(each, each == self.name.partition(".")[0]) for each in packages)
 
     def read_imports(self, tree: ast.AST) -> Iterator[tuple[str, str]]:
         """Each name that is imported, and its full name."""
@@ -129,9 +143,16 @@ class _Module:
     def imported_as(self, rest: list[str]) -> list[str]:
         """Where the named attribute may come from, if it is imported here."""
         if not rest:
-            return [*self._imported_on_import, *self.imports.values(), *self.stars]
+            return [
+                *self._imported_on_import,
+                *(full for each in self.imports.values() for full in each),
+                *self.stars,
+            ]
         if rest[0] in self.imports:
-            return [*self._imported_on_import, ".".join([self.imports[rest[0]], *rest[1:8]])]
+            return [
+                *self._imported_on_import,
+                *(".".join([full, *rest[1:8]]) for full in self.imports[rest[0]]),
+            ]
         return [*self._imported_on_import, *(".".join([star, *rest]) for star in self.stars)]
 
 
@@ -154,6 +175,10 @@ def _stem(package: str, even_installed: bool) -> Path | None:
     if package in _LIBRARIES or package == "__main__" or not package or not (spec := find_spec(package)):
         return None
     place = Path(next(iter(spec.submodule_search_locations or [spec.origin or "."])))
+    if package in sys.stdlib_module_names and (
+        not spec.has_location or place.is_relative_to(_STANDARD_LIBRARY)
+    ):
+        return None
     installed = any(map(place.is_relative_to, [*site.getsitepackages(), site.getusersitepackages()]))
     return place.with_suffix("") if even_installed or not installed else None
 

@@ -31,15 +31,18 @@ def trusted_now() -> tuple[str, ...]:
     return _trusted.get()
 
 
-def modules_of(names: Iterable[str]) -> set[str]:
-    """The modules to trust for these targets. Ours need none, and not all that lies in them is a part."""
-    return {name.rpartition(".")[0] for name in names if name.partition(".")[0] != PACKAGE.name}
+def own_names(names: Iterable[str]) -> set[str]:
+    """What to trust for targets that the user's own config names: these, and their modules."""
+    foreign = [name for name in names if name.partition(".")[0] != PACKAGE.name]
+    return {*foreign, *(name.rpartition(".")[0] for name in foreign)}
 
 
 def require_trust(stored: Any, origin: object) -> None:
     """Refuse content that names anything but our own parts and what the trusted modules define."""
     for target in targets(stored):
         module, package = target.rpartition(".")[0][:80], target.partition(".")[0]
+        if target in _trusted.get():
+            continue
         if _is_trusted(module):
             # `my_ideas.os.system` only passes through the trusted module.
             module = str(getattr(imported(target), "__module__", ""))

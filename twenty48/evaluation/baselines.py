@@ -43,3 +43,11 @@ class GreedyAgent(Agent):
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return afterstates(boards).gains
+
+
+@shipped
+class FixedOrderAgent(Agent):
+    """Never looks at the board: it plays the first legal one of up, left, right and down."""
+
+    def preferences(self, boards: np.ndarray) -> np.ndarray:
+        return np.tile([3, 0, 2, 1], (len(boards), 1))

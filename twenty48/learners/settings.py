@@ -10,6 +10,7 @@ from twenty48.core.settings import (
     Count,
     FilePath,
     Fraction,
+    Margin,
     NonNegative,
     Positive,
     Settings,
@@ -23,12 +24,16 @@ from twenty48.search.settings import Depth
 from twenty48.storage.record import Evaluation
 
 Kind = Literal["agent", "model", "dataset"]
+MaxSeeds = Annotated[Count, Field(le=1000)]
 
 
 class Study(Settings):
     name: Text
     baseline: Text | None = None
     question: Text = ""
+    metric: Text | None = None
+    margin: Margin | None = None
+    max_seeds: MaxSeeds | None = None
 
 
 class Tracker(Settings):

@@ -1,6 +1,5 @@
 """Optimisers. Each is called as `optimiser(parameter_groups, lr=rate, **arguments)`, like torch's own."""
 
-from collections.abc import Collection
 from typing import Annotated, Any
 
 import torch
@@ -17,7 +16,7 @@ Betas = tuple[Beta, Beta]
 
 
 class Optimiser(Part):
-    own_keys = ("name",)  # it only serves to pick the target
+    picker = "name"
 
     def build(self, network: nn.Module, rate: float, *, decay_vectors: bool = True) -> torch.optim.Optimizer:
         """Without `decay_vectors`, weight decay spares biases and norms."""
@@ -29,9 +28,6 @@ class Optimiser(Part):
         optimiser = self.factory(groups, lr=rate, **self.arguments)
         self.expect(isinstance(optimiser, torch.optim.Optimizer), "make a torch.optim.Optimizer", optimiser)
         return optimiser
-
-    def unused(self) -> Collection[str]:
-        return self.own_keys
 
     def check(self) -> None:
         if "lr" in self.arguments:

@@ -4,24 +4,28 @@ import math
 from collections.abc import Collection
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import Part, shipped
+from twenty48.core.parts import Part, is_shipped, shipped
 from twenty48.core.settings import Fraction
 
 
 class Schedule(Part):
-    # `shape` only serves to pick the target. With `entropy`, PPO's entropy coefficient follows too.
-    own_keys = ("shape", "entropy")
+    own_keys = ("entropy",)  # true if PPO's entropy coefficient follows the schedule too
+    picker = "shape"
 
     @property
     def for_entropy(self) -> bool:
         return self.root.get("entropy", False)
 
     def unused(self) -> Collection[str]:
-        if self.factory is constant:
-            return ("shape", "entropy", "end")
-        return ("shape",) if self.for_entropy else ("shape", "entropy")
+        idle = ["entropy", "end"] if self.factory is constant else ["entropy"] * (not self.for_entropy)
+        return [*super().unused(), *idle]
 
     def check(self) -> None:
+        if self._picked() and not is_shipped(self.factory):
+            raise InputError(
+                f"{self.target} would get the arguments of {self['shape']}: "
+                "put it in conf/schedule/NAME.yaml, and choose that with schedule=NAME"
+            )
         if not isinstance(self.for_entropy, bool):
             raise InputError(f"entropy={self.for_entropy}: should be true or false")
         schedule = self.function()

@@ -23,6 +23,7 @@ class Arm:
 
     runs: list[Run]
     names: list[str]  # the values of `exp`: several, if they stand for the same settings
+    asked: list[Run]  # its runs under each name and set of overrides that a study has for them
     keys: Sequence[str] = ()  # the settings that tell it from other arms of the same name
     label: str = ""
     abridged: bool = False  # it differs from those arms in further settings
@@ -56,6 +57,10 @@ class Arm:
         return any(metric in run.metrics for run in self.runs)
 
     @property
+    def position(self) -> float:
+        return min(run.position for run in self.asked)
+
+    @property
     def finished(self) -> list[Run]:
         return [run for run in self.runs if run.score is not None]
 
@@ -69,12 +74,22 @@ class Arm:
         return sum(values) / len(values) if values else None
 
     def answers_to(self, name: str) -> bool:
-        """True if each word of the name is this arm's `exp`, or a `key=value` that holds for it."""
-        return name in self.names or all(map(self._fits, name.split()))
+        return name == self.label or any(
+            fits(name, run.info.exp, lambda key, run=run: run.typed.get(key) or self.shown(key))  # type: ignore[misc]
+            for run in self.asked
+        )
 
-    def _fits(self, word: str) -> bool:
-        key, _, text = word.removeprefix("+").removeprefix("exp=").partition("=")
-        return parse_number(text) == parse_number(self.shown(key)) if text else key in self.names
+
+def fits(name: str, exp: str, shown: Callable[[str], str | None]) -> bool:
+    """True if each word of the name is this `exp`, or a `key=value` that holds."""
+    pairs = (word.lstrip("+").removeprefix("exp=").partition("=") for word in name.split())
+    return name == exp or all(
+        _comparable(text) == _comparable(shown(key)) if text else key == exp for key, _, text in pairs
+    )
+
+
+def _comparable(text: str | None) -> Any:
+    return text and parse_number(text.lower() if text.lower() in ("true", "false") else text)
 
 
 def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
@@ -87,7 +102,9 @@ def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
             first, *others = sorted(copies, key=lambda run: (run.score is None, -run.steps, run.started))
             kept.append(first)
             repeats += [run for run in others if run.folder.resolve() != first.folder.resolve()]
-        arms.append(Arm(sorted(kept, key=lambda run: run.info.seed), sorted({run.info.exp for run in group})))
+        arms.append(
+            Arm(sorted(kept, key=lambda run: run.info.seed), sorted({run.info.exp for run in group}), group)
+        )
     always = [key for key in varying_keys(arms) if key == "budget"]
     by_name = _grouped(arms, lambda arm: tuple(arm.names))
     labelled = [arm for namesakes in by_name for arm in _labelled(namesakes, always)]

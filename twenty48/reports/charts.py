@@ -1,170 +1,164 @@
-"""What each chart shows. figures.py draws charts for Markdown, and the page draws them with Plotly."""
-
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+"""Which charts a report has, and those of training."""
 
 import numpy as np
 
-from twenty48.evaluation.scores import t_interval
+from twenty48.reports import answer_charts
 from twenty48.reports.arms import Arm
+from twenty48.reports.chart_types import Chart, Figure, Forest, Lines, Series
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.folders import SECONDS, Run
+from twenty48.reports.metrics import CURVE
 from twenty48.reports.published import published_for
+from twenty48.reports.references import reference_scores
 from twenty48.reports.tables import tile_rates
+from twenty48.reports.text import plain
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, then some of Paul Tol's.
-COLOURS = [
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#882255"),
-    *("#999933", "#332288", "#44aa99", "#aa4499", "#8c613c", "#117733", "#ee6677", "#888888"),
-]
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and one of Paul Tol's.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#882255"]
 _CURVE_POINTS = 150
+_MOST_OTHER_METRICS = 6
 
-Numbers = Sequence[float] | np.ndarray
-
-
-class Series(NamedTuple):
-    arm: Arm
-    # A curve has a band along y, and a mean has an interval along x.
-    style: Literal["curve", "points", "joined", "mean", "published"]
-    x: Numbers
-    y: Numbers
-    bounds: tuple[Numbers, Numbers] | None = None
-    names: Sequence[str] = ()  # of the points
+Coloured = dict[Arm, str]
 
 
-class Chart(NamedTuple):
-    title: str
-    x_label: str
-    y_label: str
-    series: list[Series]
-    x_ticks: Sequence[str] = ()  # names for the positions 0, 1, 2…
-    y_ticks: Sequence[str] = ()
-    log_y: bool = False
-    percent: bool = False  # y is a share
-    guide: Literal["zero", "diagonal"] | None = None
+def leading_arms(comparison: Comparison, count: int) -> list[Arm]:
+    """All the arms in their order or, if they are too many, the baseline and the best of the rest."""
+    sign = comparison.metric.better or 1
+
+    def rank(arm: Arm) -> tuple[bool, float]:
+        return arm is not comparison.baseline, -sign * comparison.estimate(
+            arm
+        ).value if arm in comparison.values else np.inf
+
+    leading = set(sorted(comparison.arms, key=rank)[:count])
+    return [arm for arm in comparison.arms if arm in leading]
 
 
-class Figure(NamedTuple):
-    title: str
-    caption: str
-    charts: list[Chart]
-
-
-def drawn_arms(comparison: Comparison) -> dict[Arm, str]:
-    """The arms to draw, with their colours. If colours run short: the baseline and the best of the rest."""
-    ranked = sorted(
-        comparison.arms, key=lambda arm: (arm is not comparison.baseline, -(arm.mean(_score) or 0))
-    )[: len(COLOURS)]
-    return dict(zip((arm for arm in comparison.arms if arm in ranked), COLOURS, strict=False))
+def drawn_arms(comparison: Comparison) -> Coloured:
+    return dict(zip(leading_arms(comparison, len(COLOURS)), COLOURS, strict=False))
 
 
 def all_figures(comparison: Comparison) -> dict[str, Figure]:
-    """The figures that have anything to show, by file name."""
-    arms = list(drawn_arms(comparison))
-    scored = [arm for arm in arms if arm.scores]
+    """The figures that have anything to show."""
+    arms = drawn_arms(comparison)
     critics, students = (
-        [a for a in arms if a.logs(name)] for name in ("train/approx_kl", "heldout/agreement")
+        {arm: colour for arm, colour in arms.items() if arm.logs(name)}
+        for name in ("train/approx_kl", "heldout/agreement")
     )
-    rest = [arm for arm in arms if arm not in (*critics, *students)]
+    rest = {arm: colour for arm, colour in arms.items() if arm not in critics | students}
     learning = sorted(
         {name for arm in rest for run in arm.runs for name in run.metrics if name.startswith("train/")}
     )
-    others = arms if arms != students else []  # students alone have their curves in "cost"
-    bands = "Lines are means over seeds, and bands run from the lowest seed to the highest."
+    rows = [arm for arm in leading_arms(comparison, answer_charts.MOST_ROWS) if arm in comparison.values]
+    levels = reference_scores(comparison.runs[0].info.eval) if arms else None
+    if_scores = levels if comparison.metric.name in ("score_mean", "train_score", CURVE, "auc") else None
+    some_rows, some_curves = (
+        f" Of {len(comparison.arms)} arms, these are the baseline and the best others."
+        * (count < len(comparison.arms))
+        for count in (answer_charts.MOST_ROWS, len(COLOURS))
+    )
+    bands = "Lines are means over seeds, and bands run from the lowest seed to the highest." + some_curves
+    margin = " The shaded band is the margin." * bool(comparison.analysis.margin)
     figures = {
+        "effects": Figure(
+            "Effects", f"With 95% intervals that hold together.{margin}", answer_charts.effects(comparison)
+        ),
+        "responses": Figure(
+            "Responses",
+            "Means over the other factors. Bars are 95% intervals.",
+            answer_charts.responses(comparison, if_scores),
+        ),
         "scores": Figure(
-            "Scores and differences",
-            "Dots are seeds. Diamonds are means, with 95% intervals over seeds.",
-            [_scores(scored), _differences(comparison, scored)],
+            "Arms",
+            "Dots are seeds. Diamonds are means, with 95% "
+            f"intervals.{margin * comparison.judges_arms}{some_rows}",
+            {
+                "scores": answer_charts.estimates(
+                    comparison, rows, arms if not some_curves else {}, if_scores
+                ),
+                "differences": answer_charts.differences(comparison, rows),
+            },
         ),
         "curves": Figure(
             "Learning curves",
             bands + " A star is a published figure." * any(map(published_for, arms)),
-            [
-                _with_published(_curves(others, "play/score", "Score by steps", "Score in training")),
-                _curves(others, "play/score", "Score by time", "Score in training", by_time=True),
-            ],
+            {
+                "curves": _with_published(
+                    _curves(arms, CURVE, "Score by steps", "Score in training"), arms
+                )._replace(references=levels),
+                "curves_by_time": _curves(
+                    arms, CURVE, "Score by time", "Score in training", by_time=True
+                )._replace(references=levels),
+            },
         ),
-        "cost": Figure(
-            "Students' scores and their cost",
-            f"{bands} Dots are the seeds' final evaluations.",
-            [_cost(students, by_time=False), _cost(students, by_time=True)],
-        ),
-        "tiles": Figure("Tiles reached", "In the evaluation games.", [_tiles(scored)]),
+        "tiles": Figure("Tiles reached", "In the evaluation games.", {"tiles": _tiles(arms)}),
         "critic": Figure(
             "Critic health",
             "Explained variance can be compared between arms. Value loss is in each arm's own reward units.",
-            [
-                _curves(critics, "train/explained_variance", "Explained variance", floor=-1),
-                _curves(critics, "train/value_loss", "Value loss")._replace(log_y=True),
-                _curves(critics, "train/entropy", "Entropy", "Nats"),
-                _curves(critics, "train/approx_kl", "KL of an update", "Nats")._replace(log_y=True),
-                _curves(critics, "train/critic_grad_norm", "Critic's gradient", "Norm")._replace(log_y=True),
-                _curves(critics, "train/actor_grad_norm", "Actor's gradient", "Norm")._replace(log_y=True),
-            ],
+            {
+                "explained_variance": _curves(
+                    critics, "train/explained_variance", "Explained variance", floor=-1
+                ),
+                "value_loss": _curves(critics, "train/value_loss", "Value loss")._replace(log_y=True),
+                "entropy": _curves(critics, "train/entropy", "Entropy", "Entropy, in nats"),
+                "kl": _curves(critics, "train/approx_kl", "KL of an update")._replace(log_y=True),
+                "critic_gradient": _curves(
+                    critics, "train/critic_grad_norm", "Norm of the critic's gradient"
+                )._replace(log_y=True),
+                "actor_gradient": _curves(
+                    critics, "train/actor_grad_norm", "Norm of the actor's gradient"
+                )._replace(log_y=True),
+            },
         ),
-        "training": Figure("Training", bands, [_curves(rest, name, name) for name in learning[:6]]),
+        "training": Figure(
+            "Training",
+            bands,
+            {
+                f"training_{i}": _curves(rest, name, plain(name))
+                for i, name in enumerate(learning[:_MOST_OTHER_METRICS], 1)
+            },
+        ),
         "calibration": Figure(
             "Agreement and calibration",
             "A student on the diagonal agrees with its teacher as often as it expects to. Seeds are pooled.",
-            [
-                _curves(students, "heldout/agreement", "Agreement on held-out boards")._replace(percent=True),
-                _curves(students, "heldout/ece", "Calibration error on held-out boards", "ECE"),
-                _reliability(students, "heldout", "Reliability on held-out boards"),
-                _reliability(students, "own", "Reliability on its own boards"),
-            ],
+            {
+                "agreement": _curves(students, "heldout/agreement", "Agreement on held-out boards")._replace(
+                    percent=True
+                ),
+                "ece": _curves(students, "heldout/ece", "Calibration error on held-out boards", "ECE"),
+                "reliability": _reliability(students, "heldout", "Reliability on held-out boards"),
+                "reliability_own": _reliability(students, "own", "Reliability on its own boards"),
+            },
         ),
     }
     return {
         name: figure._replace(charts=charts)
         for name, figure in figures.items()
-        if (charts := [chart for chart in figure.charts if chart.series])
+        if (charts := {file: chart for file, chart in figure.charts.items() if _has_content(chart)})
     }
 
 
-def _score(run: Run) -> float | None:
-    return run.score
+def _has_content(chart: Chart) -> bool:
+    return (
+        bool(chart.series)
+        if isinstance(chart, Lines)
+        else bool(chart.rows)
+        if isinstance(chart, Forest)
+        else True
+    )
 
 
-def _seed_names(arm: Arm) -> list[str]:
-    return [f"seed {run.info.seed}" for run in arm.finished]
-
-
-def _mean(arm: Arm, row: int, mean: float, interval: tuple[float, float] | None) -> Series:
-    return Series(arm, "mean", [mean], [row], ([interval[0]], [interval[1]]) if interval else None)
-
-
-def _scores(arms: list[Arm]) -> Chart:
-    series = []
-    for row, arm in enumerate(arms):
-        series.append(
-            Series(arm, "points", arm.scores, [row + 0.22] * len(arm.scores), names=_seed_names(arm))
-        )
-        series.append(_mean(arm, row, float(np.mean(arm.scores)), t_interval(arm.scores)))
-    return Chart("Final score", "Mean score of greedy games", "", series, y_ticks=[a.label for a in arms])
-
-
-def _differences(comparison: Comparison, arms: list[Arm]) -> Chart:
-    series = [
-        _mean(arm, row, difference.mean, difference.interval)
-        for row, arm in enumerate(arms)
-        if (difference := comparison.differences.get(arm))
-    ]
-    labels = [arm.label for arm in arms]
-    return Chart("Difference from the baseline", "Points", "", series, y_ticks=labels, guide="zero")
-
-
-def _step_name(arms: list[Arm]) -> str:
+def _step_name(arms: Coloured) -> str:
     names = {arm.runs[0].info.unit for arm in arms}
     return names.pop() if len(names) == 1 else "Steps"
 
 
 def _curves(
-    arms: list[Arm], metric: str, title: str, unit: str = "", *, by_time: bool = False, floor: float = -np.inf
-) -> Chart:
+    arms: Coloured, metric: str, title: str, unit: str = "", *, by_time: bool = False, floor: float = -np.inf
+) -> Lines:
     """`floor` clips early outliers that would flatten the rest."""
     series = []
-    for arm in arms:
+    for arm, colour in arms.items():
         runs = [run for run in arm.runs if run.last(metric) is not None]
         runs = [run for run in runs if run.result.status != "failed"] or runs
         if not runs:
@@ -175,8 +169,8 @@ def _curves(
         # Seeds are aligned by step on either axis: aligned by time, the mean would jump as each one ends.
         x = np.nanmean(_at(steps, runs, SECONDS), axis=0) if by_time else steps
         band = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-        series.append(Series(arm, "curve", x, np.nanmean(values, axis=0), band))
-    return Chart(title, "Seconds of training" if by_time else _step_name(arms), unit, series)
+        series.append(Series(arm.label, colour, "curve", x, np.nanmean(values, axis=0), band))
+    return Lines(title, "Seconds of training" if by_time else _step_name(arms), unit, series)
 
 
 def _at(steps: np.ndarray, runs: list[Run], metric: str) -> np.ndarray:
@@ -184,36 +178,30 @@ def _at(steps: np.ndarray, runs: list[Run], metric: str) -> np.ndarray:
     return np.array([np.interp(steps, *run.series(metric), left=np.nan, right=np.nan) for run in runs])
 
 
-def _with_published(chart: Chart) -> Chart:
+def _with_published(chart: Lines, arms: Coloured) -> Lines:
     stars = [
-        Series(arm, "published", [theirs.steps], [theirs.training_score], names=["published"])
-        for arm, *_ in chart.series
+        Series(arm.label, colour, "published", [theirs.steps], [theirs.training_score])
+        for arm, colour in arms.items()
         if (theirs := published_for(arm)) and theirs.training_score
     ]
     return chart._replace(series=chart.series + stars)
 
 
-def _tiles(arms: list[Arm]) -> Chart:
-    rates = tile_rates(arms)
+def _tiles(arms: Coloured) -> Lines:
+    rates = tile_rates(scored := [arm for arm in arms if arm.scores])
     columns = np.array(list(rates.values()), float)
-    series = [Series(arm, "joined", range(len(rates)), columns[:, i]) for i, arm in enumerate(arms) if rates]
-    return Chart("Games that reach each tile", "Tile", "", series, x_ticks=[*map(str, rates)], percent=True)
-
-
-def _cost(arms: list[Arm], *, by_time: bool) -> Chart:
-    title = f"Score against {'compute' if by_time else 'samples'}"
-    chart = _curves(arms, "play/score", title, "Mean score of greedy games", by_time=by_time)
-    final = [
-        Series(arm, "points", costs, arm.scores, names=_seed_names(arm))
-        for arm in arms
-        if (costs := [run.result.train_seconds if by_time else run.steps for run in arm.finished])
+    series = [
+        Series(arm.label, arms[arm], "joined", range(len(rates)), columns[:, i])
+        for i, arm in enumerate(scored)
+        if rates
     ]
-    return chart._replace(series=chart.series + final)
+    ticks = {float(i): str(tile) for i, tile in enumerate(rates)}
+    return Lines("Games that reach each tile", "Tile", "", series, ticks, percent=True)
 
 
-def _reliability(arms: list[Arm], boards: str, title: str) -> Chart:
+def _reliability(arms: Coloured, boards: str, title: str) -> Lines:
     series = []
-    for arm in arms:
+    for arm, colour in arms.items():
         tables = [
             t for run in arm.finished if (t := (run.result.summary.get(boards) or {}).get("reliability"))
         ]
@@ -227,5 +215,5 @@ def _reliability(arms: list[Arm], boards: str, title: str) -> Chart:
         x, y = (
             (count * values).sum(axis=0)[total > 0] / total[total > 0] for values in (confidence, accuracy)
         )
-        series.append(Series(arm, "joined", x, y, names=[f"{n:,.0f} boards" for n in total[total > 0]]))
-    return Chart(title, "Confidence", "Agreement", series, percent=True, guide="diagonal")
+        series.append(Series(arm.label, colour, "joined", x, y))
+    return Lines(title, "Confidence", "Agreement", series, percent=True, diagonal=True)

@@ -1,21 +1,29 @@
-"""Arms set against a baseline, and the verdict in words."""
+"""Arms set against a baseline, and a grid's factors against their references."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.reports.arms import Arm, group_arms, varying_keys
+from twenty48.reports.arms import Arm, group_arms
 from twenty48.reports.folders import Run
-from twenty48.reports.statistics import Difference, compare
-from twenty48.reports.text import counted, plain, span
-
-_MOST_NAMED = 12
+from twenty48.reports.grid import Grid
+from twenty48.reports.metrics import Metric, parse_metric, unknown_metric
+from twenty48.reports.text import counted, listed, number_format, plain
+from twenty48.statistics.contrasts import Contrast, Mean, Weights, contrast, mean_of
+from twenty48.statistics.factorial import Effect
+from twenty48.statistics.verdicts import Judgement, Rule, Sample, against_baseline, judge
+from twenty48.storage.study import Analysis
 
 
 @dataclass(frozen=True)
 class Comparison:
     arms: list[Arm]
-    baseline: Arm | None  # None until a run has finished
-    differences: dict[Arm, Difference]
+    baseline: Arm | None  # None while it has no finished run
+    named_baseline: str | None
+    analysis: Analysis
     notes: list[str]  # what a reader must know to trust the numbers
 
     @property
@@ -30,86 +38,174 @@ class Comparison:
     def question(self) -> str:
         return plain(" ".join(dict.fromkeys(run.info.question for run in self.runs)))
 
+    @cached_property
+    def metric(self) -> Metric:
+        return parse_metric(self.analysis.metric)
+
+    @cached_property
+    def values(self) -> dict[Arm, dict[int, float]]:
+        """By seed, for the arms that have any."""
+        found = {
+            arm: {run.info.seed: value for run in arm.runs if (value := self.metric.of(run)) is not None}
+            for arm in self.arms
+        }
+        return {arm: values for arm, values in found.items() if values}
+
+    @cached_property
+    def scored(self) -> list[Arm]:
+        """Statistics know an arm by its place here."""
+        return list(self.values)
+
+    @cached_property
+    def format(self) -> str:
+        return number_format([value for values in self.values.values() for value in values.values()])
+
+    @cached_property
+    def means(self) -> list[Mean]:
+        return [mean_of([*self.values[arm].values()], self._noise(arm)) for arm in self.scored]
+
+    def estimate(self, of: Arm | Weights) -> Contrast:
+        return contrast(self.means, {self._numbers[of]: 1} if isinstance(of, Arm) else of)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.of_arms(self.scored, self.baseline)
+
+    @cached_property
+    def differences(self) -> dict[Arm, Judgement]:
+        if self.baseline not in self.values:
+            return {}
+        assert self.baseline
+        terms = against_baseline(len(self.scored), self._numbers[self.baseline])
+        found = judge(self._samples, [*terms.values()], self.rule)
+        return {self.scored[number]: each for number, each in zip(terms, found, strict=True)}
+
+    @cached_property
+    def effects(self) -> dict[Effect, Judgement]:
+        terms = self.grid.effects
+        return dict(
+            zip(
+                terms, judge(self._samples, [*terms.values()], self.rule._replace(together=True)), strict=True
+            )
+        )
+
+    @property
+    def judges_arms(self) -> bool:
+        """A grid's answer is its effects. More verdicts would double the chance of a false one."""
+        return bool(self.named_baseline) or not self.grid.is_crossed
+
+    @property
+    def rule(self) -> Rule:
+        plan = self.analysis.plan
+        return Rule(self.analysis.margin, plan.looks, plan.family) if plan else Rule(self.analysis.margin)
+
+    @cached_property
+    def _numbers(self) -> dict[Arm, int]:
+        return {arm: number for number, arm in enumerate(self.scored)}
+
+    def _noise(self, arm: Arm) -> float:
+        return float(np.mean([self.metric.noise(run) for run in arm.finished]))
+
+    @cached_property
+    def _samples(self) -> list[Sample]:
+        samples = []
+        for arm, values in self.values.items():
+            failed = {run.info.seed for run in arm.runs if run.result.status == "failed"}
+            ended = {*failed, *(run.info.seed for run in arm.finished)}
+            seeds = sorted(ended)
+            if plan := self.analysis.plan:
+                seeds = plan.seeds[
+                    : next((i for i, seed in enumerate(plan.seeds) if seed not in ended), None)
+                ]
+            # A seed that fails would hardly have been a good one.
+            bias = ({self.metric.better} - {0} or {1, -1}) if failed else set()
+            bias |= {-1 for run in arm.finished if self.metric.cut_short(run)}
+            samples.append(
+                Sample(
+                    np.array([values.get(seed, math.nan) for seed in seeds]),
+                    self._noise(arm),
+                    frozenset(bias),
+                )
+            )
+        return samples
+
 
 def compare_runs(
-    runs: list[Run], notes: list[str], baseline: str | None = None, *, strict: bool = False
+    runs: list[Run],
+    notes: list[str],
+    baseline: str | None = None,
+    metric: str | None = None,
+    margin: float | None = None,
 ) -> Comparison:
-    """Without a baseline, the study's own is used. One that names no arm is an error only if `strict`."""
+    """What is not given is as the latest sweep had it."""
     notes = list(notes)
     agents = [run for run in runs if run.score is not None or run.result.status != "finished"]
     if datasets := len(runs) - len(agents):
         notes.append(f"Left out: {counted(datasets, 'run')} without a score, such as a dataset.")
     arms, repeats = group_arms(agents)
     if repeats:
-        seeds = _listed([f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats])
+        seeds = listed([f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats])
         notes.append(f"A seed counts once, so these further copies are left out: {seeds}.")
-    if "budget" in varying_keys(arms):
-        notes.append("The arms have different budgets, so some differences compare unlike things.")
-    elif any(arm.abridged for arm in arms):
+    if any(arm.abridged for arm in arms):
         notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
-    if baseline and strict and not _named(arms, baseline):
-        raise InputError(f"baseline={baseline} names no arm: choose from {_listed([a.label for a in arms])}")
-    recorded = [run.info.baseline for run in sorted(agents, key=lambda run: run.started) if run.info.baseline]
-    base, why = _choose_baseline(arms, baseline or (recorded[-1] if recorded else None))
-    others = [arm for arm in arms if arm.scores and arm is not base]
-    differences = compare([arm.scores for arm in others], base.scores) if base else []
-    notes = [why, *notes] if why and others else notes
-    return Comparison(arms, base, dict(zip(others, differences, strict=True)), [*map(plain, notes)])
-
-
-def verdict(comparison: Comparison) -> list[str]:
-    """A headline, then a sentence for each arm."""
-    base, differences = comparison.baseline, comparison.differences
-    if base is None:
-        return ["No verdict yet: no run has finished with a score."]
-    mean = f"{base.mean(lambda run: run.score):,.0f} over {counted(len(base.scores), 'seed')}"
-    lines = [f"{base.label} scores {mean}. No other arm has a score to compare it with."]
-    if differences:
-        outcomes = [difference.outcome for difference in differences.values()]
-        tally = [f"{n} {word}" for word in ("higher", "lower", "inconclusive") if (n := outcomes.count(word))]
-        lines = [f"Against {base.label}, which scores {mean}: {', '.join(tally)}."]
-    ranked = sorted(
-        differences, key=lambda a: (differences[a].outcome == "inconclusive", -differences[a].mean)
+    latest = max(agents, key=lambda run: (bool(run.analysis), run.position, run.started), default=None)
+    analysis = _analysis(agents, latest, notes)
+    analysis = analysis.model_copy(
+        update={"metric": metric or analysis.metric, "margin": margin or analysis.margin}
     )
-    lines += [_sentence(arm, base, differences[arm]) for arm in ranked[:_MOST_NAMED]]
-    if rest := ranked[_MOST_NAMED:]:
-        lines.append(f"The table has {counted(len(rest), 'more arm')}.")
-    if unfinished := sum(run.score is None for run in comparison.runs):
-        lines.append(f"This leaves out {counted(unfinished, 'run')} that failed or did not finish yet.")
-    return lines
+    name = baseline or (latest.info.baseline if latest else None)
+    base, why = (_one_named(arms, baseline), "") if baseline else _recorded_baseline(arms, name)
+    comparison = Comparison(arms, base, name, analysis, [])
+    if not comparison.values and any(arm.finished for arm in arms):
+        raise unknown_metric(analysis.metric, agents)
+    if why and comparison.scored[1:] and comparison.judges_arms:
+        notes.insert(0, why)
+    if lacking := [arm.label for arm in arms if arm.finished and arm not in comparison.values]:
+        notes.append(f"These arms have no {analysis.metric}: {listed(lacking)}.")
+    comparison.notes.extend(map(plain, notes))
+    return comparison if base in comparison.values else replace(comparison, baseline=None)
 
 
-def _sentence(arm: Arm, base: Arm, difference: Difference) -> str:
-    start = f"{arm.label} is {difference.outcome}: {difference.mean:+,.0f}"
-    if difference.interval is None:
-        few = min(len(arm.scores), len(base.scores)) < 2
-        return f"{start}, but {'one seed gives' if few else 'seeds that all score alike give'} no interval."
-    evidence = f"{start} (95% interval {span(difference.interval, '+,.0f')})"
-    low, high = difference.interval
-    if difference.outcome == "inconclusive" and low * high > 0:
-        return f"{evidence}, which does not survive Holm's correction."
-    return f"{evidence}."
+def _analysis(runs: list[Run], latest: Run | None, notes: list[str]) -> Analysis:
+    """A plan holds only for its own runs."""
+    analysis = latest.analysis if latest and latest.analysis else Analysis()
+    if any((run.analysis or Analysis()).plan != analysis.plan for run in runs):
+        notes.append(
+            "These runs come from several sweeps, and some got their "
+            "seeds by a plan that stops at a verdict. "
+            "Only that sweep's own report allows for this."
+        )
+        return analysis.model_copy(update={"plan": None})
+    return analysis
 
 
-def _named(arms: list[Arm], name: str) -> list[Arm]:
-    return [arm for arm in arms if arm.label == name] or [arm for arm in arms if arm.answers_to(name)]
+def _one_named(arms: list[Arm], name: str) -> Arm:
+    matches = [arm for arm in arms if arm.label == name] or [arm for arm in arms if arm.answers_to(name)]
+    if len(matches) != 1:
+        fault = "fits several arms" if matches else "names no arm"
+        raise InputError(
+            f"baseline={name} {fault}: choose from {listed([arm.label for arm in matches or arms])}"
+        )
+    return matches[0]
 
 
-def _choose_baseline(arms: list[Arm], name: str | None) -> tuple[Arm | None, str]:
+def _recorded_baseline(arms: list[Arm], name: str | None) -> tuple[Arm | None, str]:
     """The baseline, and why it was chosen if that is not plain. Scores have no say."""
-    scored = [arm for arm in arms if arm.scores]
-    matches = _named(scored, name) if name else []
-    if len(matches) == 1:
-        return matches[0], ""
-    if matches:
-        latest = max(matches, key=lambda arm: max(run.started for run in arm.runs))
-        return latest, f"Several arms answer to {name}, so the baseline is the latest: {latest.label}."
-    if not scored:
-        return None, ""
-    cause = f"The baseline {name} has no finished run" if name else "No baseline was named"
-    return scored[0], f"{cause}, so the first arm stands in: {scored[0].label}. Choose one with baseline=."
-
-
-def _listed(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    marked = [arm for arm in arms if any(run.is_baseline for run in arm.asked)]
+    matches = marked or [arm for arm in arms if name and arm.answers_to(name)]
+    if len(matches) > 1:
+        latest = max(
+            matches, key=lambda arm: max((bool(r.analysis), r.position, r.started) for r in arm.asked)
+        )
+        return latest, f"Several arms have been the baseline, so it is the latest: {latest.label}."
+    if matches or name:
+        unnamed = "No baseline was named, so it is the sweep's first arm. Choose another with baseline=."
+        return next(iter(matches), None), "" if name or any(
+            run.analysis and run.analysis.tuned for run in matches[0].asked
+        ) else unnamed
+    first = next((arm for arm in arms if arm.scores), None)
+    return (
+        first,
+        "No baseline was named, so the first arm stands in: "
+        f"{first and first.label}. Choose one with baseline=.",
+    )

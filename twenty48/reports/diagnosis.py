@@ -4,7 +4,7 @@ Rules read medians of several rows, so that one odd update raises no alarm, and 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from statistics import median
 from typing import NamedTuple
 
@@ -38,6 +38,18 @@ class History(NamedTuple):
 def diagnose(rows: list[dict[str, float]], total_steps: int) -> list[Finding]:
     """The faults that the rows so far show."""
     return [finding for rule in _RULES if rows and (finding := rule(History(rows, total_steps)))]
+
+
+def diagnose_play(evaluation: Mapping[str, float | None]) -> list[Finding]:
+    """The faults that an evaluation's games show."""
+    if (share := evaluation.get("fixed_order_share") or 0) < 0.9:
+        return []
+    evidence = f"{share:.0%} of its moves are the first legal one of a single fixed order."
+    return [
+        Finding(
+            "the agent ignores the board", evidence, "Its score is that of a habit: mend its learning first."
+        )
+    ]
 
 
 def _blind_critic(history: History) -> Finding | None:

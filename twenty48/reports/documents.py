@@ -14,32 +14,55 @@ from rich.text import Text
 
 from twenty48.core.settings import flatten
 from twenty48.reports.arms import varying_keys
-from twenty48.reports.comparison import Comparison, verdict
-from twenty48.reports.tables import FINAL_METRICS, Table
+from twenty48.reports.chart_types import Figure
+from twenty48.reports.comparison import Comparison
+from twenty48.reports.methods import methods
+from twenty48.reports.metrics import FINAL_METRICS
+from twenty48.reports.tables import Table
 from twenty48.reports.text import markdown, plain, setting_text, spreadsheet
+from twenty48.reports.verdict import verdict
 
-_OUTCOME_STYLES = {"higher": "bold green", "lower": "bold red", "inconclusive": "yellow", "failed": "red"}
+_OUTCOME_STYLES = {
+    "higher": "bold green",
+    "lower": "bold red",
+    "equivalent": "bold blue",
+    "inconclusive": "yellow",
+    "failed": "red",
+}
 _FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
 _MOST_COMMANDS = 8
 
 
 def print_report(comparison: Comparison, tables: dict[str, Table], console: Console) -> None:
     """The verdict comes last, where a terminal leaves it in view."""
-    for name in ("training", "published", "students", "diagnosis", "unfinished", "scores"):
+    for name in (
+        "training",
+        "published",
+        "students",
+        "diagnosis",
+        "unfinished",
+        "robust",
+        "scores",
+        "effects",
+    ):
         if name in tables:
             (_print_diagnosis if name == "diagnosis" else _print_table)(tables[name], console)
-    headline, *sentences = verdict(comparison)
     for note in comparison.notes:
         console.print(Text(note, "dim"))
-    console.print(Text.assemble(("Verdict. ", "bold"), headline))
-    for sentence in map(Text, sentences):
-        for word, style in _OUTCOME_STYLES.items():
-            sentence.highlight_regex(rf"(?<= is ){word}(?=:)", style)
-        console.print(_indented(sentence))
+    said = verdict(comparison)
+    for headline, sentences in said.answers:
+        console.print(Text.assemble(("Verdict. ", "bold"), headline))
+        for sentence in map(Text, sentences):
+            for word, style in _OUTCOME_STYLES.items():
+                sentence.highlight_regex(rf"(?<= is ){word}(?=:)", style)
+            console.print(_indented(sentence))
+    console.print(Text(said.basis), *(Text(warning, "yellow") for warning in said.warnings), sep="\n")
 
 
 def _print_table(table: Table, console: Console) -> None:
     """A table that is too wide continues below, so that no number is cut or folded."""
+    if any(len(row[-1]) > console.width // 2 for row in table.rows) and table.details:
+        table = table._replace(header=table.header[: -table.details])
     widths = [
         max(*map(len, name.split() or [""]), *(len(row[i]) for row in table.rows))
         for i, name in enumerate(table.header)
@@ -84,19 +107,27 @@ def provenance(comparison: Comparison) -> tuple[list[str], list[str]]:
     return commands, list(dict.fromkeys(map(plain, machines)))
 
 
-def markdown_body(comparison: Comparison, tables: dict[str, Table], figures: dict[str, str]) -> str:
-    """All but the title. `figures` maps file names to descriptions."""
-    headline, *sentences = verdict(comparison)
+def markdown_body(comparison: Comparison, tables: dict[str, Table], figures: dict[str, Figure]) -> str:
+    """All but the title."""
+    said = verdict(comparison)
     commands, machines = provenance(comparison)
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", " ".join(commands)))])
     blocks = [
         "## Verdict",
-        markdown(headline),
-        _bullets(sentences),
-        *map(markdown, comparison.notes),
-        *(f"![{description}]({name})" for name, description in figures.items()),
+        *(
+            block
+            for headline, sentences in said.answers
+            for block in (markdown(headline), _bullets(sentences))
+        ),
+        *map(markdown, [said.basis, *said.warnings, *comparison.notes]),
+        *(
+            " ".join(f"![{markdown(chart.title)}]({name}.png)" for name, chart in figure.charts.items())
+            + f"\n\n{markdown(figure.caption)}"
+            for figure in figures.values()
+        ),
         *(block for table in tables.values() for block in _markdown_table(table)),
-        "## Command and hardware",
+        "## Methods",
+        markdown(methods(comparison)),
         "\n".join([fence, *commands, fence]),
         _bullets(machines),
     ]
@@ -111,13 +142,15 @@ def _markdown_table(table: Table) -> list[str]:
     header, *rows = ([*map(markdown, row)] for row in [table.header, *table.rows])
     rule = ["--:" if i in table.numeric else "---" for i in range(len(header))]
     lines = (f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-    return [f"## {table.title}", "\n".join(lines), table.caption]
+    return [f"## {markdown(table.title)}", "\n".join(lines), table.caption]
 
 
 def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
     """One for each run, with the same keys."""
     arms = comparison.arms
-    keys = dict.fromkeys([*(key for arm in arms for key in arm.keys), *varying_keys(arms)])
+    factors = dict.fromkeys(key for arm in arms for key in arm.typed)
+    factors = {key: None for key in factors if len({arm.shown(key) for arm in arms}) > 1}
+    keys = [*factors, *varying_keys(arms)]
     rows: list[dict[str, Any]] = [
         {key: arm.value(key) for key in keys}
         | run.result.evaluation
@@ -128,6 +161,7 @@ def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
         }
         | {column: run.last(metric) for column, metric in FINAL_METRICS.items()}
         | {
+            comparison.metric.name: comparison.metric.of(run),
             "exp": run.info.exp,
             "seed": run.info.seed,
             "budget": run.result.budget,
@@ -143,7 +177,7 @@ def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
         for arm in arms
         for run in arm.runs
     ]
-    leading = [*_FIRST_COLUMNS, "arm", "status", "train_seconds", *FINAL_METRICS]
+    leading = [*_FIRST_COLUMNS, "arm", *factors, "status", "train_seconds", *FINAL_METRICS]
     columns = dict.fromkeys([*leading, *(column for row in rows for column in row)])
     return [{column: row.get(column) for column in columns} for row in rows]
 

@@ -1,5 +1,6 @@
 """Finding run folders and reading them."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.reports.diagnosis import Finding, diagnose
+from twenty48.reports.diagnosis import Finding, diagnose, diagnose_play
 from twenty48.reports.text import counted
 from twenty48.storage import record
-from twenty48.storage.study import STUDY, Member, Study, read_study
+from twenty48.storage.study import STUDY, Analysis, Member, Study, read_study
 
 STEP = "global_step"
 SECONDS = "train_seconds"
@@ -25,8 +26,15 @@ class Run:
     info: record.RunInfo
     result: record.Result
     metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
-    findings: list[Finding]
+    training_findings: list[Finding]
     typed: dict[str, str] = field(default_factory=dict)  # the overrides that asked for it
+    analysis: Analysis | None = None
+    is_baseline: bool = False
+    position: float = math.inf  # in its study
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.training_findings + diagnose_play(self.result.evaluation)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -93,8 +101,14 @@ def read_runs(roots: Sequence[Path], studies: Sequence[Study] = ()) -> tuple[lis
     if absent := len(asked) - len(begun):
         faults.append(f"Left out: {counted(absent, 'run')} that never began, or that runs/ holds no more.")
     read = cache(lambda folder: _read_run(folder, faults))
-    members = {member.run.resolve() for member, _ in begun}
-    runs = [_as_member(run, member, study) for member, study in begun if (run := read(member.run))]
+    members = {member.run.resolve() for member, _ in begun} | {
+        run.resolve() for study in studies for run in study.replaced
+    }
+    runs = [
+        _as_member(run, member, study, i)
+        for i, (member, study) in enumerate(begun)
+        if (run := read(member.run))
+    ]
     runs += [run for folder in folders if folder.resolve() not in members and (run := read(folder))]
     if not runs:
         raise InputError(faults[0] if faults else f"no runs in {', '.join(map(str, roots))}")
@@ -118,7 +132,7 @@ def _read_run(folder: Path, faults: list[str]) -> Run | None:
     return Run(folder, info, result, metrics, findings)
 
 
-def _as_member(run: Run, member: Member, study: Study) -> Run:
+def _as_member(run: Run, member: Member, study: Study, position: int) -> Run:
     """The run under the study's names, and with the evaluation that the study asked for."""
     names = {"exp": member.exp, "notes": member.notes, "eval": member.eval, "study": study.name}
     info = run.info.model_copy(update=names | {"baseline": study.baseline, "question": study.question})
@@ -131,7 +145,10 @@ def _as_member(run: Run, member: Member, study: Study) -> Run:
             "evaluation": {},
             "status": "failed" if run.result.error else "interrupted",
         }
-    return replace(run, info=info, result=run.result.model_copy(update=changes), typed=member.typed)
+    run = replace(run, info=info, result=run.result.model_copy(update=changes), typed=member.typed)
+    return replace(
+        run, analysis=study.sweeps.get(member.sweep or ""), is_baseline=member.is_baseline, position=position
+    )
 
 
 def _columns(rows: list[dict[str, float]]) -> dict[str, np.ndarray]:

@@ -28,7 +28,17 @@ def readme_around_results(folder: Path, title: str, question: str) -> tuple[str,
     return parts[0], parts[-1]
 
 
-def publish(folder: Path, around: tuple[str, str], body: str, results: str) -> None:
+def publish(
+    folder: Path, around: tuple[str, str], body: str, results: str, pictures: dict[str, bytes]
+) -> None:
+    """The pictures of the block that it replaces go with it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if (readme := folder / "README.md").exists():
+        for name in re.findall(r"\]\((\w+\.png)\)", readme.read_text(encoding="utf-8")):
+            if name not in "".join(around):
+                (folder / name).unlink(missing_ok=True)
+    for name, content in pictures.items():
+        (folder / name).write_bytes(content)
     write_text(folder / "results.csv", without_paths(results))
     write_text(folder / "README.md", f"{around[0]}{START}\n\n{without_paths(body)}\n{END}{around[1]}")
 

@@ -6,18 +6,30 @@ from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from twenty48.core.errors import InputError
+from twenty48.core.settings import Margin, Settings, Text, checked
 from twenty48.core.trust import trusting
-from twenty48.reports import statistics
-from twenty48.reports.comparison import Comparison, compare_runs, verdict
+from twenty48.reports.arms import Arm
+from twenty48.reports.comparison import Comparison, compare_runs
 from twenty48.reports.documents import run_rows
 from twenty48.reports.folders import Run, read_runs
+from twenty48.reports.verdict import minutes_needed, verdict
+from twenty48.statistics.verdicts import Judgement
 from twenty48.storage.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_JUDGED = ["low", "high", "verdict", "p", "seeds", "more_seeds", "more_minutes"]
+
+
+class _Question(Settings):
+    baseline: Text | None
+    metric: Text | None
+    margin: Margin | None
 
 
 class Results:
@@ -30,8 +42,11 @@ class Results:
     def of_studies(cls, studies: Sequence[Study], trusted: Sequence[str]) -> Results:
         return cls(*read_runs([], studies), trusted)
 
-    def comparison(self, baseline: str | None = None) -> Comparison:
-        return compare_runs(self._runs, self._notes, baseline, strict=True)
+    def comparison(
+        self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
+    ) -> Comparison:
+        asked = checked(_Question, {"baseline": baseline, "metric": metric, "margin": margin})
+        return compare_runs(self._runs, self._notes, asked.baseline, asked.metric, asked.margin)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -62,40 +77,47 @@ class Results:
         ]
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["arm", "seed", "id"])
 
-    def compare(self, baseline: str | None = None, metric: str = "score_mean") -> pd.DataFrame:
-        """A row for each arm but the baseline. `metric` is a column of `runs`."""
+    def compare(
+        self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
+    ) -> pd.DataFrame:
+        """A row for each arm but the baseline. What is not given is as the sweep had it."""
         import pandas as pd
 
-        base = self.comparison(baseline).baseline
-        finished = self.runs[self.runs["status"] == "finished"]
-        if metric not in finished.select_dtypes("number"):
-            raise InputError(f"metric={metric}: choose from {', '.join(finished.select_dtypes('number'))}")
-        samples = {
-            arm: [*values]
-            for arm, values in finished.dropna(subset=metric).groupby("arm", sort=False)[metric]
-        }
-        if not base or not (reference := samples.pop(base.label, None)):
-            raise InputError(f"the baseline has no finished run with {metric}")
+        comparison = self.comparison(baseline, metric, margin)
+        if not (base := comparison.baseline):
+            raise InputError(verdict(comparison).lines()[0])
         rows = [
-            (
-                arm,
-                found.mean,
-                *(found.interval or (None, None)),
-                found.outcome,
-                found.p,
-                len(samples[arm]),
-                base.label,
-            )
-            for arm, found in zip(samples, statistics.compare([*samples.values()], reference), strict=True)
+            [arm.label, *_cells(found, [arm, base]), base.label]
+            for arm, found in comparison.differences.items()
         ]
-        return pd.DataFrame(
-            rows, columns=["arm", "difference", "low", "high", "verdict", "p", "seeds", "baseline"]
-        )
+        return pd.DataFrame(rows, columns=["arm", "difference", *_JUDGED, "baseline"])
+
+    def effects(
+        self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
+    ) -> pd.DataFrame:
+        """A row for each main effect and two-way interaction. The baseline's levels are the references."""
+        import pandas as pd
+
+        comparison = self.comparison(baseline, metric, margin)
+        grid, arms = comparison.grid, comparison.scored
+        if not grid.effects and arms[1:]:
+            raise InputError("these arms are no grid, in which factors change one at a time: use compare()")
+        rows = [
+            [
+                grid.name(effect),
+                *_cells(found, [arms[i] for i in grid.effects[effect].weights]),
+                grid.reference(effect),
+            ]
+            for effect, found in comparison.effects.items()
+        ]
+        return pd.DataFrame(rows, columns=["term", "effect", *_JUDGED, "against"])
 
     def report(
         self,
         out: str | PathLike[str],
         baseline: str | None = None,
+        metric: str | None = None,
+        margin: float | None = None,
         *,
         publish: str | PathLike[str] | None = None,
         replay_seconds: float = 10,
@@ -105,7 +127,18 @@ class Results:
 
         with trusting(self._trusted):
             target = Path(publish).expanduser() if publish else None
-            write_report(self.comparison(baseline), Path(out).expanduser(), target, replay_seconds)
+            write_report(
+                self.comparison(baseline, metric, margin), Path(out).expanduser(), target, replay_seconds
+            )
 
     def __repr__(self) -> str:
-        return "\n".join(verdict(self.comparison()))
+        return "\n".join(verdict(self.comparison()).lines())
+
+
+def _cells(found: Judgement, arms: list[Arm]) -> list[Any]:
+    more = (
+        [found.seeds_needed - found.seeds, minutes_needed(found, arms)]
+        if found.seeds_needed
+        else [None, None]
+    )
+    return [found.value, *(found.interval or (None, None)), found.verdict, found.p, found.seeds, *more]

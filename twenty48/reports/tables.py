@@ -4,19 +4,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from twenty48.core.settings import flatten
-from twenty48.evaluation.scores import REPORTED_TILES, t_interval
+from twenty48.evaluation.scores import REPORTED_TILES
 from twenty48.reports.arms import Arm, varying_keys
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.folders import Run
+from twenty48.reports.metrics import FINAL_METRICS
 from twenty48.reports.published import published_for
 from twenty48.reports.text import MISSING, counted, number, plain, significant, span
+from twenty48.statistics import robust
+from twenty48.statistics.verdicts import Judgement
 
-# Columns of results.csv -> the metric whose last value they hold.
-FINAL_METRICS = {
-    "train_score": "play/score",
-    "value_loss": "train/value_loss",
-    "explained_variance": "train/explained_variance",
-}
 _MOST_ARMS_ACROSS = 8
 
 
@@ -26,6 +23,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     caption: str = ""
     numeric: range = range(0)  # the columns to align on the right
+    details: int = 0  # the last columns, which a paper can do without
 
 
 def all_tables(comparison: Comparison) -> dict[str, Table]:
@@ -33,7 +31,9 @@ def all_tables(comparison: Comparison) -> dict[str, Table]:
     arms = comparison.arms
     scored = [arm for arm in arms if arm.scores]
     tables = {
+        "effects": _effects(comparison),
         "scores": _scores(comparison),
+        "robust": _robust(comparison),
         "unfinished": _unfinished(arms),
         "diagnosis": _diagnosis(arms),
         "settings": _settings(arms),
@@ -52,28 +52,102 @@ def _tidied(table: Table) -> Table:
     header, *rows = (
         [plain(cell) for i, cell in enumerate(row) if i not in empty] for row in [table.header, *table.rows]
     )
-    return Table(table.title, header, rows, table.caption, table.numeric[: len(table.numeric) - len(empty)])
+    return table._replace(header=header, rows=rows, numeric=table.numeric[: len(table.numeric) - len(empty)])
+
+
+def _judged(found: Judgement, spec: str) -> list[str]:
+    p = "<0.001" if found.p is not None and found.p < 0.001 else number(found.p, ".3f")
+    return [found.verdict, format(found.value, f"+{spec}"), span(found.interval, f"+{spec}"), p]
+
+
+def _effects(comparison: Comparison) -> Table:
+    grid = comparison.grid
+    rows = [
+        [grid.name(effect), *_judged(found, comparison.format), grid.reference(effect)]
+        for effect, found in (comparison.effects if grid.is_crossed else {}).items()
+    ]
+    return Table(
+        f"Effects on the {comparison.metric.title}",
+        ["Term", "Verdict", "Effect", "95% interval", "p", "Against"],
+        rows,
+        "A main effect is a level less its factor's first, averaged "
+        "over the other factors. An interaction is how "
+        "much one such effect changes with the other level. Intervals "
+        "and p-values are corrected for all terms.",
+        range(2, 5),
+        details=1,
+    )
 
 
 def _scores(comparison: Comparison) -> Table:
-    rows = []
-    for arm in comparison.arms:
-        if not arm.scores:
-            continue
-        against = [MISSING, MISSING, MISSING, "baseline"]
-        if difference := comparison.differences.get(arm):
-            p = "<0.001" if difference.p is not None and difference.p < 0.001 else number(difference.p, ".3f")
-            against = [f"{difference.mean:+,.0f}", span(difference.interval, "+,.0f"), p, difference.outcome]
-        seeds = "; ".join(f"{run.info.seed}: {run.score:,.0f}" for run in arm.finished)
-        mean = number(arm.mean(lambda run: run.score))
-        rows.append([arm.label, mean, span(t_interval(arm.scores)), *against, seeds])
+    spec, rows = comparison.format, []
+    judged = comparison.judges_arms and bool(comparison.differences)
+    for arm, values in comparison.values.items():
+        mean, found = comparison.estimate(arm), comparison.differences.get(arm) if judged else None
+        against = _judged(found, spec) if found else ["baseline", *[MISSING] * 3]
+        seeds = "; ".join(f"{seed}: {value:{spec}}" for seed, value in values.items())
+        rows.append(
+            [
+                arm.label,
+                *against * judged,
+                f"{mean.value:{spec}}",
+                span(mean.interval(), spec),
+                str(len(values)),
+                seeds,
+            ]
+        )
+    correction = (
+        "Differences have Welch's intervals, corrected for all arms "
+        "and looks, and the verdict is read from them."
+        if comparison.rule.by_intervals
+        else "Differences have Welch's intervals. The verdict rests on the p-value, after Holm's correction."
+    )
+    header = [
+        "Arm",
+        *["Verdict", "Difference", "95% interval", "p"] * judged,
+        "Mean",
+        "95% interval",
+        "Seeds",
+        "Seed: value",
+    ]
     return Table(
-        "Final scores",
-        ["Arm", "Mean", "95% interval", "Difference", "95% interval", "Holm p", "Verdict", "Seed: score"],
+        f"The {comparison.metric.title} of each arm",
+        header,
         rows,
-        "A seed's score is the mean of its greedy evaluation games. Intervals are over seeds: Student's t "
-        "for means, Welch's for differences. The verdict rests on the p-value after Holm's correction.",
-        range(1, 6),
+        (
+            f"Each training seed gives one number. Means have Student's t intervals. {correction * judged}"
+        ).strip(),
+        range(1 + judged, len(header) - 1),
+        details=1,
+    )
+
+
+def _robust(comparison: Comparison) -> Table:
+    enough = {
+        arm: [*each.values()] for arm, each in comparison.values.items() if len(each) >= robust.FEWEST_SEEDS
+    }
+    base = enough.get(comparison.baseline) if comparison.baseline else None
+    rows = [
+        [
+            arm.label,
+            format(robust.interquartile_mean(values), comparison.format),
+            f"{robust.probability_of_improvement(values, base):.0%}"
+            if base and values is not base
+            else MISSING,
+        ]
+        for arm, values in enough.items()
+    ]
+    caption = (
+        f"For arms with at least {robust.FEWEST_SEEDS} seeds: the "
+        "mean of their middle half, and the chance that "
+        "one of them is above one of the baseline's."
+    )
+    return Table(
+        "Robust summaries",
+        ["Arm", "Interquartile mean", "Probability of improvement"],
+        rows,
+        caption,
+        range(1, 3),
     )
 
 

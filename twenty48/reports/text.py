@@ -1,7 +1,10 @@
 """Numbers and users' text, as each kind of output needs them."""
 
 import json
+import math
 import re
+from collections.abc import Sequence
+from statistics import median
 from typing import Any
 
 MISSING = "–"
@@ -48,3 +51,14 @@ def span(interval: tuple[float, float] | None, spec: str = ",.0f") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def number_format(values: Sequence[float]) -> str:
+    """One for a whole column, which gives its typical value at least three digits."""
+    typical = median(abs(value) for value in values if value) if any(values) else 1
+    return f"z,.{min(9, max(0, 2 - math.floor(math.log10(typical))))}f"

@@ -46,7 +46,10 @@ class Job(Settings):
             return "failed" if result.error else "interrupted"
         return result.status
 
-    def shown(self, path: Path | None = None) -> Path:
-        """Its folder, or another path, as the user would type it."""
-        path = path or self.folder
-        return path.relative_to(self.working_folder) if path.is_relative_to(self.working_folder) else path
+    def shown(self) -> Path:
+        return shortened(self.folder)
+
+
+def shortened(path: Path) -> Path:
+    """As the user would type it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

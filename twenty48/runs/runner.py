@@ -14,6 +14,7 @@ from twenty48.core.errors import Diverged, InputError
 from twenty48.core.parts import described
 from twenty48.core.trust import trusting
 from twenty48.evaluation.games import play_games
+from twenty48.evaluation.habits import Habits
 from twenty48.evaluation.loading import load_agent
 from twenty48.evaluation.scores import summarise, write_games
 from twenty48.game import jit
@@ -68,8 +69,9 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
         return
 
     agent = load_agent(folder.path, device=config.device)
-    games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games))
-    name, summary = config.eval.name, summarise(games)
+    habits = Habits()
+    games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games), watch=habits.watch)
+    name, summary = config.eval.name, summarise(games) | {"fixed_order_share": habits.fixed_order_share()}
     scores = record.Scores(
         eval=config.eval, agent=identity.agent_digest(folder.path, outcome["weights"]), summary=summary
     )

@@ -24,7 +24,7 @@ from twenty48.storage.migrations import FORMATS, Stored, migrate, unstamped_as_f
 Arrays = dict[str, np.ndarray]
 
 _LOCK = ".lock"
-_MAX_JSON_BYTES = 16 << 20
+_MAX_JSON_BYTES = 128 << 20
 _DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
     f"{sign}{8 * size}": f"<{sign.lower()}{size}" for sign in "IU" for size in (1, 2, 4, 8)
 }

@@ -131,16 +131,42 @@ def _distill_config(stored: Stored, outputs: str) -> None:
 
 
 def _checkpoint(stored: Stored) -> None:
-    stored.content["learner"].pop("logit_share", None)
-    if "episode_starts" in stored.arrays:  # PPO's
-        _rename(stored, {"table.": "games.batch.", "late.": "games.late.", "network.net.": "network."})
-        stored.content["learner"]["stopped"] = False
+    """The structure of a network's and an optimiser's state lay in the arrays' names alone."""
+    facts, names = stored.content["learner"], list(stored.arrays)
+
+    def below(prefix: str) -> dict[str, str]:
+        return {name.removeprefix(prefix): name for name in names if name.startswith(prefix)}
+
+    def as_dict(kind: str, entries: dict[str, str]) -> dict[str, Any]:
+        return {"dict": [[key, {kind: name}] for key, name in entries.items()]}
+
+    if "episode_starts" in names:  # PPO's
+        network = {key.removeprefix("net."): name for key, name in below("network.").items()}
+        games = {f"batch.{key}": name for key, name in below("table.").items()}
+        games |= {name: name for name in below("late.").values()}
+        facts |= {
+            "network": {"stateful": as_dict("tensor", network)},
+            "games": {"stateful": as_dict("array", games)},
+        }
+        facts |= {
+            name: {"array": name} for name in ("episode_starts", "vecnormalize.returns") if name in names
+        }
+        facts["stopped"] = False
+    elif below("student."):
+        facts.pop("logit_share", None)
+        facts["student"] = {"stateful": as_dict("tensor", below("student."))}
+    else:
+        return
+    numbers = sorted({int(key.partition(".")[0]) for key in below("optimiser.")})
+    moments = {"dict": [[number, as_dict("tensor", below(f"optimiser.{number}."))] for number in numbers]}
+    facts["optimiser"] = {"stateful": {"dict": [["state", moments]]}}
 
 
 def _model(stored: Stored) -> None:
     """Both files: model.json has no arrays, and model.safetensors no content."""
     if "by_gain" in stored.arrays:
-        _rename(stored, {"net.": ""})
+        for name in list(stored.arrays):
+            stored.arrays[name.removeprefix("net.")] = stored.arrays.pop(name)
     if "weights" in stored.arrays:
         stored.arrays.setdefault("baseline", np.zeros(0, np.float32))
     if not stored.content:
@@ -208,13 +234,6 @@ def _at(tree: Any, dotted: str) -> Any:
     for key in dotted.split("."):
         tree = (tree or {}).get(key)
     return tree if isinstance(tree, str) else None
-
-
-def _rename(stored: Stored, prefixes: dict[str, str]) -> None:
-    for name in list(stored.arrays):
-        for old, new in prefixes.items():
-            if name.startswith(old):
-                stored.arrays[new + name.removeprefix(old)] = stored.arrays.pop(name)
 
 
 _MIGRATIONS = {

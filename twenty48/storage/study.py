@@ -6,12 +6,31 @@ A run lies once in `runs/`, however many studies share it. A study's folder hold
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from twenty48.core.settings import Settings, checked
 from twenty48.storage.files import locked, read_json, write_json
 from twenty48.storage.record import Evaluation
 
 STUDY = "study.json"
+
+
+class Plan(Settings):
+    """Seeds that are added in rounds."""
+
+    seeds: list[int]
+    looks: tuple[int, ...]  # how many of them each round has
+    baseline: int  # its place among the arms
+    family: int  # the comparisons among which the chance of an error is shared
+
+
+class Analysis(Settings):
+    """What a sweep has asked of its runs."""
+
+    metric: str = "score_mean"
+    margin: float | None = None
+    plan: Plan | None = None
+    tuned: str = ""  # how its arm was found, in a sentence
 
 
 class Member(Settings):
@@ -23,39 +42,59 @@ class Member(Settings):
     typed: dict[str, str]  # the overrides that asked for it
     # Equal for the same request under other code or another evaluation, of which the later one stands.
     request: str
+    sweep: str | None  # its analysis. None for a run that was asked for alone
+    is_baseline: bool
 
 
 class Study(Settings):
     name: str | None  # None for runs outside any study
     baseline: str | None
     question: str
-    members: list[Member]
+    members: list[Member]  # the latest last
+    sweeps: dict[str, Analysis]
+    replaced: list[Path] = []  # noqa: RUF012 (runs of older code, or of an earlier search)
 
 
 def read_study(folder: Path) -> Study:
     """With paths that work from here. A copy that followed the links holds the runs in their place."""
     study = _read(folder)
-    members = []
-    for member in study.members:
-        shared = Path(os.path.normpath(folder.resolve() / member.run))
-        members.append(member.model_copy(update={"run": shared if shared.exists() else folder / shared.name}))
-    return study.model_copy(update={"members": members})
+
+    def found(run: Path) -> Path:
+        shared = Path(os.path.normpath(folder.resolve() / run))
+        return shared if shared.exists() else folder / shared.name
+
+    members = [member.model_copy(update={"run": found(member.run)}) for member in study.members]
+    return study.model_copy(update={"members": members, "replaced": [*map(found, study.replaced)]})
 
 
-def record_study(folder: Path, study: Study) -> None:
-    """Add these members to those that the study has. Its baseline and question are the new ones."""
+def record_study(folder: Path, study: Study, *, replace: bool = False) -> None:
+    """Add these members to those that the study has. A sweep's baseline and question are the new ones."""
     with locked(folder):
-        before = _read(folder).members if (folder / STUDY).exists() else []
+        earlier = _read(folder) if (folder / STUDY).exists() else study.model_copy(update={"members": []})
+        before = {member.request: member for member in earlier.members}
         again = {member.request for member in study.members}
-        members = [member for member in before if member.request not in again]
-        members += [
-            member.model_copy(update={"run": Path(os.path.relpath(member.run.resolve(), folder.resolve()))})
-            for member in study.members
-        ]
-        content = study.model_copy(update={"members": members}).model_dump(mode="json")
-        write_json(folder / STUDY, "study", content)
+        members = [member for member in earlier.members if member.request not in again and not replace]
+        if study.sweeps:
+            members = [member.model_copy(update={"is_baseline": False}) for member in members]
+        for member in study.members:
+            changes: dict[str, Any] = {"run": Path(os.path.relpath(member.run.resolve(), folder.resolve()))}
+            if not study.sweeps and (twin := before.get(member.request)):  # it stays in its sweep
+                changes |= twin.model_dump(include={"sweep", "is_baseline", "typed"})
+            members.append(member.model_copy(update=changes))
+        runs, in_use = {member.run for member in members}, {member.sweep for member in members}
+        changes = {
+            "members": members,
+            "baseline": study.baseline if study.sweeps else study.baseline or earlier.baseline,
+            "sweeps": {
+                key: each
+                for key, each in (earlier.sweeps | study.sweeps).items()
+                if each.plan or key in in_use
+            },
+            "replaced": sorted({*earlier.replaced, *(member.run for member in earlier.members)} - runs),
+        }
+        write_json(folder / STUDY, "study", study.model_copy(update=changes).model_dump(mode="json"))
         if study.name:
-            _link(folder, {member.run for member in before}, {member.run for member in members})
+            _link(folder, {member.run for member in earlier.members}, runs)
 
 
 def _read(folder: Path) -> Study:

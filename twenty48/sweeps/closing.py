@@ -6,25 +6,26 @@ from pathlib import Path
 
 from twenty48.core import interrupt
 from twenty48.evaluation.scores import describe
-from twenty48.runs.job import Job
+from twenty48.reports.results import Results
+from twenty48.runs.job import Job, shortened
 from twenty48.storage import record
-from twenty48.storage.study import Study
+from twenty48.sweeps.inquiry import Inquiry
+from twenty48.sweeps.store import Store
 
 
-def close(reported: dict[Path, Study], asked: list[Job], worked_on: list[Job], trusted: list[str]) -> int:
+def close(inquiries: list[Inquiry], store: Store, worked_on: list[Job], trusted: list[str]) -> int:
     """Report on the studies, or else print the one run's score. Returns the exit code."""
     if interrupt.requested.is_set():
         print("Stopped. Run the same command again to continue from the checkpoints.", file=sys.stderr)
         return 130
-    for folder, study in reported.items():
-        from twenty48.reports.results import Results
-
-        if any((member.run / record.RESULT).exists() for member in study.members):
-            Results.of_studies([study], trusted).report(asked[0].shown(folder) / "report")
-    if not reported and asked and asked[0].status() == "finished" and (result := asked[0].result()):
-        if scores := asked[0].scores(result):
-            print(describe(scores))
-        print(f"Run folder: {asked[0].shown()}")
+    for inquiry in inquiries:
+        study, job = inquiry.study(), store.jobs.get(inquiry.requests[0])
+        if inquiry.is_sweep and any((member.run / record.RESULT).exists() for member in study.members):
+            Results.of_studies([study], trusted).report(shortened(inquiry.folder) / "report")
+        elif job and job.status() == "finished" and (result := job.result()):
+            if scores := job.scores(result):
+                print(describe(scores))
+            print(f"Run folder: {job.shown()}")
     if worked_on:
         _print_tracker_commands(worked_on)
 
@@ -38,7 +39,7 @@ def close(reported: dict[Path, Study], asked: list[Job], worked_on: list[Job], t
 
 
 def _print_tracker_commands(jobs: list[Job]) -> None:
-    output_dir = jobs[0].shown(Path(jobs[0].values["output_dir"]))
+    output_dir = shortened(Path(jobs[0].values["output_dir"]))
     wandb = output_dir / "wandb"
     ids = [record.read_info(job.folder).id for job in jobs if job.result()]
     if any(any(wandb.glob(f"offline-run-*-{run_id}")) for run_id in ids):

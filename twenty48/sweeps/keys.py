@@ -47,7 +47,9 @@ def with_value(values: Any, key: Key, value: Any) -> Any:
     if not key:
         return value
     copy = values.copy()
-    copy[key[0]] = with_value(values[key[0]], key[1:], value)
+    copy[key[0]] = with_value(
+        values.get(key[0], {}) if isinstance(values, dict) else values[key[0]], key[1:], value
+    )
     return copy
 
 

@@ -5,23 +5,34 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, blaming, targets
-from twenty48.core.settings import FilePath, Modules, Settings, Text, checked, flatten
-from twenty48.core.trust import modules_of, trusted_now, trusting
+from twenty48.core.settings import Count, FilePath, Margin, Modules, Settings, Text, checked, flatten
+from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import Place, Recipe, RunConfig
+from twenty48.learners.settings import MaxSeeds, Place, Recipe, RunConfig
 from twenty48.networks.devices import check_device
 from twenty48.runs.identity import OPERATIONAL
 from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.adapter.overrides import as_typed
 from twenty48.sweeps.inputs import agent_choices, find_input
 from twenty48.sweeps.keys import Key, dotted, leaves, with_value
 from twenty48.sweeps.resume import Resumed, resumed
 
+Source = Sequence[str] | dict[str, Any]  # a job's overrides, or a config that is resolved already
+
 _DEEPEST_RECIPE = 8
 _INHERITED = ("output_dir", "tracker", "threads", "checkpoint_seconds")
+
+
+class Tuning(Settings):
+    at_once: Count
+    fresh_seeds: Annotated[MaxSeeds, Field(ge=2)]
+    goal: Literal["max", "min"] | None
 
 
 class SweepKeys(Settings):
@@ -30,6 +41,12 @@ class SweepKeys(Settings):
     resume: FilePath | None
     trusted: Modules
     baseline: Text | None
+    metric: Text | None
+    margin: Margin | None
+    max_seeds: MaxSeeds | None
+    design: Text
+    trials: Annotated[Count, Field(le=10_000)]
+    tuning: Tuning
 
 
 @dataclass(eq=False)
@@ -38,9 +55,10 @@ class Request:
 
     config: RunConfig  # its inputs are absolute, or still recipes
     typed: dict[str, str]  # its overrides, by key
-    baseline: str | None
-    trusted: set[str]
+    keys: SweepKeys
+    source: Source = ()
     needs: dict[Key, "Request"] = field(default_factory=dict)  # what its recipes ask for
+    trusted: set[str] = field(default_factory=set)
     typed_inputs: dict[str, str] = field(default_factory=dict)
     resumed: Resumed | None = None
 
@@ -57,20 +75,23 @@ class Planner:
 
     def __init__(self, composer: Composer, *, local: bool = True) -> None:
         self._composer, self._local = composer, local
+        self.arms = composer.options("exp")
         self._recipes: dict[str, Request] = {}
         self._tried: set[str] = set()
         self._budget_scale = cache(lambda budget: flatten(composer.values([f"budget={budget}"])["scale"]))
 
-    def plan(self, jobs: Sequence[Sequence[str] | dict[str, Any]]) -> list[Request]:
-        """Each job is its overrides, or a config that is resolved already."""
+    def plan(self, jobs: Sequence[Source]) -> list[Request]:
         requests: dict[str, Request] = {}
         for number, job in enumerate(jobs):
             words = [] if isinstance(job, dict) else job
             try:
                 values = job if isinstance(job, dict) else self._composer.values(words, number=number)
                 request = self._request(values, words)
+                request.source = job
             except InputError as error:
-                raise InputError(f"{error} (in {' '.join(words)})" if jobs[1:] and words else error) from None
+                raise InputError(
+                    f"{error} (in {' '.join(words)})" if len(jobs) > 1 and words else error
+                ) from None
             asked = request.config.model_dump(mode="json", exclude={*OPERATIONAL} - {"output_dir"})
             if (twin := requests.setdefault(json.dumps(asked, sort_keys=True), request)) is not request:
                 differing = sorted(
@@ -81,6 +102,12 @@ class Planner:
                 )
         return list(requests.values())
 
+    def with_seed(self, request: Request, seed: int) -> Request:
+        if isinstance(request.source, dict):
+            return self.plan([request.source | {"seed": seed}])[0]
+        words = [word for word in request.source if self._composer.parse(word).key_or_group != "seed"]
+        return self.plan([[*words, f"seed={seed}"]])[0]
+
     def _request(self, values: dict[str, Any], words: Sequence[str], depth: int = 0) -> Request:
         values = dict(values)
         scale = values.pop("scale", {})
@@ -89,11 +116,11 @@ class Planner:
         if own.resume:
             with trusting(own.trusted):
                 config, run = resumed(own.resume, values, typed)
-            request = Request(config, {}, own.baseline, {*own.trusted}, resumed=run)
+            request = Request(config, {}, own, trusted={*own.trusted}, resumed=run)
         else:
-            request = Request(checked_config(values, with_places=True), typed, own.baseline, {*own.trusted})
+            request = Request(checked_config(values, with_places=True), typed, own, trusted={*own.trusted})
             # What the user's own config names is theirs to trust. A stored config's names were trusted above.
-            request.trusted |= modules_of(targets(values))
+            request.trusted |= own_names(targets(values))
             with trusting(request.trusted):
                 self._find_inputs(request, scale, depth)
         with trusting(request.trusted):
@@ -116,7 +143,7 @@ class Planner:
             except InputError as error:
                 raise InputError(f"{dotted(key)}: {error}") from None
         request.config = checked_config(values, with_places=True)
-        request.trusted |= modules_of(targets(values))
+        request.trusted |= own_names(targets(values))
 
     def _recipe(self, recipe: Recipe, parent: dict[str, Any], scale: dict[str, Any], depth: int) -> Request:
         if depth > _DEEPEST_RECIPE:
@@ -169,4 +196,4 @@ class Planner:
 def _text(override: Any) -> str:
     """Its value, without the quotes that only Hydra needs."""
     value = override.value()
-    return value if isinstance(value, str) else override.get_value_element_as_str()
+    return value if isinstance(value, str) else as_typed(value)

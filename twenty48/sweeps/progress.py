@@ -16,7 +16,7 @@ from rich.text import Text
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
-from twenty48.reports.diagnosis import diagnose
+from twenty48.reports.diagnosis import diagnose, diagnose_play
 from twenty48.runs.job import Job
 from twenty48.storage import record
 
@@ -31,6 +31,7 @@ class Watched:
         self.job, self.name, self.total = job, name, job.values["steps"]
         self.status, self.steps, self.outcome = "waiting", 0, ""
         self.latest: dict[str, float] = {}
+        self.scores: dict[str, float | None] = {}
         self.findings: set[str] = set()
         self._stale = self._stamp()  # a result left by an earlier attempt
 
@@ -45,6 +46,7 @@ class Watched:
         if result.status == "finished" and status == "interrupted":  # another job had it, for other games
             return
         self.status, self.steps = status or result.status, min(result.steps, self.total)
+        self.scores = scores or {}
         self.outcome = f"evaluation {scores['score_mean']:,.0f}" if scores else result.error or ""
         with suppress(FileNotFoundError, ValueError), (self.job.folder / record.METRICS).open("rb") as file:
             start = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
@@ -97,7 +99,7 @@ class SweepView:
                 self._say("  ".join(filter(None, [run.name, *run.cells()])))
 
     def _diagnose(self, run: Watched) -> None:
-        for finding in diagnose(record.read_metrics(run.job.folder), run.total):
+        for finding in diagnose(record.read_metrics(run.job.folder), run.total) + diagnose_play(run.scores):
             if finding.name not in run.findings:
                 run.findings.add(finding.name)
                 self._say(f"{run.name}: {finding.name}. {finding.evidence} {finding.advice}")

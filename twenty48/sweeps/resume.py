@@ -14,7 +14,7 @@ from twenty48.sweeps import inputs
 from twenty48.sweeps.keys import dotted, leaves, with_value
 
 _CHANGEABLE = ("steps", "eval", *OPERATIONAL)
-_OF_THE_COMMAND = ("resume", "trusted", "baseline", "hydra", "hydra/launcher")
+_OF_THE_COMMAND = ("resume", "trusted", "hydra", "hydra/launcher")
 
 
 class Resumed(NamedTuple):

@@ -1,21 +1,21 @@
 """What a sweep says of the runs that are there already."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
 from twenty48.core.errors import InputError
 from twenty48.runs.identity import require_whole
-from twenty48.runs.job import Job
+from twenty48.runs.job import Job, shortened
 from twenty48.storage import record
 from twenty48.storage.files import is_locked
 from twenty48.sweeps.store import name_stem
 
 
-def reuse_notes(jobs: list[Job]) -> Iterator[str]:
+def reuse_notes(jobs: list[Job], others_planned: Collection[Path] = ()) -> Iterator[str]:
     """A finished run that is damaged is refused here."""
-    planned = {job.folder for job in jobs}
+    planned = {*others_planned, *(job.folder for job in jobs)}
 
     @cache
     def others(parent: Path) -> dict[str, list[Path]]:
@@ -36,13 +36,13 @@ def reuse_notes(jobs: list[Job]) -> Iterator[str]:
         elif result:
             yield f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
         elif job.extends:
-            yield f"Extending {job.shown(job.extends)} into {job.shown()}: a finished run is never changed."
+            yield f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
         elif earlier := others(job.folder.parent)[name_stem(job.values["exp"], job.values["seed"])]:
             newest = max(earlier, key=lambda path: path.stat().st_mtime).parent
             try:
-                yield f"Not reusing {job.shown(newest)}: {_differences(record.read_info(newest), job)}."
+                yield f"Not reusing {shortened(newest)}: {_differences(record.read_info(newest), job)}."
             except InputError as error:
-                yield f"Not reusing {job.shown(newest)}: {error}."
+                yield f"Not reusing {shortened(newest)}: {error}."
 
 
 def _differences(info: record.RunInfo, job: Job) -> str:

@@ -1,22 +1,26 @@
 """A sweep: check every job, launch what is missing, and report."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
 from twenty48.core import interrupt
+from twenty48.core.errors import InputError
+from twenty48.reports.text import counted
 from twenty48.runs.job import Job
 from twenty48.runs.provenance import usable_cores
-from twenty48.storage.study import record_study
 from twenty48.sweeps.adapter.composer import Composer, is_slurm
 from twenty48.sweeps.adapter.launcher import Launcher, check_settings
 from twenty48.sweeps.closing import close
+from twenty48.sweeps.designs import read_designs
+from twenty48.sweeps.inquiry import Inquiry, asked, study_folder
 from twenty48.sweeps.outcome import Outcome
 from twenty48.sweeps.plan import Planner, Request
 from twenty48.sweeps.progress import watching
 from twenty48.sweeps.reuse import reuse_notes
 from twenty48.sweeps.store import Store
-from twenty48.sweeps.studies import studies
+from twenty48.sweeps.tuning import Search
 
 
 def sweep(
@@ -27,27 +31,70 @@ def sweep(
     configs: Sequence[dict[str, Any]] = (),
 ) -> Outcome:
     """Carry out a command line. `configs` are jobs that are composed already, in place of its own."""
-    jobs, multirun = composer.expand(words, multirun)
-    master = composer.compose(jobs[0])
+    designs = read_designs(composer, words, multirun)
+    is_sweep, master = designs[0].is_sweep, composer.compose(designs[0].jobs[0])
     check_settings(master.hydra)
-    requests = Planner(composer, local=not is_slurm(master.hydra)).plan(configs or jobs)
-    launcher = Launcher(master, requests[0].config.output_dir) if multirun else None
-    store = Store(command)
-    with interrupt.listening():
-        worked_on = carry_out(requests, store, launcher)
-        found, trusted = (
-            studies(requests, store.jobs),
-            sorted(set().union(*(each.trusted for each in requests))),
+    planner, store = Planner(composer, local=not is_slurm(master.hydra)), Store(command)
+    searches = [Search(design, composer, planner, store) for design in designs if design.space]
+    jobs = [job for design in designs if not design.space for job in design.jobs]
+    by_study = defaultdict(list)
+    for request in planner.plan(configs or jobs):
+        by_study[study_folder(request)].append(request)
+    inquiries = [Inquiry(requests, planner, store, is_sweep=is_sweep) for requests in by_study.values()]
+    for inquiry in inquiries:
+        inquiry.check_plan()
+        if not is_sweep and asked(inquiry.requests[0], "max_seeds"):
+            raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
+    parts: list[Inquiry | Search] = [*inquiries, *searches]
+    launcher = Launcher(master, parts[0].folder.parent) if is_sweep else None
+    if is_sweep:
+        fewest, most = map(sum, zip(*(part.size for part in parts), strict=True))
+        print(
+            f"This sweep has {f'{fewest:,} to ' * (fewest < most)}{counted(most, 'run')}, "
+            "besides their inputs.",
+            flush=True,
         )
-        asked = [store.jobs[request] for request in requests if request in store.jobs]
-        code = close(found if multirun else {}, asked, worked_on, trusted)
-    return Outcome(exit_code=code, studies=[*found.values()], trusted=trusted)
+
+    def reported() -> list[Inquiry]:
+        return [*inquiries, *(search.confirmation for search in searches if search.confirmation)]
+
+    def record() -> None:
+        for inquiry in reported():
+            inquiry.record()
+
+    rounds = [part.rounds() for part in parts]
+    worked_on: list[Job] = []
+    with interrupt.listening():
+        while not interrupt.requested.is_set() and (
+            batch := [each for part in rounds for each in next(part, [])]
+        ):
+            worked_on += carry_out(batch, store, launcher, record)
+        # A trial that fails is a result of the search, unless all do.
+        needed = {
+            each for inquiry in reported() for request in inquiry.requests for each in request.with_needs()
+        }
+        if all(search.confirmation for search in searches):
+            folders = {store.jobs[request].folder for request in needed if request in store.jobs}
+            worked_on = [job for job in worked_on if job.folder in folders or job.status() == "finished"]
+        trusted = sorted({name for request in needed for name in request.trusted})
+        code = close(reported(), store, worked_on, trusted)
+    code = code or int(not all(search.confirmation for search in searches))
+    return Outcome(exit_code=code, studies=[inquiry.study() for inquiry in reported()], trusted=trusted)
 
 
-def carry_out(requests: list[Request], store: Store, launcher: Launcher | None = None) -> list[Job]:
+def carry_out(
+    requests: list[Request],
+    store: Store,
+    launcher: Launcher | None = None,
+    on_identified: Callable[[], None] = lambda: None,
+) -> list[Job]:
     """Inputs first, because a run is known by their content. Returns the jobs that needed work."""
     worked_on: list[Job] = []
-    everything = dict.fromkeys(each for request in requests for each in request.with_needs())
+    everything = [
+        each
+        for each in dict.fromkeys(e for request in requests for e in request.with_needs())
+        if each not in store.jobs
+    ]
     for _, level in groupby(sorted(everything, key=lambda each: each.level), lambda each: each.level):
         if interrupt.requested.is_set():
             break
@@ -55,19 +102,15 @@ def carry_out(requests: list[Request], store: Store, launcher: Launcher | None =
         distinct: dict[object, Job] = {}
         for job in map(store.identify, ready):
             distinct.setdefault((job.folder, job.evaluation), job)
-        jobs, asked = [*distinct.values()], {*ready} & {*requests}
-        if len(jobs) < len(asked):
+        jobs = [*distinct.values()]
+        if len(jobs) < len({*ready} & {*requests}):
             print(
-                f"{len(ready)} jobs are {len(jobs)} runs: the rest differ only in keys that have no effect."
+                f"{len(ready)} jobs are {counted(len(jobs), 'run')}: the rest "
+                "differ only in names, or in keys without effect."
             )
-        for note in reuse_notes(jobs):
+        for note in reuse_notes(jobs, {job.folder for job in store.jobs.values()}):
             print(note, flush=True)
-        # A run that is only resumed is in its study already, under names that may be newer than its own.
-        members = [
-            each for each in requests if each in asked and (not each.resumed or store.jobs[each].extends)
-        ]
-        for folder, study in studies(members, store.jobs).items():
-            record_study(folder, study)
+        on_identified()
         if waiting := [job for job in jobs if job.status() != "finished"]:
             worked_on += waiting
             with watching(waiting, on_stop=launcher.stop if launcher else lambda: None):

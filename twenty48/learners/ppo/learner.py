@@ -1,7 +1,6 @@
 """PPO as a learner: one rollout and one update at a time."""
 
 import math
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +107,11 @@ class PPOLearner(Learner):
     def _recorded_by_callbacks(self) -> Metrics:
         logged = dict(self.model.logger.name_to_value)
         self.model.logger.dump()
-        return {name: float(value) for name, value in logged.items() if isinstance(value, Real)}
+        return {
+            name: float(value)
+            for name, value in logged.items()
+            if hasattr(value, "__float__") and np.ndim(value) == 0
+        }
 
     def _update(self) -> Metrics:
         model, ppo = self.model, self.config.ppo

@@ -79,12 +79,14 @@ class PPORun(RunConfig):
     @model_validator(mode="before")
     @classmethod
     def _without_idle_parts(cls, values: Any) -> Any:
-        """A term without weight and a callback that is null are not even imported."""
+        """A term of weight 0 and a callback that is null are not even imported."""
         reward, terms, callbacks = (values.get(key) for key in ("reward", "terms", "callbacks"))
         if not all(isinstance(node, dict) for node in (reward, terms, callbacks)):
             return values
         for name in reward.keys() - terms.keys():
             shipped_term(name)
+        if weightless := terms.keys() - reward.keys():
+            raise ValueError(f"the term {min(weightless)} needs a weight: add reward.{min(weightless)}")
         return values | {
             "terms": {name: term for name, term in terms.items() if reward.get(name)},
             "callbacks": {name: callback for name, callback in callbacks.items() if callback is not None},

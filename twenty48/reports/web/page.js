@@ -1,16 +1,21 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const { plots, replays } = JSON.parse(byId("data").textContent);
+const { arms, replays } = JSON.parse(byId("data").textContent);
 
-function drawCharts() {
-  const shown = all("#arms input").map((box) => box.checked);
-  const touch = matchMedia("(pointer: coarse)").matches; // there a drag should scroll the page
-  for (const element of all(".plot")) {
-    const { data, layout } = plots[element.dataset.figure][element.dataset.chart];
-    const traces = data.map((trace) => ({ ...trace, visible: shown[trace.meta] }));
-    element.style.height = `${layout.height}px`;
-    Plotly.react(element, traces, { ...layout, dragmode: touch ? false : "zoom" }, { responsive: true, displayModeBar: false });
+const marks = (mark) => all(`svg [id*="${mark}"]`);
+
+function showArms() {
+  for (const box of all("#arms input")) {
+    for (const element of marks(box.value)) element.style.display = box.checked ? "" : "none";
+  }
+}
+
+function nameArms() {
+  for (const [mark, label] of Object.entries(arms)) {
+    for (const element of marks(mark)) {
+      element.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "title")).textContent = label;
+    }
   }
 }
 
@@ -79,6 +84,6 @@ function startPlayer() {
   load();
 }
 
-for (const box of all("#arms input")) box.onchange = drawCharts;
-drawCharts();
+for (const box of all("#arms input")) box.onchange = showArms;
+nameArms();
 if (replays.length) startPlayer();

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from plotly.offline import get_plotlyjs
 
 from twenty48.game.boards import MOVES
 from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, ink_colour
 from twenty48.reports.arms import Arm
-from twenty48.reports.charts import Figure
-from twenty48.reports.comparison import Comparison, verdict
+from twenty48.reports.chart_types import Figure
+from twenty48.reports.comparison import Comparison
 from twenty48.reports.documents import provenance
+from twenty48.reports.drawing import mark
+from twenty48.reports.methods import methods
 from twenty48.reports.tables import Table
-from twenty48.reports.web.plots import plot
+from twenty48.reports.verdict import VERDICTS, verdict
 from twenty48.reports.web.replays import median_replays
 
 
@@ -20,12 +21,12 @@ def page_html(
     comparison: Comparison,
     tables: dict[str, Table],
     figures: dict[str, Figure],
+    drawings: dict[str, str],
     colours: dict[Arm, str],
     replay_seconds: float,
 ) -> str:
     replays, skipped = median_replays([arm for arm in colours if arm.scores], replay_seconds)
     commands, machines = provenance(comparison)
-    plots = {name: [plot(chart, colours) for chart in figure.charts] for name, figure in figures.items()}
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
@@ -34,7 +35,7 @@ def page_html(
         verdict=verdict(comparison),
         tables=tables,
         figures=figures,
-        colours=colours,
+        switches=[(mark(arm.label), arm.label, colour) for arm, colour in colours.items()],
         replays=replays,
         skipped=skipped,
         commands=commands,
@@ -42,6 +43,8 @@ def page_html(
         moves=MOVES,
         frame=FRAME_COLOUR,
         tiles=[(colour, ink_colour(exponent)) for exponent, colour in enumerate(TILE_COLOURS)],
-        data={"plots": plots, "replays": replays},
-        plotly=get_plotlyjs(),
+        drawings=drawings,
+        verdicts=VERDICTS,
+        methods=methods(comparison),
+        data={"replays": replays, "arms": {mark(arm.label): arm.label for arm in colours}},
     )

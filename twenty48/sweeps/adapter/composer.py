@@ -1,7 +1,6 @@
 """Hydra's composition, used without launching anything, so that every job can be checked first."""
 
 import itertools
-import math
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, Transformer
 from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, read_write
@@ -24,6 +23,7 @@ from twenty48.sweeps.adapter.source import config_folder, initialize
 MOST_JOBS = 10_000
 
 Words = Sequence[str]
+Axes = dict[str, list[str]]  # the overrides that each key takes
 
 
 class Composer:
@@ -99,63 +99,54 @@ class Composer:
             and not self.is_group(override.key_or_group)
         )
 
-    def expand(self, words: Words, multirun: bool) -> tuple[list[list[str]], bool]:
-        """The overrides of each job, and whether they are a sweep: by -m, or by their configs."""
-        jobs: list[list[str]] = []
-        for axes, is_sweep in self._grids(
-            {_key(self.parse(word)): self._choices(word) for word in words}, multirun
-        ):
-            multirun = multirun or is_sweep
-            if not 0 < (size := math.prod(map(len, axes))) <= MOST_JOBS - len(jobs):
-                raise InputError(
-                    f"a sweep has from 1 to {MOST_JOBS:,} jobs" + ", and this one has none" * (not size)
-                )
-            jobs += map(list, itertools.product(*axes))
-        if not multirun and len(jobs) > 1:
-            swept = next(word for word in words if self.parse(word).is_sweep_override())
-            raise InputError(
-                f"{swept} has commas: add -m to sweep it, write a number as 3_000_000, or quote text"
-            )
-        if not jobs:
-            raise InputError(f"a sweep has from 1 to {MOST_JOBS:,} jobs, and this one has none")
-        return jobs, multirun
+    def axes(self, words: Words) -> Axes:
+        """Each key's overrides. As in Hydra, the last for a key stands."""
+        added = [_key(self.parse(word)) for word in words if self.parse(word).is_add()]
+        if twice := [key for key in added if added.count(key) > 1 and self.is_group(key)]:
+            raise InputError(f"+{twice[0]} is given twice: to sweep it, write -m +{twice[0]}=a,b")
+        return {_key(self.parse(word)): self._choices(word) for word in words}
 
-    def _grids(self, axes: dict[str, list[str]], multirun: bool) -> Iterator[tuple[list[list[str]], bool]]:
-        """Each choice of groups is composed, because any of their files can add parameters to the sweep."""
-        structure = [key for key in axes if key.startswith("hydra") or self.is_group(key.partition("@")[0])]
-        if math.prod(len(axes[key]) for key in structure) > MOST_JOBS:
-            raise InputError(f"a sweep has from 1 to {MOST_JOBS:,} jobs")
-        for chosen in itertools.product(*(axes[key] for key in structure)):
-            settings = self.compose(chosen).hydra
-            is_sweep = multirun or settings.mode == RunMode.MULTIRUN or is_slurm(settings)
-            fixed = axes | {key: [word] for key, word in zip(structure, chosen, strict=True)}
-            named = self._parameters(settings) if is_sweep else {}
-            # What is typed replaces a parameter, and takes its place in the order.
-            if named.keys() - fixed.keys():
-                yield from self._grids(named | fixed, is_sweep)
-            else:
-                yield list((named | fixed).values()), is_sweep
+    def structure(self, axes: Axes) -> list[str]:
+        """The keys that choose files, or Hydra's own settings. Others may exist only after these."""
+        return [key for key in axes if key.startswith("hydra") or self.is_group(key.partition("@")[0])]
 
-    def _parameters(self, settings: DictConfig) -> dict[str, list[str]]:
+    def with_parameters(self, axes: Axes) -> tuple[Axes, DictConfig]:
+        """With what the first job's files name under hydra.sweeper.params; and those files, composed."""
+        tree = self.compose([axes[key][0] for key in self.structure(axes)])
+        named = self.parameters(tree)
+        # What is typed replaces a parameter, and takes its place in the order.
+        return self.with_parameters(named | axes) if named.keys() - axes.keys() else (named | axes, tree)
+
+    def parameters(self, tree: DictConfig) -> Axes:
+        settings = tree.hydra
         if not settings.sweeper._target_.endswith(".BasicSweeper"):
             raise InputError(
                 f"hydra/sweeper={settings.runtime.choices['hydra/sweeper']} picks jobs as it goes, "
-                "but ours are checked first: give it a Hydra app of yours that calls twenty48.sweep(config)"
+                "but ours are checked first: use design=tune, or call "
+                "twenty48.sweep(config) under twenty48.main"
             )
         params: Any = OmegaConf.to_container(settings.sweeper).get("params") or {}  # type: ignore[union-attr]
-        words = [f"{key}={values}" for key, values in params.items()]
-        return {_key(self.parse(word)): self._choices(word) for word in words}
+        return self.axes([f"{key}={values}" for key, values in params.items()])
 
     def _choices(self, word: str) -> list[str]:
         override = self.parse(word)
-        if not override.is_sweep_override():
+        if not override.is_discrete_sweep():
             return [word]
         if override.is_hydra_override():
             raise InputError(f"{word}: Hydra's own settings cannot be swept")
-        if not override.is_discrete_sweep():
-            raise InputError(f"{word} is no list of values: a grid takes a,b,c or range(...)")
-        values = itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1)
-        return [f"{override.get_key_element()}={value}" for value in values]
+        values = itertools.islice(override.sweep_iterator(_as_text), MOST_JOBS + 1)
+        if not (words := [f"{override.get_key_element()}={value}" for value in values]):
+            raise InputError(f"{word} has no values")
+        return words
+
+
+def typed_in() -> str | None:
+    """The folder in which a user's own Hydra app was started, which its job may have left."""
+    return HydraConfig.get().runtime.cwd if HydraConfig.initialized() else None
+
+
+def wants_a_sweep(settings: DictConfig) -> bool:
+    return settings.mode == RunMode.MULTIRUN or bool(settings.sweeper.get("params")) or is_slurm(settings)
 
 
 def is_slurm(settings: DictConfig) -> bool:
@@ -166,6 +157,11 @@ def plain(node: Any) -> Any:
     if not OmegaConf.is_config(node):
         return node
     return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+
+
+def _as_text(value: Any) -> Any:
+    """Hydra would write True, where people type true."""
+    return str(value).lower() if isinstance(value, bool) else Transformer.str(value)
 
 
 def _key(override: Override) -> str:

@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
-from twenty48.runs.job import Job
+from twenty48.runs.job import Job, shortened
 from twenty48.runs.provenance import usable_cores
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import is_slurm
@@ -159,7 +159,7 @@ class Launcher:
                 if not _in_queue(ids):
                     break
         for job in _unsettled(jobs):
-            record_failure(job, f"its Slurm job ended before the run did: see {job.shown(logs)}")
+            record_failure(job, f"its Slurm job ended before the run did: see {shortened(logs)}")
 
 
 def _in_queue(ids: set[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
@@ -125,6 +125,12 @@ def initialize(folders: Sequence[Path], job_name: str) -> Iterator[None]:
         yield
 
 
+def main(folders: Sequence[Path], config_name: str, function: Callable[[Any], Any]) -> None:
+    """Run the function as a Hydra app on the command line."""
+    with searching(folders):
+        hydra.main(None, config_name, version_base="1.3")(function)()
+
+
 @cache
 def _read(path: Path, group: str, _changed: int) -> tuple[dict[str, Any], str | None]:
     """A file's content and its package."""
@@ -139,9 +145,11 @@ def _read(path: Path, group: str, _changed: int) -> tuple[dict[str, Any], str | 
         raise InputError(f"{path} should hold keys and their values")
     if isinstance(defaults := content.get("defaults"), list):
         content["defaults"] = [_with_text_options(entry) for entry in defaults]
+    if content.get("hydra", {}) is None:
+        del content["hydra"]
     if isinstance(content.get("seed"), list):
         _sweeper(content).setdefault("params", {})["seed"] = content.pop("seed")
-    if "hydra" in content and isinstance(params := _sweeper(content).get("params"), dict):
+    if isinstance(content.get("hydra"), dict) and isinstance(params := _sweeper(content).get("params"), dict):
         params |= {
             key: ",".join(map(as_typed, each)) for key, each in params.items() if isinstance(each, list)
         }

@@ -1,0 +1,29 @@
+"""How much an agent's moves depend on the board."""
+
+from itertools import permutations
+
+import numpy as np
+
+from twenty48.evaluation.games import Timestep
+from twenty48.game.batch import legal_moves
+
+_BITS = np.array([1, 2, 4, 8], np.uint8)
+
+
+class Habits:
+    def __init__(self) -> None:
+        self._counts = np.zeros(16 * 4, np.int64)  # by the set of legal moves, and the move that was played
+
+    def watch(self, timestep: Timestep) -> None:
+        self._counts += np.bincount(legal_moves(timestep.boards) @ _BITS * 4 + timestep.moves, minlength=64)
+
+    def fixed_order_share(self) -> float:
+        """The largest share of the moves that is the first legal one of a single order."""
+        following = (
+            sum(
+                self._counts[4 * legal + next(move for move in order if legal >> move & 1)]
+                for legal in range(1, 16)
+            )
+            for order in permutations(range(4))
+        )
+        return float(max(following) / self._counts.sum())

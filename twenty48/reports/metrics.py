@@ -1,0 +1,130 @@
+"""The number that each run gives to a comparison: `metric=`."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from twenty48.core.errors import InputError
+from twenty48.core.settings import flatten, parse_number
+from twenty48.evaluation.scores import REPORTED_TILES
+from twenty48.reports.folders import SECONDS, Run
+from twenty48.reports.text import listed
+
+SCORE, CURVE = "score_mean", "play/score"
+# Columns of results.csv -> the metric whose last value they hold.
+FINAL_METRICS = {
+    "train_score": CURVE,
+    "value_loss": "train/value_loss",
+    "explained_variance": "train/explained_variance",
+}
+_EVALUATED = {
+    SCORE: "mean score",
+    "score_median": "median score",
+    "score_best": "best score",
+    "moves_mean": "mean length",
+    "fixed_order_share": "share of moves in one fixed order",
+    **{f"tile_{tile}": f"share that reach {tile}" for tile in REPORTED_TILES},
+}
+_FORMS = "auc, auc:LOGGED, steps_to:SCORE, seconds_to:SCORE"
+
+
+class Metric(NamedTuple):
+    name: str
+    title: str  # as a noun, in lower case
+    value: Callable[[Run], float | None]
+    better: int = 0  # 1 if more is better, -1 if less is, and 0 if that is not known
+    in_games: bool = False  # it comes from the evaluation
+    noise: Callable[[Run], float] = lambda run: 0.0  # the variance that its games give a run's value
+    cut_short: Callable[[Run], bool] = lambda run: False  # the true value lies beyond the run's end
+
+    def of(self, run: Run) -> float | None:
+        value = self.value(run) if run.score is not None else None
+        return float(value) if isinstance(value, int | float) else None
+
+
+def parse_metric(name: str) -> Metric:
+    """Whether a learner logs a name with a slash is known only once it has run."""
+    form, _, argument = (name := name.strip().removeprefix("eval/")).partition(":")
+    if name in _EVALUATED:
+        better = -1 if name == "fixed_order_share" else 1
+        return Metric(
+            name, _EVALUATED[name], lambda run: run.result.evaluation.get(name), better, True, _noise(name)
+        )
+    if name == SECONDS:
+        return Metric(name, "seconds of training", lambda run: run.result.train_seconds, -1)
+    if form == "auc":
+        curve = argument or CURVE
+        return Metric(name, f"mean of {curve} over training", lambda run: _area(run, curve), _better(curve))
+    if form in ("steps_to", "seconds_to"):
+        return _time_to(name, form.removesuffix("_to"), parse_number(argument))
+    if name.startswith("final/"):
+        return Metric(name, name, lambda run: flatten({"final": run.result.summary}, "/").get(name))
+    logged = FINAL_METRICS.get(name, name)
+    if "/" in logged or logged == "speed":
+        return Metric(name, f"last {logged}", lambda run: run.last(logged), _better(logged))
+    return Metric(name, f"last {name}", lambda run: run.last(name))
+
+
+def is_ours(name: str) -> bool:
+    """False for a name that only a user's learner could log, and that is far likelier a slip."""
+    known = (*_EVALUATED, *FINAL_METRICS, SECONDS, "speed", "auc")
+    return name in known or "/" in name or name.startswith(("auc:", "steps_to:", "seconds_to:"))
+
+
+def unknown_metric(name: str, runs: Iterable[Run] = ()) -> InputError:
+    logged = sorted({each for run in runs for each in run.metrics if "tile" not in each and "/" in each})
+    names = listed([SCORE, "score_median", "tile_2048", SECONDS, *logged], 20)
+    return InputError(f"metric={name} is no number of these runs: choose from {names}, or {_FORMS}")
+
+
+def _better(logged: str) -> int:
+    return int(
+        logged.startswith("play/") or logged in ("speed", "train/explained_variance", "heldout/agreement")
+    )
+
+
+def _noise(name: str) -> Callable[[Run], float]:
+    def noise(run: Run) -> float:
+        evaluation = run.result.evaluation
+        value, games = evaluation.get(name) or 0, evaluation.get("games") or 1
+        if name.startswith("tile_"):
+            share = (value * games + 2) / (games + 4)  # Agresti and Coull's, which is never 0
+            return share * (1 - share) / games
+        mean, high = evaluation.get(SCORE), evaluation.get("score_high")
+        if not (mean and high) or name == "fixed_order_share":
+            return 0
+        from scipy.special import stdtrit
+
+        # The others vary about as the mean does, for their size. A median takes π/2 times the games.
+        error = (high - mean) / stdtrit(games - 1, 0.975) * value / mean
+        return float(error**2) * {"score_median": np.pi / 2, "score_best": games / 16}.get(name, 1)
+
+    return noise
+
+
+def _area(run: Run, curve: str) -> float | None:
+    """The area under the curve, over the steps that it spans."""
+    steps, values = run.series(curve)
+    if len(steps) < 2 or steps[0] == steps[-1]:
+        return run.last(curve)
+    return float(np.trapezoid(values, steps) / (steps[-1] - steps[0]))
+
+
+def _time_to(name: str, unit: str, score: object) -> Metric:
+    if isinstance(score, str):
+        raise InputError(f"metric={name}: give the score to reach, as in {unit}_to:5000")
+    wanted = float(score)  # type: ignore[arg-type]
+
+    def reached(run: Run) -> np.ndarray:
+        steps, scores = run.series(CURVE)
+        return steps[scores >= wanted]
+
+    def value(run: Run) -> float | None:
+        if run.last(CURVE) is None:
+            return None
+        step = next(iter(reached(run)), run.steps)
+        return float(step if unit == "steps" else np.interp(step, *run.series(SECONDS)))
+
+    title = f"{unit} until {CURVE} reaches {wanted:,.0f}"
+    return Metric(name, title, value, -1, cut_short=lambda run: not len(reached(run)))

@@ -1,0 +1,1 @@
+"""Statistics over training seeds, as functions from arrays to arrays."""
