@@ -43,8 +43,8 @@ class Sign(torch.optim.Optimizer):
                     self.state[p]["count"] = count = self.state[p].get("count", 0) + 1
                     p -= group["lr"] * group["factor"] * p.grad.sign() / count
 
-def halved(progress, after):
-    return 0.5 if progress >= after else 1.0
+def halved(progress, shape):
+    return 0.5 if progress >= shape else 1.0
 
 class Counting(BaseCallback):
     def __init__(self, stop_at):
@@ -75,7 +75,7 @@ def conf(write, tmp_path):
     for group in ("model", "network"):
         write(f"conf/{group}/mine.yaml", "_target_: ideas.Net\nactivation: {_target_: torch.nn.GELU}")
     write("conf/optimiser/mine.yaml", "_target_: ideas.Sign\n_partial_: true\nshrink: 0.99")
-    write("conf/schedule/mine.yaml", "_target_: ideas.halved\nafter: 0.4")
+    write("conf/schedule/mine.yaml", "_target_: ideas.halved\nshape: 0.4")
     write("conf/exp/everything.yaml", EVERYTHING)
     return tmp_path / "conf"
 
@@ -177,8 +177,8 @@ def test_a_part_that_breaks_its_contract_is_refused_before_anything_is_written(
         (" def advance(s): s.steps += 1", "dict of numbers, but gave None"),
         (" def advance(s): s.steps += 1; return {}", "should write a model, but wrote none"),
         (
-            " checkpointed = ('seen',); seen = set()\n def advance(s): pass",
-            "seen should hold .* but is a set",
+            " checkpointed = ('seen',); seen = object()\n def advance(s): pass",
+            "seen should hold .* but is a object",
         ),
     ],
 )
@@ -214,6 +214,12 @@ def test_a_stored_run_imports_nothing_unless_its_module_is_trusted(conf, write, 
     path.write_text(path.read_text().replace("torch.nn.GELU", "ideas.os.getcwd"))
     with pytest.raises(InputError, match="needs the module 'posix'"):
         twenty48.load(folder, trusted="ideas")
+
+
+def test_a_part_that_a_module_only_passes_on_is_trusted_by_the_config_that_names_it(conf, write, tmp_path):
+    write("zoo.py", "from functools import partial\nimport ideas\nTiny = partial(ideas.Net, ideas.nn.ReLU())")
+    write("conf/model/tiny.yaml", "_target_: zoo.Tiny")
+    assert record.read_result(train(tmp_path, "model=tiny", conf=conf)).score_mean
 
 
 def test_an_agent_by_its_class_or_its_file(write, tmp_path):

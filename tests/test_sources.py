@@ -71,10 +71,21 @@ def test_a_digest_covers_what_a_definition_uses_and_no_more(write, old, new, cou
     assert (digest() != digest(old, new)) == counts
 
 
-def test_code_that_looks_names_up_depends_on_its_whole_module(write):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def term(): return globals()['other']\nother = VALUE",
+        "from trace import ALL, enter\n@enter\ndef other(): return VALUE\ndef term(): return ALL[0]()",
+        "class Base: pass\nclass Other(Base): x = VALUE\ndef term(): return Base.__subclasses__()[0].x",
+        "import importlib\ndef term(): return importlib.import_module('trace').x",
+        "if True:\n from trace import x\nelse:\n from math import pi as x\ndef term(): return x",
+    ],
+)
+def test_code_that_is_reached_indirectly_counts(write, code):
     digests = set()
     for value in (1, 2):
-        write("ideas.py", f"def term(): return globals()['other']\nother = {value}")
+        write("trace.py", f"ALL = []\nenter = ALL.append\nx = {1 if 'VALUE' in code else value}")
+        write("ideas.py", code.replace("VALUE", str(value)))
         digests.add(code_digest("ideas.term"))
     assert len(digests) == 2
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.reports.made_up import compared, write_arm, write_run
 from twenty48.core.errors import InputError
-from twenty48.reports.comparison import verdict
 from twenty48.reports.tables import all_tables
+from twenty48.reports.verdict import verdict
 from twenty48.storage import record
 
 
@@ -17,21 +17,22 @@ def test_verdict_tells_real_differences_from_noise(tmp_path):
     arms = {"base": [100, 110, 120], "up": [200, 210, 220], "down": [10, 20, 30], "same": [90, 115, 130]}
     for exp, values in (arms | {"lone": [900]}).items():
         write_arm(tmp_path, exp, values, baseline="base")
-    assert verdict(compared([tmp_path])) == [
+    assert [line.partition(" It would")[0] for line in verdict(compared([tmp_path])).lines()[:5]] == [
         "Against base, which scores 110 over 3 seeds: 1 higher, 1 lower, 2 inconclusive.",
         "up is higher: +100 (95% interval +77 to +123).",
         "down is lower: -90 (95% interval -113 to -67).",
         "lone is inconclusive: +790, but one seed gives no interval.",
-        "same is inconclusive: +2 (95% interval -40 to +44).",
+        "same is inconclusive: +2 (95% interval -40 to +44). At this "
+        "size, even 1,000 seeds would not tell: set a margin.",
     ]
 
 
 def test_a_difference_that_only_stands_alone_is_inconclusive_among_many(tmp_path):
     write_arm(tmp_path, "a", [10, 20, 30])
     write_arm(tmp_path, "b", [35, 45, 55])
-    assert "b is higher" in verdict(compared([tmp_path]))[1]
+    assert "b is higher" in verdict(compared([tmp_path])).lines()[1]
     write_arm(tmp_path, "c", [11, 21, 31])
-    assert "does not survive Holm's correction" in verdict(compared([tmp_path]))[1]
+    assert "does not survive Holm's correction" in verdict(compared([tmp_path])).lines()[1]
 
 
 def test_an_ad_hoc_sweep_is_labelled_by_the_keys_that_vary(tmp_path):
@@ -80,7 +81,7 @@ def test_mixed_budgets_are_named_and_the_latest_baseline_is_used(tmp_path):
     comparison = compared([tmp_path])
     assert [arm.label for arm in comparison.arms] == ["d budget=quick", "d budget=smoke", "e budget=quick"]
     assert comparison.baseline.label == "d budget=smoke"
-    assert any("different budgets" in note for note in comparison.notes)
+    assert "unequal budgets" in verdict(comparison).warnings[0]
 
 
 def test_folders_from_several_machines_are_pooled_and_a_seed_counts_once(tmp_path):
@@ -105,8 +106,7 @@ def test_failed_and_running_runs_are_listed_beside_the_survivors(tmp_path):
         ["a", "0", "50,000", "failed", "Diverged: NaN"],
         ["b", "2", "50,000", "running", "–"],
     ]
-    assert comparison.baseline.scores == [10, 20]
-    assert "The baseline a has no finished run" in comparison.notes[0]
+    assert verdict(comparison).lines()[0] == "No verdict: the baseline a has no finished run here."
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import twenty48
-from tests.reports.made_up import compared, write_arm, write_run
+from tests.reports.made_up import compared, grid, write_arm, write_run, write_sweep
 from twenty48.evaluation.baselines import GreedyAgent, RandomAgent
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.replay import median_game, replay_evaluation
@@ -72,19 +72,18 @@ def test_the_verdict_comes_first_and_names_stay_text(quiet_page):
     page = quiet_page
     expect(page.locator("section").first).to_contain_text(f"{NAME} is higher")
     expect(page.locator("#table-unfinished")).to_contain_text("running")
-    assert page.locator("img, a").count() == 0
-    assert page.locator(".plot").count() == page.locator(".plot:has(.trace)").count() > 10
+    assert page.locator("img, a:not(figcaption a)").count() == 0
+    assert page.locator("figure").count() == page.locator("figure:has(svg path)").count() > 10
 
 
 def test_arms_can_be_toggled_and_points_hovered(quiet_page):
     page = quiet_page
-    traces = page.locator("#figure-tiles .trace")
-    expect(traces).to_have_count(4)
+    lines = page.locator("#chart-tiles [id*=arm]:visible")
+    expect(lines).to_have_count(4)
     for label in "abc":
         page.get_by_label(label, exact=True).uncheck()
-    expect(traces).to_have_count(1)
-    traces.locator(".point").nth(1).hover(force=True)
-    expect(page.locator(".hovertext")).to_contain_text(NAME)
+    expect(lines).to_have_count(1)
+    assert lines.locator("title").text_content() == NAME
 
 
 def test_the_player_steps_through_the_median_game(quiet_page, games):
@@ -121,9 +120,38 @@ def test_what_cannot_be_replayed_is_explained(quiet_page):
     assert "holds no model" in reasons
 
 
-def test_a_phone_needs_no_sideways_scrolling(quiet_page):
-    quiet_page.set_viewport_size({"width": 360, "height": 700})
-    expect(quiet_page.locator("html")).to_have_js_property("scrollWidth", 360)
+@pytest.fixture(scope="module")
+def grid_of_64(tmp_path_factory):
+    cells = grid(
+        **{"ppo.learning_rate": [1e-4, 3e-4, 1e-3, 3e-3], "ppo.n_epochs": [1, 2, 4, 8], "model": "abcd"}
+    )
+    folder = write_sweep(
+        tmp_path_factory.mktemp("grid"),
+        cells,
+        lambda cell: [3000 + 500 * cell["ppo.n_epochs"] + e for e in (0, 90)],
+    )
+    twenty48.results(folder).report(folder)
+    return folder
+
+
+CUT_OR_TINY = """() => [...document.querySelectorAll("figure svg text")].filter((text) => {
+    const [box, frame] = [text, text.closest("svg")].map((each) => each.getBoundingClientRect());
+    const isCut = box.right > frame.right + 2 || box.left < frame.left - 2;
+    return box.height && (isCut || Math.max(box.height, box.width) < 9);
+}).map((text) => text.textContent)"""
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 700), (1280, 800)])
+@pytest.mark.parametrize("study", ["runs", "grid_of_64"])
+def test_the_page_is_readable_on_a_phone_and_a_desktop(page, request, study, width, height):
+    page = page.context.browser.new_page(viewport={"width": width, "height": height})
+    page.goto((request.getfixturevalue(study) / "report.html").as_uri())
+    expect(page.locator("html")).to_have_js_property("scrollWidth", width)
+    expect(page.locator("#verdict li").first).to_be_in_viewport()
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    verdicts = page.locator("td.higher").first.bounding_box()
+    assert verdicts["x"] + verdicts["width"] <= width
+    assert page.evaluate(CUT_OR_TINY) == []
 
 
 def test_replays_stop_when_their_time_is_spent(runs, monkeypatch):

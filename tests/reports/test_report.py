@@ -28,7 +28,7 @@ def test_report_writes_every_seed_and_every_file(tmp_path, capsys):
     for shown in (text, capsys.readouterr().out):
         assert all(part in shown for part in ("0: 123,456; 1: 123,458", "student is higher", "out of memory"))
     figures = re.findall(r"\((\w+\.png)\)", text)
-    assert len(figures) == 6
+    assert {"scores.png", "curves.png", "reliability.png"} < set(figures)
     assert {path.name for path in (tmp_path / "out").glob("*.png")} == set(figures)
     ppo, _, failed, student, _ = results(tmp_path / "out")
     assert list(ppo.items())[:5] == [
@@ -42,10 +42,10 @@ def test_report_writes_every_seed_and_every_file(tmp_path, capsys):
 def test_bands_span_the_seeds_and_reliability_pools_their_boards(tmp_path):
     write_arm(tmp_path, "student", [1000, 3000], settings=STUDENT)
     figures = all_figures(compared([tmp_path]))
-    by_samples, by_time = (chart.series[0] for chart in figures["cost"].charts)
+    by_samples, by_time = (chart.series[0] for chart in figures["curves"].charts.values())
     assert (by_samples.x[-1], by_time.x[-1]) == (100_000, 30.5)
     assert [by_samples.bounds[0][-1], by_samples.y[-1], by_samples.bounds[1][-1]] == [900, 1800, 2700]
-    (reliability,) = figures["calibration"].charts[-1].series
+    (reliability,) = figures["calibration"].charts["reliability"].series
     assert reliability.y == pytest.approx([(10 * 0.4 + 20 * 0.7) / 30, 0.8])
 
 
@@ -59,7 +59,7 @@ def test_every_arm_of_a_wide_sweep_is_in_the_table_and_the_best_are_drawn(tmp_pa
     for weight in range(20):
         write_run(tmp_path, "a", 0, 100 + weight, settings={"w": weight})
     comparison = compared([tmp_path])
-    drawn = all_figures(comparison)["scores"].charts[0].y_ticks
+    drawn = [row.label for row in all_figures(comparison)["scores"].charts["scores"].rows]
     assert drawn == [f"a w={weight}" for weight in (0, *range(5, 20))]
     assert len(comparison.differences) == 19
 
@@ -88,14 +88,15 @@ def test_publishing_replaces_only_its_block_and_leaves_no_paths(tmp_path, monkey
     runs, target = tmp_path / "runs", Path("experiments/demo")
     write_run(runs, "a", 0, 1111, rows=0, command=f"train output_dir={runs} teacher=/home/ada/teachers/big")
     target.mkdir(parents=True)
-    (target / "README.md").write_text(f"# Why?\n\n{START}\nstale\n{END}\n\nBecause.\n")
+    (target / "old.png").touch()
+    (target / "README.md").write_text(f"# Why?\n\n{START}\nstale ![](old.png)\n{END}\n\nBecause.\n")
     twenty48.results(runs).report(runs, publish=target)
     text = (target / "README.md").read_text()
     assert text.startswith(f"# Why?\n\n{START}\n")
     assert text.endswith(f"{END}\n\nBecause.\n")
     assert "train output_dir=runs teacher=…/big\n" in text
     assert "stale" not in text
-    assert "cpu Z80" in text
+    assert "cpu Z80" in text and not (target / "old.png").exists()
     assert results(target)[0]["score_mean"] == "1111.0"
     assert all((target / name).exists() for name in re.findall(r"\((\w+\.png)\)", text))
     twenty48.results(runs).report(runs, publish=target)

@@ -2,6 +2,8 @@
 
 import errno
 import signal
+import subprocess
+import sys
 
 import hydra
 import pytest
@@ -14,6 +16,7 @@ from twenty48.commands.cli import parse_arguments, short_errors
 from twenty48.commands.train import train
 from twenty48.core.errors import InputError
 from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.designs import read_designs
 from twenty48.sweeps.plan import Planner
 
 TEACHER = ["+exp=teacher", "budget=smoke", "tracker=none", "steps=20k", "eval.games=4"]
@@ -22,7 +25,11 @@ ARM = "# @package _global_\ndefaults:\n  - runD\n  - override /vecnormalize: 'of
 
 def configs(*words):
     composer, arguments = parse_arguments("train", words)
-    jobs, _ = composer.expand(arguments.overrides, arguments.multirun)
+    jobs = [
+        job
+        for design in read_designs(composer, arguments.overrides, arguments.multirun)
+        for job in design.jobs
+    ]
     return [request.config for request in Planner(composer).plan(jobs)]
 
 
@@ -60,7 +67,7 @@ def test_a_job_that_follows_a_like_one_is_as_if_composed_alone():
         "ppo.gamma=0.9,'${late_starts}'",
         "optimiser.name=adam,soap",
     ]
-    for job in composer.expand(words, multirun=True)[0]:
+    for job in read_designs(composer, words, multirun=True)[0].jobs:
         assert composer.values(job) == Composer("train").values(job)
 
 
@@ -100,7 +107,7 @@ def test_an_arm_as_people_save_it(write, name, text):
 @pytest.mark.parametrize("seeds", ["hydra: {sweeper: {params: {seed: [0, 1]}}}", "seed: [0, 1]"])
 def test_a_studys_seeds_as_a_list(write, seeds):
     write("conf/study/mine.yaml", f"study: {{name: mine}}\n{seeds}")
-    assert [each.seed for each in configs("-m", "+study=mine", "-cd", "conf")] == [0, 1]
+    assert [each.seed for each in configs("+study=mine", "-cd", "conf")] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -145,8 +152,11 @@ def test_cfg_prints_each_job(capsys):
         (["hydra.run.dir=here"], "set output_dir"),
         (["-m", "hydra.sweep.dir=here"], "set output_dir"),
         (["-m", "hydra.sweeper._target_=hydra_plugins.other.Sweeper"], r"twenty48\.sweep\(config\)"),
+        (["+exp=runD", "+exp=runE"], "is given twice"),
+        (["+exp=runD", "+terms.mine._target_=ideas.term"], "needs a weight"),
+        (["+exp=runD", "schedule._target_=math.cos"], "would get the arguments of constant"),
         (["-m", "seed=range(20000)"], "from 1 to 10,000 jobs"),
-        (["-m", "+exp=glob(none*)"], "has none"),
+        (["-m", "+exp=glob(none*)"], "has no values"),
         (["-m", "ppo.gamma=interval(0,1)"], "no list of values"),
     ],
 )
@@ -168,6 +178,19 @@ def test_the_compose_api(write):
     with twenty48.initialize("conf"):
         config = hydra.compose("train", ["+exp=mine"], return_hydra_config=True)
     assert (config.exp, config.ppo.gamma) == ("mine", 0.5)
+
+
+def test_a_hydra_app_of_ones_own(write, tmp_path):
+    write("app.py", "import twenty48\ntwenty48.main(lambda config: print(twenty48.sweep(config)), 'conf')")
+    write("conf/exp/mine.yaml", "defaults: [teacher]")
+    words = ["+exp=mine", *TEACHER[1:], "hydra.job.chdir=true", "output_dir=out"]
+    assert b"mine scores" in subprocess.check_output([sys.executable, "app.py", *words])
+    assert len(list(tmp_path.glob("out/runs/mine-*"))) == 1
+
+
+def test_a_composed_study_is_not_taken_for_one_job():
+    with twenty48.initialize(), pytest.raises(InputError, match="give it as words"):
+        twenty48.sweep(hydra.compose("train", ["+study=sizes"], return_hydra_config=True))
 
 
 def test_a_sweep_leaves_signal_handlers_as_they_were_and_relative_paths_where_they_were_typed(

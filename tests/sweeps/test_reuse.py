@@ -170,7 +170,7 @@ def test_other_games_are_played_without_training_again(tmp_path):
     [
         (["+exp=runE"], "vecnormalize.clip=3", "vecnormalize.enabled=true"),
         (["+exp=runD"], "schedule.end=0.5", "schedule=linear"),
-        (["+exp=runD"], "+terms.idle._target_=nowhere.term", "+reward.score=1"),
+        (["+exp=runD", "+reward.score=0"], "+terms.score._target_=nowhere.term", "+reward.score=1"),
         (["+exp=runD"], "eval.first_seed=5", "seed=5"),
         (["+exp=runD", "steps=99"], "+exp=v3", "+exp=v2"),
         (["+exp=teacher"], "budget=smoke", "teacher.horizon=8"),

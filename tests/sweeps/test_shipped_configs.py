@@ -5,6 +5,7 @@ import pytest
 from tests.commands import train
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.designs import read_designs
 from twenty48.sweeps.plan import Planner
 
 options = Composer("train").options
@@ -23,7 +24,9 @@ def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
 @pytest.mark.parametrize("study", options("study"))
 def test_every_study_names_shipped_arms_three_seeds_and_its_baseline(study, tmp_path):
     composer = Composer("train")
-    jobs, is_sweep = composer.expand([f"+study={study}", f"output_dir={tmp_path}"], multirun=False)
+    ((jobs, is_sweep, _),) = read_designs(
+        composer, [f"+study={study}", f"output_dir={tmp_path}"], multirun=False
+    )
     seeds = defaultdict(set)
     for request in Planner(composer).plan(jobs):
         seeds[request.config.exp].add(request.config.seed)

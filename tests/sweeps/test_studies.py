@@ -64,4 +64,4 @@ def test_reports_that_end_at_once_are_written_one_after_the_other(tmp_path):
         list(pool.map(lambda name: twenty48.results(tmp_path / name).report(tmp_path / "out"), "ab"))
     last = (tmp_path / "out/results.csv").read_text().splitlines()[1][0]
     for name in ("report.md", "report.html"):
-        assert f"{last} scores 2 over" in (tmp_path / "out" / name).read_text(encoding="utf-8")
+        assert f"{last} scores 1.50 over" in (tmp_path / "out" / name).read_text(encoding="utf-8")
