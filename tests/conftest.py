@@ -33,8 +33,7 @@ def write(tmp_path, monkeypatch):
     def forget():
         for path in tmp_path.glob("*.py"):
             sys.modules.pop(path.stem, None)
-        for cached in (sources.code_digest, sources._locate, sources._stem, sources._read):
-            cached.cache_clear()
+        sources.forget()
         sys.path_importer_cache.pop(str(tmp_path), None)
 
     def write(name, text):

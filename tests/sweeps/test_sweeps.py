@@ -24,7 +24,8 @@ def training(process, tmp_path, count):
         )
     )
     children = psutil.Process(process.pid).children(recursive=True)
-    return [child for child in children if "twenty48.runs.worker" in child.cmdline()]
+    workers = [child for child in children if "twenty48.runs.worker" in child.cmdline()]
+    return [fork for fork in workers if fork.parent() in workers]
 
 
 def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_new(tmp_path):
@@ -38,15 +39,15 @@ def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_
     assert output.count("Reusing") == 1 and "seed 1: finished" in output and "seed 0: finished" not in output
 
 
-@pytest.mark.parametrize("victim", ["job", "joblib worker"])
+@pytest.mark.parametrize("victim", ["job", "worker", "joblib worker"])
 def test_a_killed_process_does_not_stop_the_others(tmp_path, victim):
     process = start("train", *SWEEP, TWO_AT_ONCE, "steps=6M", "seed=0,1,2", cwd=tmp_path)
     job = training(process, tmp_path, 2)[0]
-    (job if victim == "job" else job.parent()).kill()
-    output = finish(process, code=int(victim == "job"))
+    {"job": job, "worker": job.parent(), "joblib worker": job.parent().parent()}[victim].kill()
+    output = finish(process, code=int(victim != "joblib worker"))
     failed = [result.error for result in results(tmp_path) if result.status != "finished"]
     assert len(results(tmp_path)) == 3
-    assert failed == ["the process was killed by SIGKILL"] * (victim == "job"), output
+    assert failed == ["the process was killed by SIGKILL"] * (victim != "joblib worker"), output
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM", "SIGKILL"])

@@ -53,6 +53,12 @@ def code_digest(*names: str) -> str:
     return hashlib.sha256(repr(texts).encode()).hexdigest()[:12]
 
 
+def forget() -> None:
+    """From now on, digests are of the files as they are now."""
+    for cached in (code_digest, _locate, _stem):
+        cached.cache_clear()
+
+
 class _Statement:
     """One at the top level of a module."""
 
@@ -87,14 +93,14 @@ class _Statement:
 
 
 class _Module:
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str, source: bytes, path: Path) -> None:
         self.name, self._package = name, name if path.stem == "__init__" else name.rpartition(".")[0]
         self.imports: dict[str, list[str]] = defaultdict(list)
         self.stars: list[str] = []
         self.definitions: dict[str, list[_Statement]] = defaultdict(list)
         self._effects: list[_Statement] = []  # they run on import, and may change anything
         self._imported_on_import = [f"{name.rpartition('.')[0]}.{_ON_IMPORT}"] * ("." in name)
-        body = ast.parse(path.read_bytes(), path).body
+        body = ast.parse(source, path).body
         own = {name for node in body for name in _defined(node)}
         for node in body:
             test = ast.unparse(node.test) if isinstance(node, ast.If) else ""
@@ -167,7 +173,7 @@ def _locate(name: str, even_installed: bool) -> tuple[_Module, list[str]] | None
         parts.append(rest.pop(0))
         stem /= parts[-1]
     paths = [path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()]
-    return (_read(".".join(parts), paths[0]), rest) if paths else None
+    return (_read(".".join(parts), paths[0].read_bytes(), paths[0]), rest) if paths else None
 
 
 @cache
@@ -184,8 +190,8 @@ def _stem(package: str, even_installed: bool) -> Path | None:
 
 
 @cache
-def _read(name: str, path: Path) -> _Module:
-    return _Module(name, path)
+def _read(name: str, source: bytes, path: Path) -> _Module:
+    return _Module(name, source, path)
 
 
 def _defined(node: ast.stmt) -> list[str]:

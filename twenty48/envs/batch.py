@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from twenty48.core.errors import InputError
 from twenty48.envs.table import Transition
-from twenty48.game.batch import legal_moves, new_boards, step
+from twenty48.game.batch import as_moves, legal_moves, new_boards, step_range
 from twenty48.game.boards import as_board
 from twenty48.game.generators import generators
+from twenty48.game.jit import hot_kernel, parallel
 
 
 class GameBatch:
@@ -46,17 +47,38 @@ class GameBatch:
         self.start(indices, as_board(options["board"]) if "board" in options else None)
 
     def play(self, moves: np.ndarray) -> Transition:
-        before, boards = self.boards, self.boards.copy()
-        gains, moved, self.legal = step(boards, self.states, moves)
-        self.boards = boards
-        self.scores += gains
-        self.lengths += moved
-        return Transition(before, moves, gains, moved, boards, self.legal.view(np.uint32)[:, 0] == 0)
+        before, count = self.boards, len(self.boards)
+        self.boards = boards = before.copy()
+        gains, moved, over = np.empty(count, np.int32), np.empty(count, bool), np.empty(count, bool)
+        kept = self.states, self.legal, self.scores, self.lengths
+        parallel(_play, count, boards, as_moves(moves, count), gains, moved, over, *kept)
+        return Transition(before, moves, gains, moved, boards, over)
 
-    def info(self) -> dict[str, np.ndarray]:
+    def info(self, games: int | slice = slice(None)) -> dict[str, Any]:
         """Copies, in signed types that are safe to compute with: 2**board overflows in bytes."""
         return {
-            "board": self.boards.astype(np.int64),
-            "action_mask": self.legal.copy(),
-            "score": self.scores.copy(),
+            "board": self.boards[games].astype(np.int64),
+            "action_mask": self.legal[games].copy(),
+            "score": self.scores.item(games) if isinstance(games, int) else self.scores[games].copy(),
         }
+
+
+@hot_kernel
+def _play(
+    start: int,
+    stop: int,
+    boards: np.ndarray,
+    moves: np.ndarray,
+    gains: np.ndarray,
+    moved: np.ndarray,
+    over: np.ndarray,
+    states: np.ndarray,
+    legal: np.ndarray,
+    scores: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    step_range(start, stop, boards, states, moves, gains, moved, legal)
+    for i in range(start, stop):
+        scores[i] += gains[i]
+        lengths[i] += moved[i]
+        over[i] = not (legal[i, 0] | legal[i, 1] | legal[i, 2] | legal[i, 3])

@@ -63,21 +63,32 @@ class Reward:
         self._illegal = 0.0 if weights is None else -1.0
         used = checked(_Weights, {"reward": {"score": 1} if weights is None else weights}).reward
         self.names = list(used)
-        self._weights = np.array(list(used.values()))[:, None]
+        self._used = list(used.values())
+        self._weights = np.array(self._used)[:, None]
         self._terms = [(terms or {}).get(name) or shipped_term(name).function() for name in used]
 
     def parts(self, transition: Transition) -> np.ndarray:
         """float64 [terms, N]: each term times its weight."""
         parts = np.empty((len(self.names), len(transition.moves)))
-        for row, term in enumerate(self._terms):
-            values = term(transition)
-            if np.shape(values) != transition.moves.shape:
-                raise InputError(
-                    f"reward term {self.names[row]} must give one number per game, not {described(values)}"
-                )
-            parts[row] = values
+        for row in range(len(parts)):
+            parts[row] = self._values(row, transition)
         parts *= self._weights
         return parts
+
+    def _values(self, row: int, transition: Transition) -> np.ndarray:
+        values = np.asarray(given := self._terms[row](transition))
+        if values.shape != transition.moves.shape:
+            raise InputError(
+                f"reward term {self.names[row]} must give one number per game, not {described(given)}"
+            )
+        return values
+
+    def of_one(self, transition: Transition) -> float:
+        """For a single game, where Python's arithmetic is quicker than NumPy's."""
+        total = 0.0
+        for row, weight in enumerate(self._used):
+            total += weight * self._values(row, transition).item()
+        return total if transition.moved[0] else self._illegal
 
     def total(self, transition: Transition, parts: np.ndarray) -> np.ndarray:
         return np.where(transition.moved, parts.sum(axis=0), self._illegal)

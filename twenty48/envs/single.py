@@ -46,9 +46,9 @@ class Game2048Env(gymnasium.Env):
         return self._show()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        transition = self._batch.play(np.ravel(action))
+        transition = self._batch.play(np.array(action).ravel())
         observation, info = self._show()
-        return observation, float(self._reward(transition)[0]), bool(transition.over[0]), False, info
+        return observation, self._reward.of_one(transition), transition.over.item(), False, info
 
     def action_masks(self) -> np.ndarray:
         """bool [4]: the legal moves, under the name that sb3-contrib looks for."""
@@ -60,5 +60,4 @@ class Game2048Env(gymnasium.Env):
     def _show(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        info = {key: values[0] for key, values in self._batch.info().items()}
-        return self._observe(self._batch.boards)[0], info | {"score": int(info["score"])}
+        return self._observe(self._batch.boards)[0], self._batch.info(0)

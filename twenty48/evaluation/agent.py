@@ -29,7 +29,7 @@ class Agent(ABC):
     def masked_preferences(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """Preferences with -inf for illegal moves."""
         preferences = self.preferences(boards)
-        if not (np.isfinite(preferences) | ~legal).all():
+        if np.count_nonzero(legal > np.isfinite(preferences)):
             raise InputError("the agent's output is not finite: its model is damaged or has diverged")
         return np.where(legal, preferences, -np.inf)
 
@@ -58,8 +58,8 @@ class Agent(ABC):
 def playable_moves(boards: np.ndarray) -> np.ndarray:
     """The legal moves of boards that must each have one."""
     legal = legal_moves(boards)
-    if not (alive := legal.any(axis=1)).all():
-        stuck = alive.argmin()
+    if np.count_nonzero(legal.view(np.uint32)) < len(legal):
+        stuck = legal.any(axis=1).argmin()
         which = f"board {stuck}" if len(boards) > 1 else "this board"
         cause = "the game is over" if boards[stuck].any() else "there are no tiles"
         raise InputError(f"{cause}: {which} has no legal move")

@@ -45,13 +45,28 @@ def legal_moves(boards: np.ndarray) -> np.ndarray:
 def step(boards: np.ndarray, states: np.ndarray, moves: np.ndarray) -> Step:
     """Play one move and one spawn in each game, changing `boards` and `states` in place."""
     n = len(boards)
-    if moves.shape != (n,) or states.shape != (n,):
-        raise InputError(f"{n} boards need {n} moves and generators, not {moves.shape} and {states.shape}")
-    if moves.dtype.kind not in "iu" or (n and not 0 <= moves.min() <= moves.max() <= 3):
-        raise InputError(f"a move is 0 (up), 1 (down), 2 (left) or 3 (right), not {np.unique(moves)}")
+    if states.shape != (n,):
+        raise InputError(f"{n} boards need {n} generators, not {states.shape}")
     result = Step(np.empty(n, np.int32), np.empty(n, bool), np.empty((n, 4), bool))
-    parallel(_step, n, boards, states, np.ascontiguousarray(moves, np.int64), *result)
+    parallel(step_range, n, boards, states, as_moves(moves, n), *result)
     return result
+
+
+def as_moves(moves: np.ndarray, count: int) -> np.ndarray:
+    """Checked moves, as kernels take them."""
+    if moves.shape != (count,):
+        raise InputError(f"{count} boards need {count} moves, not {moves.shape}")
+    if moves.dtype.kind not in "iu" or not _are_moves(checked := np.ascontiguousarray(moves, np.int64)):
+        raise InputError(f"a move is 0 (up), 1 (down), 2 (left) or 3 (right), not {np.unique(moves)}")
+    return checked
+
+
+@hot_kernel
+def _are_moves(moves: np.ndarray) -> bool:
+    bits = 0
+    for move in moves:
+        bits |= move
+    return 0 <= bits <= 3
 
 
 @inline
@@ -88,7 +103,7 @@ def _legal_moves(start: int, stop: int, boards: np.ndarray, legal: np.ndarray) -
 
 
 @hot_kernel
-def _step(
+def step_range(
     start: int,
     stop: int,
     boards: np.ndarray,

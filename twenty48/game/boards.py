@@ -49,9 +49,9 @@ def _as_numbers(boards: ArrayLike) -> np.ndarray:
 def _as_exponents(array: np.ndarray) -> np.ndarray:
     if array.dtype.kind == "f" and (fractional := array != np.floor(array)).any():
         raise InputError(f"tile exponents are whole numbers, not {array[fractional][0]}")
-    if array.size and array.min() < 0:
+    if np.count_nonzero(array < 0):
         raise InputError(f"tile exponents cannot be negative: {array.min()}")
-    if array.size and array.max() > MAX_EXPONENT:
+    if np.count_nonzero(array > MAX_EXPONENT):
         raise InputError(
             f"{array.max()} is not a tile exponent (0 to {MAX_EXPONENT}): "
             "give exponents, not tile values, so 1 for the tile 2 and 11 for 2048"

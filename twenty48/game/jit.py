@@ -29,6 +29,11 @@ def hot_kernel(function: Function) -> Function:
     return _compile_cached(function, _nrt=False)
 
 
+def summing_kernel(function: Function) -> Function:
+    """A `kernel` that may sum floats in any order, so that vector instructions can do it."""
+    return _compile_cached(function, fastmath={"reassoc", "contract"})
+
+
 def inline(function: Function) -> Function:
     """Compile a helper that only kernels call. It cannot allocate."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
@@ -80,10 +85,10 @@ def parallel(function: Callable[..., object], count: int, *arguments: Any, grain
     `grain` is the fewest items worth a thread. Plain threads stand in for `prange`, whose runtime
     overrides torch's thread count, kills forked children and is slow to compile.
     """
-    pieces = min(count // grain, 4 * _threads)
-    if _threads == 1 or pieces < 2:
+    if count < 2 * grain or _threads == 1:
         function(0, count, *arguments)
         return
+    pieces = min(count // grain, 4 * _threads)
     pool = _pool(_threads, os.getpid())
     edges = [count * piece // pieces for piece in range(pieces + 1)]
     for result in [pool.submit(function, *edges[i : i + 2], *arguments) for i in range(pieces)]:

@@ -1,5 +1,6 @@
 """One MLP that scores what each legal move leaves behind, before the spawn."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated
 
@@ -12,9 +13,10 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Count
 from twenty48.game.batch import Afterstates, afterstates
 from twenty48.game.boards import tile_values
+from twenty48.game.jit import summing_kernel
 from twenty48.game.sparse import ACTIVE, FEATURES, sparse_features
 from twenty48.networks.contract import MASKED, as_array
-from twenty48.networks.embedding import sum_rows
+from twenty48.networks.embedding import sum_rows, summed_rows
 
 _GAIN_CLASSES = 20  # by the gain's bit length
 _LEVELS, _SUM_PER_LEVEL = 2048, 32
@@ -46,7 +48,7 @@ class AfterstateNetwork(nn.Module):
         after = afterstates(array := as_array(boards))
         outputs = self.per_move(after)
         if self.by_gain is not None:
-            classes = np.minimum(np.frexp(after.gains)[1], _GAIN_CLASSES - 1)
+            classes = _gain_classes(after)
             # A product and not an index, whose gradient threads would add up in no fixed order.
             outputs = outputs + self._tensor(np.eye(_GAIN_CLASSES, dtype=np.float32)[classes]) @ self.by_gain
         logits, values = outputs.permute(2, 0, 1).contiguous()
@@ -71,5 +73,42 @@ class AfterstateNetwork(nn.Module):
         spread = outputs.new_zeros(after.legal.size, 2)
         return spread.index_copy(0, self._tensor(rows), outputs).unflatten(0, (-1, 4))
 
+    def few_logits(self) -> Callable[[np.ndarray], np.ndarray]:
+        """The logits from views of the weights: on a few boards, torch's overhead is most of the cost."""
+        table, canonical = self.table.detach().numpy(), self.canonical
+        layers = [[part.detach().numpy() for part in layer.parameters()] for layer in self.layers]
+        by_gain = None if self.by_gain is None else self.by_gain.detach().numpy()[:, 0]
+
+        def logits(boards: np.ndarray) -> np.ndarray:
+            after = afterstates(boards)
+            hidden = summed_rows(table, sparse_features(after.boards.reshape(-1, 4, 4), canonical))
+            for weight, bias in layers:
+                hidden = _relu_and_linear(hidden, weight, bias)
+            found = hidden[:, 0].reshape(-1, 4)
+            return found if by_gain is None else found + by_gain[_gain_classes(after)]
+
+        return logits
+
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.table.device)
+
+
+def _gain_classes(after: Afterstates) -> np.ndarray:
+    return np.minimum(np.frexp(after.gains)[1], _GAIN_CLASSES - 1)
+
+
+@summing_kernel
+def _relu_and_linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """A board's four afterstates at a time, which share each load of the weights."""
+    on, outputs = np.maximum(inputs, np.float32(0)), np.empty((len(inputs), len(bias)), np.float32)
+    for i in range(0, len(inputs), 4):
+        for j in range(len(bias)):
+            a = b = c = d = np.float32(0)
+            for k in range(on.shape[1]):
+                a += on[i, k] * weight[j, k]
+                b += on[i + 1, k] * weight[j, k]
+                c += on[i + 2, k] * weight[j, k]
+                d += on[i + 3, k] * weight[j, k]
+            for move, total in enumerate((a, b, c, d)):
+                outputs[i + move, j] = total + bias[j]
+    return outputs

@@ -16,6 +16,9 @@ from twenty48.game.boards import sample_boards
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
 
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+Logits = Callable[[np.ndarray], np.ndarray]
+
+_FEW = 8  # boards
 
 
 class Network(Part):
@@ -68,6 +71,14 @@ def player(network: nn.Module) -> Player:
     if hasattr(network, "frozen"):
         return network.frozen()  # type: ignore[operator]
     return plain_player(network)
+
+
+def with_quick_few(network: nn.Module, logits: Logits) -> Logits:
+    """`logits`, but for a few boards on a CPU from the network's `few_logits()`, if it has that."""
+    if not (hasattr(network, "few_logits") and next(network.parameters()).is_cpu):
+        return logits
+    few: Logits = network.few_logits()  # type: ignore[operator]
+    return lambda boards: (few if 0 < len(boards) <= _FEW else logits)(boards)
 
 
 def plain_player(network: nn.Module) -> Player:

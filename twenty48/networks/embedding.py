@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from twenty48.game.jit import hot_kernel, parallel
+from twenty48.game.jit import hot_kernel, kernel, parallel
 
 
 def sum_rows(table: Tensor, rows: np.ndarray) -> Tensor:
@@ -15,6 +15,24 @@ def sum_rows(table: Tensor, rows: np.ndarray) -> Tensor:
     if table.is_cpu:
         return _SumRows.apply(table, rows)
     return functional.embedding_bag(torch.from_numpy(rows).to(table.device), table, mode="sum")
+
+
+@kernel
+def summed_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`sum_rows` without torch."""
+    sums = np.zeros((len(rows), table.shape[1]), table.dtype)
+    for i in range(len(rows)):
+        total = sums[i]
+        for k in range(0, rows.shape[1], 4):
+            a, b, c, d = (
+                table[rows[i, k]],
+                table[rows[i, k + 1]],
+                table[rows[i, k + 2]],
+                table[rows[i, k + 3]],
+            )
+            for j in range(len(total)):
+                total[j] = total[j] + a[j] + b[j] + c[j] + d[j]
+    return sums
 
 
 class _SumRows(torch.autograd.Function):

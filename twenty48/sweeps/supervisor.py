@@ -3,8 +3,6 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -18,10 +16,9 @@ from twenty48.core import interrupt
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
 from twenty48.runs.provenance import usable_cores
-from twenty48.storage import record
 from twenty48.storage.files import locked
+from twenty48.sweeps.workers import run_in_worker
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 _REQUEUE_WAIT = 120  # seconds
 
 
@@ -70,21 +67,7 @@ class Supervisor:
             return
         threads = job.values["threads"] or self.threads or usable_cores()
         job.folder.mkdir(parents=True, exist_ok=True)
-        with (
-            (job.folder / record.LOG).open("ab") as log,
-            subprocess.Popen(
-                [sys.executable, "-m", "twenty48.runs.worker", self.files.path(number), str(threads)],
-                cwd=job.working_folder,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads)),
-            ) as child,  # leaving closes its input, which asks it to stop, and waits for it
-        ):
-            while child.poll() is None and not stopped():
-                time.sleep(0.05)
-        if child.returncode and not stopped():
-            code = child.returncode
+        if (code := run_in_worker(self.files.path(number), threads, stopped)) and not stopped():
             end = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
             record_failure(job, f"the process {end}")
         if on_cluster and job.status() == "interrupted" and not stopped():

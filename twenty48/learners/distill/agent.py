@@ -25,13 +25,16 @@ class StudentAgent(Agent):
 
     def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
         self.student, self.calibration = student, calibration or Calibration()
+        self._logits = student.quickened(self._in_chunks)
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return calibrated(self.masked_preferences(boards, legal), self.calibration)
 
-    @torch.inference_mode()
     def preferences(self, boards: np.ndarray) -> np.ndarray:
-        boards = self.student.view(boards)
+        return self._logits(self.student.view(boards))
+
+    @torch.inference_mode()
+    def _in_chunks(self, boards: np.ndarray) -> np.ndarray:
         parts = [
             self.student(boards[i : i + _BOARDS_AT_ONCE]).logits
             for i in range(0, len(boards), _BOARDS_AT_ONCE)

@@ -16,6 +16,7 @@ from twenty48.game.move_features import pending_score, spawn_outcomes
 from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.networks.afterstate import AfterstateNetwork
+from twenty48.networks.contract import Logits, with_quick_few
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.search.downgrading import downgraded
 from twenty48.storage.files import Arrays
@@ -49,6 +50,10 @@ class Student(nn.Module, ABC):
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
         """Start the value head near a sample of its targets, if this kind of student gains from it."""
 
+    def quickened(self, logits: Logits) -> Logits:
+        """The logits of `forward`, by a quicker way if this kind of student has one."""
+        return logits
+
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
@@ -75,6 +80,9 @@ class AfterstateStudent(Student):
     def forward(self, boards: np.ndarray) -> Output:
         outputs = self.net.per_move(afterstates(boards)).float()
         return Output(outputs[..., 0], outputs)
+
+    def quickened(self, logits: Logits) -> Logits:
+        return with_quick_few(self.net, logits)
 
     def _level_index(self, boards: np.ndarray) -> torch.Tensor:
         sums = tile_values(boards).sum(axis=(1, 2))

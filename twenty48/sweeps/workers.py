@@ -1,0 +1,63 @@
+"""This process's end of a `twenty48.runs.worker`."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+_idle: dict[int, list["_Worker"]] = {}  # by their threads. They end when this process does
+
+
+def run_in_worker(job_file: Path, threads: int, stopped: Callable[[], bool]) -> int:
+    """Returns the job's exit code, or minus the signal that killed it."""
+    waiting = _idle[threads] = [each for each in _idle.get(threads, []) if each.is_alive]
+    worker = waiting.pop() if waiting else _Worker(threads)
+    code = None
+    try:
+        code = worker.begin(job_file)
+        while not (code.done() or stopped()):
+            time.sleep(0.01)
+    finally:
+        if code and code.done() and worker.is_alive:
+            waiting.append(worker)
+        else:
+            worker.close()
+    return code.result()
+
+
+class _Worker:
+    def __init__(self, threads: int) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "twenty48.runs.worker", str(threads)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads)),
+        )
+        assert self._process.stdin and self._process.stdout
+        self._input, self._answers = self._process.stdin, self._process.stdout
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def begin(self, job_file: Path) -> Future[int]:
+        code: Future[int] = Future()
+        with suppress(BrokenPipeError):  # its exit code will tell
+            self._input.write(json.dumps(str(job_file)).encode() + b"\n")
+        wait = self._process.wait
+        Thread(target=lambda: code.set_result(int(self._answers.readline() or wait())), daemon=True).start()
+        return code
+
+    def close(self) -> None:
+        """Waits until its job has saved."""
+        self._input.close()
+        self._process.wait()
