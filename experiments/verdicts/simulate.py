@@ -82,7 +82,9 @@ def simulate(study: Study, shape: Shape, studies: int, seed: int = 0) -> Outcome
     means, spreads = np.array(study.means)[:, None], np.array(study.spreads or [1])[:, None]
     true = []
     for term in terms:
-        value, reference = (sum(weight * study.means[arm] for arm, weight in each.items()) for each in term)
+        value, reference = (
+            sum(weight * study.means[arm] for arm, weight in each.items()) for each in term[:2]
+        )
         within = abs(value) < (study.margin or 0) * reference - 1e-9
         true.append({"higher": value > 1e-9, "lower": value < -1e-9, "equivalent": within})
     false, right, runs = 0, np.zeros(len(terms)), 0

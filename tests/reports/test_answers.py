@@ -65,6 +65,27 @@ def test_a_grid_copes_with_a_missing_cell_and_a_lone_seed(tmp_path):
     assert effects.loc["model=afterstate", ["effect", "verdict"]].tolist() == [pytest.approx(2990), "higher"]
 
 
+@pytest.mark.parametrize(("lost", "outcome"), [(3, ["inconclusive", "higher"]), (0, ["higher", ""])])
+def test_a_cell_that_always_fails_counts_against_its_levels(tmp_path, lost, outcome):
+    cells = grid(rate=[1, 2], batch=[8, 4])
+
+    def some(cell):
+        return [None if cell == cells[lost] else 1000 * cell["rate"] + e for e in (-9, 0, 9)]
+
+    found = twenty48.results(write_sweep(tmp_path, cells, some))
+    row = found.effects().fillna({"withheld": ""}).set_index("term").loc["rate=2"]
+    assert row[["effect", "against", "verdict", "withheld"]].tolist() == [1000, "rate=1", *outcome]
+    assert repr(found).startswith("Main effects")
+
+
+def test_seeds_without_spread_are_told_how_many_would_decide(tmp_path):
+    for exp, value in {"a": 100, "b": 200}.items():
+        write_arm(tmp_path / "few", exp, [value] * 2)
+        write_arm(tmp_path / "more", exp, [value] * 4)
+    assert "alike by chance. It would take about 2 more seeds" in said(tmp_path / "few")
+    assert "b is higher" in said(tmp_path / "more")
+
+
 def test_arms_that_change_one_factor_each_are_compared_with_the_first(tmp_path):
     folder = write_sweep(tmp_path, [CELLS[0], CELLS[2], CELLS[4], CELLS[8]], scores)
     assert "Against runD ppo.n_epochs=4 model=published, which" in said(folder)
@@ -146,7 +167,7 @@ def test_the_methods_are_those_of_the_runs(tmp_path):
     for fact in (
         "2 configurations on 2 seeds",
         "Z80",
-        "4 runs and 2.0 minutes",
+        "4 runs and 2 minutes",
         "looks at 2, 3 seeds",
         "within 10%",
     ):
@@ -179,3 +200,4 @@ def test_files_for_a_paper(tmp_path):
         ["pdflatex", "-halt-on-error", "paper"], cwd=out, capture_output=True, stdin=subprocess.DEVNULL
     )
     assert done.returncode == 0, done.stdout[-1000:]
+    assert not re.search(rb"Overfull .hbox \(\d{2,}|Float too large", done.stdout)

@@ -93,6 +93,7 @@ def test_zip_pairs_values_and_groups_and_a_study_can_ask_for_it(write):
         ("design=tune", "needs values to search"),
         ("design=tune z=interval(0,1)", "unknown key z"),
         ("design=tune x=tag(log,interval(0,1))", "start above 0"),
+        ("design=tune steps=interval(1,10)", r"steps=int\(interval\(1,10\)\)"),
         ("design=tune x=interval(0,1) metric=train/loss", "tuning.goal"),
     ],
 )
@@ -124,8 +125,22 @@ def test_planned_seeds_go_only_to_open_comparisons_and_the_plan_survives(run, tm
         again.runs["id"].tolist() == found.runs["id"].tolist() and ": finished" not in capsys.readouterr().out
     )
     assert twenty48.results("outputs").compare().equals(found.compare())
-    with pytest.raises(InputError, match=r"planned with 3 seeds at first, max_seeds=12.*range\(12,15\)"):
-        run(*PLANNED, "max_seeds=20")
+    for change in ("max_seeds=20", "seed=1,0,2", "seed=5,6,7"):
+        with pytest.raises(InputError, match=r"planned with seed=0,1,2, max_seeds=12.*range\(12,15\)"):
+            run(*PLANNED, change)
+
+
+def test_a_slip_in_a_plans_metric_costs_nothing(run):
+    words = ["y=0,50", "seed=0,1,2", "max_seeds=6"]
+    with pytest.raises(InputError, match="metric=play/scor is no number"):
+        run(*words, "metric=play/scor")
+    assert len(twenty48.results("outputs").runs) == 6
+    assert run(*words).compare()["verdict"].tolist() == ["higher"]
+
+
+def test_zipped_values_are_no_grid_even_if_they_repeat(run):
+    found = run("design=zip", "x=1,1,3,3", "y=0,20,0,20", "seed=0,1")
+    assert "Against toy x=1 y=0" in repr(found) and "effects" not in repr(found)
 
 
 def test_a_stopped_plan_goes_on_to_the_same_runs(run, monkeypatch):
@@ -183,6 +198,11 @@ def test_a_search_reports_only_its_winner_on_fresh_seeds_and_games(run, tmp_path
     capsys.readouterr()
     assert run(*words).runs["id"].tolist() == found.runs["id"].tolist()
     assert ": finished" not in capsys.readouterr().out
+    assert twenty48.results("outputs").compare().equals(found.compare())
+
+    run(*words, "trials=13")
+    (longer,) = {*tmp_path.glob("outputs/tune_toy_*")} - {folder}
+    assert (longer / "trials.csv").read_text().startswith((folder / "trials.csv").read_text())
 
 
 def test_a_search_in_which_every_trial_fails_says_why(run, capsys):

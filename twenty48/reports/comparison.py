@@ -10,7 +10,7 @@ from twenty48.core.errors import InputError
 from twenty48.reports.arms import Arm, group_arms
 from twenty48.reports.folders import Run
 from twenty48.reports.grid import Grid
-from twenty48.reports.metrics import Metric, parse_metric, unknown_metric
+from twenty48.reports.metrics import Metric, parse_metric
 from twenty48.reports.text import counted, listed, number_format, plain
 from twenty48.statistics.contrasts import Contrast, Mean, Weights, contrast, mean_of
 from twenty48.statistics.factorial import Effect
@@ -69,7 +69,9 @@ class Comparison:
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid.of_arms(self.scored, self.baseline)
+        return (
+            Grid({}, {}) if self.analysis.zipped else Grid.of_arms(self.scored, self._failed, self.baseline)
+        )
 
     @cached_property
     def differences(self) -> dict[Arm, Judgement]:
@@ -90,6 +92,10 @@ class Comparison:
         )
 
     @property
+    def lacks_metric(self) -> bool:
+        return not self.values and any(arm.finished for arm in self.arms)
+
+    @property
     def judges_arms(self) -> bool:
         """A grid's answer is its effects. More verdicts would double the chance of a false one."""
         return bool(self.named_baseline) or not self.grid.is_crossed
@@ -103,12 +109,19 @@ class Comparison:
     def _numbers(self) -> dict[Arm, int]:
         return {arm: number for number, arm in enumerate(self.scored)}
 
+    @cached_property
+    def _failed(self) -> list[Arm]:
+        """Arms with nothing but failures. Their numbers follow those of the scored ones."""
+        return [arm for arm in self.arms if all(run.result.status == "failed" for run in arm.runs)]
+
     def _noise(self, arm: Arm) -> float:
         return float(np.mean([self.metric.noise(run) for run in arm.finished]))
 
     @cached_property
     def _samples(self) -> list[Sample]:
         samples = []
+        # A seed that fails would hardly have been a good one.
+        survivors = frozenset({self.metric.better} - {0} or {1, -1})
         for arm, values in self.values.items():
             failed = {run.info.seed for run in arm.runs if run.result.status == "failed"}
             ended = {*failed, *(run.info.seed for run in arm.finished)}
@@ -117,17 +130,10 @@ class Comparison:
                 seeds = plan.seeds[
                     : next((i for i, seed in enumerate(plan.seeds) if seed not in ended), None)
                 ]
-            # A seed that fails would hardly have been a good one.
-            bias = ({self.metric.better} - {0} or {1, -1}) if failed else set()
-            bias |= {-1 for run in arm.finished if self.metric.cut_short(run)}
-            samples.append(
-                Sample(
-                    np.array([values.get(seed, math.nan) for seed in seeds]),
-                    self._noise(arm),
-                    frozenset(bias),
-                )
-            )
-        return samples
+            bias = frozenset(-1 for run in arm.finished if self.metric.cut_short(run))
+            found = np.array([values.get(seed, math.nan) for seed in seeds])
+            samples.append(Sample(found, self._noise(arm), bias | survivors if failed else bias))
+        return samples + [Sample(np.empty(0), bias=survivors) for _ in self._failed]
 
 
 def compare_runs(
@@ -156,8 +162,6 @@ def compare_runs(
     name = baseline or (latest.info.baseline if latest else None)
     base, why = (_one_named(arms, baseline), "") if baseline else _recorded_baseline(arms, name)
     comparison = Comparison(arms, base, name, analysis, [])
-    if not comparison.values and any(arm.finished for arm in arms):
-        raise unknown_metric(analysis.metric, agents)
     if why and comparison.scored[1:] and comparison.judges_arms:
         notes.insert(0, why)
     if lacking := [arm.label for arm in arms if arm.finished and arm not in comparison.values]:

@@ -19,7 +19,7 @@ from twenty48.reports.comparison import Comparison
 from twenty48.reports.methods import methods
 from twenty48.reports.metrics import FINAL_METRICS
 from twenty48.reports.tables import Table
-from twenty48.reports.text import markdown, plain, setting_text, spreadsheet
+from twenty48.reports.text import counted, listed, markdown, plain, setting_text, spreadsheet
 from twenty48.reports.verdict import verdict
 
 _OUTCOME_STYLES = {
@@ -31,22 +31,16 @@ _OUTCOME_STYLES = {
 }
 _FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
 _MOST_COMMANDS = 8
+_MOST_ROWS = 20  # of a table in the terminal
 
 
 def print_report(comparison: Comparison, tables: dict[str, Table], console: Console) -> None:
     """The verdict comes last, where a terminal leaves it in view."""
-    for name in (
-        "training",
-        "published",
-        "students",
-        "diagnosis",
-        "unfinished",
-        "robust",
-        "scores",
-        "effects",
-    ):
-        if name in tables:
-            (_print_diagnosis if name == "diagnosis" else _print_table)(tables[name], console)
+    shown = ["training", "published", "students", "diagnosis", "unfinished", "robust", "scores", "effects"]
+    if len(comparison.arms) > _MOST_ROWS:
+        shown = ["diagnosis", "unfinished", "effects" if "effects" in tables else "scores"]
+    for name in filter(tables.__contains__, shown):
+        (_print_diagnosis if name == "diagnosis" else _print_table)(tables[name], console)
     for note in comparison.notes:
         console.print(Text(note, "dim"))
     said = verdict(comparison)
@@ -61,6 +55,8 @@ def print_report(comparison: Comparison, tables: dict[str, Table], console: Cons
 
 def _print_table(table: Table, console: Console) -> None:
     """A table that is too wide continues below, so that no number is cut or folded."""
+    more = len(table.rows) - _MOST_ROWS
+    table = table._replace(rows=table.rows[:_MOST_ROWS])
     if any(len(row[-1]) > console.width // 2 for row in table.rows) and table.details:
         table = table._replace(header=table.header[: -table.details])
     widths = [
@@ -70,7 +66,9 @@ def _print_table(table: Table, console: Console) -> None:
     widths[0] = min(widths[0], console.width // 2)
     parts = [[0]]
     for i in range(1, len(widths)):
-        if len(parts[-1]) > 1 and sum(widths[j] + 2 for j in parts[-1]) + widths[i] > console.width:
+        begins_block = table.header[i] == "Mean" and sum(widths) + 2 * len(widths) > console.width + 2
+        is_full = sum(widths[j] + 2 for j in parts[-1]) + widths[i] > console.width
+        if len(parts[-1]) > 1 and (begins_block or is_full):
             parts.append([0])
         parts[-1].append(i)
     console.print(Text(table.title, "bold"))
@@ -83,13 +81,18 @@ def _print_table(table: Table, console: Console) -> None:
         for row in table.rows:
             layout.add_row(*(Text(row[i], _OUTCOME_STYLES.get(row[i], "")) for i in part))
         console.print(layout, "")
+    if more > 0:
+        console.print(Text(f"The report has {counted(more, 'more row')}.\n", "dim"))
 
 
 def _print_diagnosis(table: Table, console: Console) -> None:
     console.print(Text(table.title, "bold"))
-    for arm, fault, seeds, evidence, advice in table.rows:
-        console.print(Text.assemble(f"{arm}: ", (fault, "yellow"), f", in {seeds}"))
-        console.print(_indented(Text(f"{evidence} {advice}")))
+    for fault in dict.fromkeys(row[1] for row in table.rows):
+        rows = [row for row in table.rows if row[1] == fault]
+        where = listed([f"{seeds} of {arm}" for arm, _, seeds, *_ in rows], 6)
+        console.print(Text.assemble((fault, "yellow"), f": {where}"))
+        arm, _, _, evidence, advice = rows[0]
+        console.print(_indented(Text(f"{arm}, {evidence[0].lower()}{evidence[1:]} {advice}")))
     console.print()
 
 

@@ -144,24 +144,24 @@ def _draw_series(axes: Axes, series: Series, name: str) -> None:
 
 def _draw_forest(axes: Axes, chart: Forest) -> tuple[float, dict[str, Line2D]]:
     """Short labels stand beside their rows. Long ones stand above them, where they have the whole width."""
-    are_short, ticks = max(len(row.label) for row in chart.rows) <= 16, []
+    are_short = max(len(row.label) for row in chart.rows) <= 16
+    ticks: list[float] = []
     y, backing = 0.0, {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
     beside: dict[str, Any] = {
         "transform": axes.get_yaxis_transform(),
-        "va": "bottom",
         "fontsize": 7,
         "bbox": backing,
     }
     for row in chart.rows:
         if are_short:
             ticks.append(y := y + (1.7 if ticks else 1.1))
-            axes.text(1.02, y, row.remark, color=row.colour, **beside | {"va": "center"})
+            axes.text(1.02, y, row.remark, color=row.colour, va="center", **beside)
         else:
             label = _wrapped(row.label, _LETTERS - len(row.remark) - 2)
             axes.axhline(y + 0.75, color="#dddddd", linewidth=0.5)
             y += label.count("\n") + 2.4
-            axes.text(0.005, y - 0.5, label, **beside)
-            axes.text(0.995, y - 0.5, row.remark, ha="right", color=row.colour, **beside)
+            axes.text(0.005, y - 0.5, label, va="bottom", **beside)
+            axes.text(0.995, y - 0.5, row.remark, ha="right", va="bottom", color=row.colour, **beside)
         axes.plot(row.points, [y] * len(row.points), color=row.colour, **_MARKERS["points"])
         axes.plot(
             row.value,

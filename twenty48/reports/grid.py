@@ -1,8 +1,8 @@
 """Arms as the cells of a grid, whose factors have the names that the user typed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from twenty48.core.settings import parse_number
@@ -18,42 +18,56 @@ Choice = Mapping[str, str | None]  # a value for each key
 class Grid:
     levels: dict[str, list[str]]  # of each factor, the reference first
     cells: dict[factorial.Cell, int]  # the number of each one's arm
+    failed: dict[factorial.Cell, int] = field(default_factory=dict)  # those in which every run did
 
     @classmethod
-    def of(cls, choices: Iterable[tuple[Choice, int]]) -> "Grid":
+    def of(cls, choices: Iterable[tuple[Choice, int]], failed: Container[int] = ()) -> "Grid":
         """From what each arm has chosen. The first choice gives the references."""
         listed = list(choices)
-        keys = dict.fromkeys(key for choice, _ in listed for key in choice)
-        columns = {key: [choice.get(key) for choice, _ in listed] for key in keys}
-        levels = {
-            key: [*dict.fromkeys(map(str, column))]
-            for key, column in columns.items()
-            if None not in column and len({*column}) > 1
-        }
+        scored = [choice for choice, arm in listed if arm not in failed]
+        levels = {}
+        for key in dict.fromkeys(key for choice in scored for key in choice):
+            if None not in (found := {choice.get(key) for choice in scored}) and len(found) > 1:
+                ordered = dict.fromkeys(choice.get(key) for choice, _ in listed)
+                levels[key] = [str(level) for level in ordered if level in found]
         numbers = {key: {level: i for i, level in enumerate(each)} for key, each in levels.items()}
-        cells = [(tuple(numbers[key][str(choice[key])] for key in levels), arm) for choice, arm in listed]
-        # Arms that differ in more than the factors are no grid.
-        return cls(levels, dict(cells)) if len(dict(cells)) == len({*cells}) else cls({}, {})
+        placed = [
+            (tuple(numbers[key].get(str(choice.get(key)), -1) for key in levels), arm)
+            for choice, arm in listed
+        ]
+        cells = {cell: arm for cell, arm in placed if arm not in failed}
+        if len(cells) < len({(cell, arm) for cell, arm in placed if arm not in failed}):
+            return cls({}, {})  # arms that differ in more than the factors are no grid
+        return cls(levels, cells, {cell: arm for cell, arm in placed if cell not in cells and -1 not in cell})
 
     @classmethod
-    def of_arms(cls, arms: Sequence[Arm], baseline: Arm | None) -> "Grid":
+    def of_arms(cls, scored: Sequence[Arm], failed: Sequence[Arm], baseline: Arm | None) -> "Grid":
+        arms = [*scored, *failed]
         keys = [*dict.fromkeys(key for arm in arms for key in (*arm.typed, *arm.keys))]
         ordered = sorted(enumerate(arms), key=lambda pair: (pair[1] is not baseline, pair[1].position))
-        return cls.of(
+        choices = (
             ({"exp": run.info.exp} | {key: run.typed.get(key) or arm.shown(key) for key in keys}, number)
             for number, arm in ordered
             for run in arm.asked
         )
+        return cls.of(choices, range(len(scored), len(arms)))
 
     @cached_property
     def effects(self) -> dict[factorial.Effect, Term]:
-        return factorial.effects(self.cells) if self.levels else {}
+        terms = factorial.effects(self.cells) if self.levels else {}
+        if not (lost := {*self.failed.values()}):
+            return terms
+        whole = factorial.effects(self.cells | self.failed)
+        return {
+            effect: term._replace(lost={arm: w for arm, w in whole[effect].weights.items() if arm in lost})
+            for effect, term in terms.items()
+        }
 
     @cached_property
     def is_crossed(self) -> bool:
         """True if some factor is varied at more than one setting of the others."""
         contexts = {
-            factor: [cell[:factor] + cell[factor + 1 :] for cell in self.cells]
+            factor: [cell[:factor] + cell[factor + 1 :] for cell in self.cells | self.failed]
             for factor in range(len(self.levels))
         }
         return any(

@@ -1,11 +1,13 @@
-"""Tables and prose for a paper. They need only the booktabs package."""
+"""Tables and prose for a paper. They need the booktabs and graphicx packages."""
 
+import math
 import re
 import unicodedata
 
 from twenty48.reports.tables import Table
 from twenty48.reports.text import plain
 
+_COLUMN_LETTERS, _CELL_LETTERS, _PAGE_LINES = 55, 40, 40
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
@@ -40,14 +42,27 @@ def _settable(sign: str) -> str:
 
 
 def latex_table(table: Table, name: str) -> str:
+    """Across both columns of a page if it is wide, and in several floats if it is long."""
     columns = range(len(table.header) - table.details)
+    letters = [max(len(row[i]) for row in [table.header, *table.rows]) for i in columns]
+    sides = "".join(
+        "r" if i in table.numeric else "l" if letters[i] <= _CELL_LETTERS else "p{18em}" for i in columns
+    )
+    kind = "table*" if sum(letters) + 2 * len(letters) > _COLUMN_LETTERS else "table"
     header, *rows = (
         " & ".join(latex(row[i]) for i in columns) + r" \\" for row in [table.header, *table.rows]
     )
-    lines = [
-        *(r"\begin{table}", r"\centering\small", rf"\caption{{{latex(f'{table.title}. {table.caption}')}}}"),
-        rf"\label{{tab:{name}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if i in table.numeric else 'l' for i in columns)}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"),
-    ]
+    per_float, lines = max(1, _PAGE_LINES // math.ceil(max(letters) / _CELL_LETTERS)), []
+    for start in range(0, len(rows), per_float):
+        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+        lines += [
+            rf"\begin{{{kind}}}",
+            r"\centering\small",
+            rf"\caption{{{latex(caption)}}}" + rf"\label{{tab:{name}}}" * (not start),
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{sides}}}",
+            *(r"\toprule", header, r"\midrule", *rows[start : start + per_float], r"\bottomrule"),
+            r"\end{tabular}}",
+            rf"\end{{{kind}}}",
+        ]
     return "\n".join(lines) + "\n"

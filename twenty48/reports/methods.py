@@ -19,11 +19,12 @@ def methods(comparison: Comparison) -> str:
     machines = listed(sorted(map(str, {start.hardware.get("cpu", "a CPU") for start in starts} | devices)))
     fewest, *_, most = sorted([len(values) for values in comparison.values.values()] * 2)
     seeds = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"
-    minutes = sum(run.result.train_seconds for run in runs) / 60
+    seconds = sum(run.result.train_seconds for run in runs)
+    time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
     said = verdict(comparison)
     sentences = [
         f"We trained {counted(len(comparison.scored), 'configuration')} on {seeds} each with {software}, "
-        f"on {machines}: {counted(len(runs), 'run')} and {minutes:,.1f} minutes of training in all.",
+        f"on {machines}: {counted(len(runs), 'run')} and {time} of training in all.",
         said.basis.replace("This is", "Each run gives one number,", 1),
         "Evaluation used the final model, on game seeds that training never sees."
         * comparison.metric.in_games,
@@ -44,22 +45,23 @@ def _tests(comparison: Comparison) -> list[str]:
             f"at 95% by Bonferroni's correction over {counted(len(comparison.effects), 'term')}."
         )
     if comparison.judges_arms and comparison.baseline and comparison.differences:
-        count = counted(len(comparison.differences), "comparison")
-        how = (
-            f"Welch intervals that hold together at 95%, by Bonferroni's correction over {count}"
-            if comparison.rule.by_intervals
-            else (
-                "Welch's two-sided test at 0.05, with Holm's correction "
-                f"over {count}; the 95% intervals are uncorrected"
+        count = len(comparison.differences)
+        if count == 1:
+            how = "Welch's 95% interval"
+        elif comparison.rule.by_intervals:
+            how = f"{count} Welch intervals that hold together at 95%, by Bonferroni's correction"
+        else:
+            how = (
+                f"Welch's two-sided test at 0.05, with Holm's correction over {count} comparisons; "
+                "the 95% intervals are uncorrected"
             )
-        )
         sentences.append(f"Configurations were compared with {comparison.baseline.label} by {how}.")
     if plan:
         sentences.append(
             "Seeds were added until a verdict, under a group-sequential "
             "plan fixed beforehand, with looks at "
             f"{', '.join(map(str, plan.looks))} seeds and Lan-DeMets "
-            "spending of the level in proportion to the seeds."
+            "spending of three quarters of the level, in proportion to the seeds."
         )
     if margin:
         reference = "the grid's mean" if comparison.grid.is_crossed else "the baseline's value"

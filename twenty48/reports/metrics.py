@@ -54,7 +54,7 @@ def parse_metric(name: str) -> Metric:
     if name == SECONDS:
         return Metric(name, "seconds of training", lambda run: run.result.train_seconds, -1)
     if form == "auc":
-        curve = argument or CURVE
+        curve = FINAL_METRICS.get(argument, argument) or CURVE
         return Metric(name, f"mean of {curve} over training", lambda run: _area(run, curve), _better(curve))
     if form in ("steps_to", "seconds_to"):
         return _time_to(name, form.removesuffix("_to"), parse_number(argument))

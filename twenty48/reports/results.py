@@ -15,6 +15,7 @@ from twenty48.reports.arms import Arm
 from twenty48.reports.comparison import Comparison, compare_runs
 from twenty48.reports.documents import run_rows
 from twenty48.reports.folders import Run, read_runs
+from twenty48.reports.metrics import unknown_metric
 from twenty48.reports.verdict import minutes_needed, verdict
 from twenty48.statistics.verdicts import Judgement
 from twenty48.storage.study import Study
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-_JUDGED = ["low", "high", "verdict", "p", "seeds", "more_seeds", "more_minutes"]
+_JUDGED = ["low", "high", "verdict", "withheld", "p", "seeds", "more_seeds", "more_minutes"]
 
 
 class _Question(Settings):
@@ -46,14 +47,22 @@ class Results:
         self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
     ) -> Comparison:
         asked = checked(_Question, {"baseline": baseline, "metric": metric, "margin": margin})
-        return compare_runs(self._runs, self._notes, asked.baseline, asked.metric, asked.margin)
+        comparison = compare_runs(self._runs, self._notes, asked.baseline, asked.metric, asked.margin)
+        if comparison.lacks_metric:
+            raise unknown_metric(comparison.metric.name, comparison.runs)
+        return comparison
+
+    @cached_property
+    def as_recorded(self) -> Comparison:
+        """Also where the sweep's metric was a slip."""
+        return compare_runs(self._runs, self._notes)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row a run: the columns of results.csv, and its `folder`."""
         import pandas as pd
 
-        comparison = self.comparison()
+        comparison = self.as_recorded
         folders = [str(run.folder) for run in comparison.runs]
         return pd.DataFrame(run_rows(comparison)).assign(folder=folders)
 
@@ -71,7 +80,7 @@ class Results:
                     **dict(sorted(run.metrics.items())),
                 }
             )
-            for arm in self.comparison().arms
+            for arm in self.as_recorded.arms
             for run in arm.runs
             if run.metrics
         ]
@@ -132,7 +141,7 @@ class Results:
             )
 
     def __repr__(self) -> str:
-        return "\n".join(verdict(self.comparison()).lines())
+        return "\n".join(verdict(self.as_recorded).lines())
 
 
 def _cells(found: Judgement, arms: list[Arm]) -> list[Any]:
@@ -141,4 +150,12 @@ def _cells(found: Judgement, arms: list[Arm]) -> list[Any]:
         if found.seeds_needed
         else [None, None]
     )
-    return [found.value, *(found.interval or (None, None)), found.verdict, found.p, found.seeds, *more]
+    return [
+        found.value,
+        *(found.interval or (None, None)),
+        found.verdict,
+        found.withheld,
+        found.p,
+        found.seeds,
+        *more,
+    ]

@@ -102,6 +102,8 @@ def _scores(comparison: Comparison) -> Table:
         if comparison.rule.by_intervals
         else "Differences have Welch's intervals. The verdict rests on the p-value, after Holm's correction."
     )
+    if comparison.analysis.plan:
+        correction += " A difference rests on the seeds that both arms had at its verdict, and a mean on all."
     header = [
         "Arm",
         *["Verdict", "Difference", "95% interval", "p"] * judged,

@@ -30,6 +30,8 @@ class Verdict(NamedTuple):
 
 
 def verdict(comparison: Comparison) -> Verdict:
+    if comparison.lacks_metric:
+        return Verdict([Answer(plain(f"No verdict: no run has a {comparison.metric.name}."), [])], "", [])
     if not comparison.values:
         return Verdict([Answer("No verdict yet: no run has finished with a score.", [])], "", [])
     answers = [_on_effects(comparison)] if comparison.grid.is_crossed else []
@@ -117,9 +119,9 @@ def _sentence(comparison: Comparison, subject: str, found: Judgement, arms: Sequ
         )
     if found.verdict != "inconclusive":
         return f"{evidence}."
-    if found.interval[0] * found.interval[1] > 0 and not (
-        comparison.rule.by_intervals or comparison.grid.is_crossed
-    ):
+    if found.interval[0] == found.interval[1] != 0:
+        evidence += ", but so few seeds can be alike by chance"
+    elif found.interval[0] * found.interval[1] > 0:
         evidence += ", which does not survive Holm's correction"
     if not found.seeds_needed:
         return f"{evidence}. At this size, even 1,000 seeds would not tell" + (

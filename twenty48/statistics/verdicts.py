@@ -29,6 +29,7 @@ class Sample(NamedTuple):
 class Term(NamedTuple):
     weights: Weights
     reference: Weights  # the value of which the margin is a share
+    lost: Weights = {}  # noqa: RUF012 (what the arms without any value would have weighed)
 
 
 class Rule(NamedTuple):
@@ -134,7 +135,8 @@ def _direction(value: float) -> Verdict:
 
 
 def _unless_biased(judgement: Judgement, samples: Sequence[Sample], term: Term) -> Judgement:
-    pushes = {_direction(weight * way) for arm, weight in term.weights.items() for way in samples[arm].bias}
+    weights = {**term.weights, **term.lost}
+    pushes = {_direction(weight * way) for arm, weight in weights.items() for way in samples[arm].bias}
     if judgement.verdict in pushes or (pushes and judgement.verdict == "equivalent"):
         return judgement._replace(verdict="inconclusive", withheld=judgement.verdict)
     return judgement
@@ -155,7 +157,10 @@ def _seeds_needed(means: list[Mean], term: Term, judgement: Judgement, level: fl
         }
         each = contrast(more, term.weights)
         reach = special.stdtrit(each.freedom, 1 - level / 2) + special.stdtrit(each.freedom, _POWER)
-        enough = min(each.sides) >= FEWEST_FOR_EQUIVALENCE or distance == abs(judgement.value)
+        if distance > abs(judgement.value):
+            enough = min(each.sides) >= FEWEST_FOR_EQUIVALENCE
+        else:
+            enough = each.error > 0 or each.p < level
         if reach * each.error <= distance and enough:
             return seeds
         seeds = math.ceil(seeds * 1.1)

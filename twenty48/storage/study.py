@@ -30,6 +30,7 @@ class Analysis(Settings):
     metric: str = "score_mean"
     margin: float | None = None
     plan: Plan | None = None
+    zipped: bool = False  # its keys change together, so they are no factors
     tuned: str = ""  # how its arm was found, in a sentence
 
 
@@ -52,7 +53,7 @@ class Study(Settings):
     question: str
     members: list[Member]  # the latest last
     sweeps: dict[str, Analysis]
-    replaced: list[Path] = []  # noqa: RUF012 (runs of older code, or of an earlier search)
+    replaced: list[Path] = []  # noqa: RUF012 (runs of older code, and a search's trials)
 
 
 def read_study(folder: Path) -> Study:
@@ -69,19 +70,32 @@ def read_study(folder: Path) -> Study:
 
 def record_study(folder: Path, study: Study, *, replace: bool = False) -> None:
     """Add these members to those that the study has. A sweep's baseline and question are the new ones."""
+
+    def relative(run: Path) -> Path:
+        return Path(os.path.relpath(run.resolve(), folder.resolve()))
+
     with locked(folder):
-        earlier = _read(folder) if (folder / STUDY).exists() else study.model_copy(update={"members": []})
+        earlier = (
+            _read(folder)
+            if (folder / STUDY).exists()
+            else study.model_copy(update={"members": [], "replaced": []})
+        )
         before = {member.request: member for member in earlier.members}
         again = {member.request for member in study.members}
         members = [member for member in earlier.members if member.request not in again and not replace]
         if study.sweeps:
             members = [member.model_copy(update={"is_baseline": False}) for member in members]
         for member in study.members:
-            changes: dict[str, Any] = {"run": Path(os.path.relpath(member.run.resolve(), folder.resolve()))}
+            changes: dict[str, Any] = {"run": relative(member.run)}
             if not study.sweeps and (twin := before.get(member.request)):  # it stays in its sweep
                 changes |= twin.model_dump(include={"sweep", "is_baseline", "typed"})
             members.append(member.model_copy(update=changes))
         runs, in_use = {member.run for member in members}, {member.sweep for member in members}
+        replaced = {
+            *earlier.replaced,
+            *map(relative, study.replaced),
+            *(each.run for each in earlier.members),
+        }
         changes = {
             "members": members,
             "baseline": study.baseline if study.sweeps else study.baseline or earlier.baseline,
@@ -90,7 +104,7 @@ def record_study(folder: Path, study: Study, *, replace: bool = False) -> None:
                 for key, each in (earlier.sweeps | study.sweeps).items()
                 if each.plan or key in in_use
             },
-            "replaced": sorted({*earlier.replaced, *(member.run for member in earlier.members)} - runs),
+            "replaced": sorted(replaced - runs),
         }
         write_json(folder / STUDY, "study", study.model_copy(update=changes).model_dump(mode="json"))
         if study.name:

@@ -65,26 +65,33 @@ class Inquiry:
         self._arms = list(by_arm.values())
         self._baseline_name: str | None = None if against_first else asked(first, "baseline")
         self._baseline = self._find_baseline() if is_sweep else None
+        self._zipped = first.keys.design == "zip"
+        self.trials: list[Path] = []  # the runs of the search that found its arm
         self.analysis = Analysis(
+            zipped=self._zipped,
             metric=checked_metric(first),
             margin=asked(first, "margin"),
             plan=self._plan() if is_sweep and (self._arms[1:] or not against_first) else None,
         )
-        self._key = digest(sorted(by_arm), first.config.seed, bool(self.analysis.plan))
+        self._arms_key = digest(sorted(by_arm))
+        self._key = f"{self._arms_key}-{first.config.seed}{'-planned' * bool(self.analysis.plan)}"
 
     def check_plan(self) -> None:
         """A plan that could be changed in the light of its runs would be none."""
-        if self.analysis.plan and (self.folder / STUDY).exists():
-            earlier = read_study(self.folder).sweeps.get(self._key, self.analysis)
-            if earlier.plan and earlier.model_dump(exclude={"tuned"}) != self.analysis.model_dump(
-                exclude={"tuned"}
-            ):
-                plan, fresh = earlier.plan, max(earlier.plan.seeds) + 1
+        if not (self.analysis.plan and (self.folder / STUDY).exists()):
+            return
+        study = read_study(self.folder)
+        for key, earlier in study.sweeps.items():
+            plan = earlier.plan
+            if not (plan and key.startswith(self._arms_key) and {*plan.seeds} & {*self.analysis.plan.seeds}):
+                continue
+            is_same = earlier.model_copy(update={"tuned": self.analysis.tuned}) == self.analysis
+            if not (is_same or _has_shown_nothing(study, key)):
+                fresh = max(plan.seeds) + 1
                 raise InputError(
-                    f"these arms were planned with {plan.looks[0]} seeds "
-                    f"at first, max_seeds={plan.looks[-1]}, "
-                    f"metric={earlier.metric} and margin={setting_text(earlier.margin)}: "
-                    "keep to that and its baseline, "
+                    f"these arms were planned with seed={','.join(map(str, plan.seeds[: plan.looks[0]]))}, "
+                    f"max_seeds={plan.looks[-1]}, metric={earlier.metric} and "
+                    f"margin={setting_text(earlier.margin)}: keep to that and its baseline, "
                     f"or plan anew on fresh seeds, as in 'seed=range({fresh},{fresh + plan.looks[0]})'"
                 )
 
@@ -134,6 +141,7 @@ class Inquiry:
             baseline=self._baseline_name,
             question=study.question if study else "",
             members=members,
+            replaced=self.trials,
             sweeps={self._key: self.analysis} if self.is_sweep else {},
         )
 
@@ -196,8 +204,15 @@ class Inquiry:
             seeds=[*seeds, *range(max(seeds) + 1, max(seeds) + 1 + most - len(seeds))],
             baseline=self._arms.index(self._baseline or self._arms[0]),
             looks=tuple(sequential.looks(len(seeds), most)),
-            family=len(grid.effects) if grid.is_crossed else len(self._arms) - 1,
+            family=len(grid.effects) if grid.is_crossed and not self._zipped else len(self._arms) - 1,
         )
+
+
+def _has_shown_nothing(study: Study, sweep: str) -> bool:
+    """True if its metric was a slip."""
+    members = [each for each in study.members if each.sweep == sweep and each.run.exists()]
+    alone = study.model_copy(update={"members": members})
+    return bool(members) and Results.of_studies([alone], ()).as_recorded.lacks_metric
 
 
 def _settings(request: Request) -> dict[str, str]:

@@ -53,11 +53,17 @@ class Search:
             raise InputError(f"this search may take more than the {MOST_JOBS:,} jobs that a sweep can have")
         for end in (0, -1):  # so that a wrong key or range is refused at once
             planner.plan([self._with([self._ends(key)[end] for key in self._space], self._jobs[0])])
+        for key in self._space:
+            self._check_fractions(key)
         planner.plan([self._baseline(self._jobs[0])])
-        name = f"tune_{first.config.exp}_{digest(self._space, factors(first))[:6]}"
+        seeds = [request.config.seed for request in planner.plan(self._jobs)]
+        self._first_fresh_seed = max(seeds) + 1
+        question = [self._space, factors(first), seeds, self._metric.name, self._sign, first.keys.trials]
+        name = f"tune_{first.config.exp}_{digest(*question)[:6]}"
         self.name = first.config.study.name if first.config.study else name
         self.folder = study_folder(first).with_name(file_name(self.name))
         self.trials: list[Trial] = []
+        self._folders: list[Path] = []
         self.confirmation: Inquiry | None = None
 
     @property
@@ -70,7 +76,8 @@ class Search:
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         total = self._first.keys.trials
-        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=max(4, total // 3), constant_liar=True)
+        at_random = 2 + 2 * len(self._space)  # whatever the total, so that a longer search begins alike
+        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=at_random, constant_liar=True)
         study = optuna.create_study(sampler=sampler, direction="maximize")
         while left := total - len(self.trials):
             tickets = [study.ask() for _ in range(min(left, self._tuning.at_once))]
@@ -100,6 +107,19 @@ class Search:
                 f"{self._space[key][0]}: an interval must rise, and a logarithmic one start above 0"
             )
         return [f"{override.get_key_element()}={end}" for end in (span.start, span.end)]
+
+    def _check_fractions(self, key: str) -> None:
+        """Hydra reads interval(1,10) as real numbers, whose ends also suit a key that takes whole ones."""
+        override = self._composer.parse(self._space[key][0])
+        span: Any = override.value()
+        if override.is_interval_sweep() and isinstance(span.start, float) and span.end - span.start >= 1:
+            others = [self._ends(other)[0] for other in self._space if other != key]
+            fraction = f"{override.get_key_element()}={span.start + 0.5}"
+            try:
+                self._planner.plan([self._with([*others, fraction], self._jobs[0])])
+            except InputError as error:
+                whole = f"int(interval({span.start:.0f},{span.end:.0f}))"
+                raise InputError(f"{error}. To search whole numbers, write '{key}={whole}'") from None
 
     def _suggest(self, ticket: Any, key: str) -> str:
         words = self._space[key]
@@ -135,6 +155,7 @@ class Search:
 
     def _score(self, requests: list[Request]) -> float | None:
         jobs = [self._store.jobs.get(request) for request in requests]
+        self._folders += [job.folder for job in jobs if job]
         if not jobs or not all(job and job.status() == "finished" for job in jobs):
             return None
         runs, _ = read_runs([], [Inquiry(requests, self._planner, self._store, is_sweep=False).study()])
@@ -146,7 +167,7 @@ class Search:
     def _confirmation(self, winner: Trial) -> Inquiry:
         """The winner's score in the search is the highest of many noisy ones, and so says too much."""
         played = self._first.config.eval
-        start = max(request.config.seed for request in self._planner.plan(self._jobs)) + 1
+        start = self._first_fresh_seed
         fresh = [
             self._with([f"seed={seed}", f"eval.first_seed={played.first_seed + played.games}"], self._jobs[0])
             for seed in range(start, start + self._tuning.fresh_seeds)
@@ -164,7 +185,9 @@ class Search:
             f"{counted(len(self.trials), 'trial')}, on other seeds and games "
             f"than these{'' if arms[1:] else ', and is the baseline itself'}."
         )
-        inquiry.folder, inquiry.name = self.folder, self.name
+        if len({trial.score for trial in self.trials} - {None}) == 1 < len(self.trials):
+            tuned += " No trial scored above another, so it is only the first."
+        inquiry.folder, inquiry.name, inquiry.trials = self.folder, self.name, self._folders
         inquiry.analysis = inquiry.analysis.model_copy(update={"tuned": tuned})
         inquiry.check_plan()
         folder = shortened(self.folder)
