@@ -14,7 +14,7 @@ from twenty48.core.settings import Count
 from twenty48.game.observations import CHANNELS, one_hot
 from twenty48.networks.contract import Player, as_array
 from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
-from twenty48.networks.patches import convolve, relu_
+from twenty48.networks.patches import ByPatches
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
 Width = Annotated[Count, Field(le=4096)]
@@ -43,11 +43,10 @@ class Trunk(nn.Module):
         return torch.addmm(self.bias, cells.flatten(1), self.weight).relu()
 
     def by_patches(self, boards: np.ndarray) -> Tensor:
-        cells = convolve(boards, self.first, self.second)
-        return relu_(torch.addmm(self.bias, cells.view(len(boards), -1), self.weight))
+        return ByPatches.apply(boards, *self.parameters())
 
     def frozen(self) -> FrozenTrunk:
-        return FrozenTrunk(self.first, self.second, self.weight, self.bias)
+        return FrozenTrunk(*(each.numpy(force=True) for each in self.parameters()))
 
 
 @shipped

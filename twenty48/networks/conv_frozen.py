@@ -5,22 +5,20 @@ rows of their weights that a ReLU has left on. No board's result depends on the 
 """
 
 import numpy as np
-from torch import Tensor, nn
+from torch import nn
 
-from twenty48.game.jit import inline, kernel
+from twenty48.game.jit import kernel
 from twenty48.networks.patches import PATCHES, corner_of, first_table, patch_code, second_matrix, table_row
-
-_BLOCK = 128  # rows of weights that stay in the cache while every board of the batch uses them
+from twenty48.networks.sparse_products import Tiled, product, tiled
 
 
 class FrozenTrunk:
-    def __init__(self, first: nn.Conv2d, second: nn.Conv2d, weight: Tensor, bias: Tensor) -> None:
-        self._convolutions = _arrays(first_table(first), second_matrix(second), second.get_parameter("bias"))
-        self._linear = _arrays(weight, bias)
+    def __init__(self, *parameters: np.ndarray) -> None:
+        weight, bias, first, first_bias, second, second_bias = parameters
+        self._convolutions = first_table(first, first_bias), second_matrix(second), second_bias
+        self._linear = tiled(weight), bias
         self._slots = np.full(PATCHES, -1, np.int32)
-        self._products = np.empty(
-            (PATCHES, 4 * second.out_channels), np.float32
-        )  # untouched rows cost nothing
+        self._products = np.empty((PATCHES, 4 * len(second)), np.float32)  # untouched rows cost nothing
         self._count = 0
 
     def __call__(self, boards: np.ndarray) -> np.ndarray:
@@ -35,7 +33,9 @@ class FrozenHead:
 
     def __init__(self, head: nn.Sequential) -> None:
         linear = [layer for layer in head if isinstance(layer, nn.Linear)]
-        *self._hidden, self._last = (_arrays(layer.weight.T, layer.bias) for layer in linear)
+        *self._hidden, self._last = (
+            (tiled(layer.weight.numpy(force=True).T), layer.bias.numpy(force=True)) for layer in linear
+        )
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         for layer in self._hidden:
@@ -43,42 +43,8 @@ class FrozenHead:
         return _linear(features, *self._last)
 
 
-def _arrays(*tensors: Tensor) -> list[np.ndarray]:
-    return [np.ascontiguousarray(tensor.numpy(force=True)) for tensor in tensors]
-
-
-@inline
-def _add_product(
-    out: np.ndarray, inputs: np.ndarray, weight: np.ndarray, start: int, stop: int, active: np.ndarray
-) -> None:
-    """`out += inputs[start:stop] @ weight[start:stop]`, skipping zeros. `active` is scratch space."""
-    count = 0
-    for row in range(start, stop):
-        active[count] = row
-        count += inputs[np.uint64(row)] != 0
-    for k in range(0, count - 3, 4):  # four rows at a time, to load and store `out` less often
-        a, b, c, d = active[k], active[k + 1], active[k + 2], active[k + 3]
-        xa, xb, xc, xd = inputs[a], inputs[b], inputs[c], inputs[d]
-        for j in range(len(out)):
-            out[j] += (xa * weight[a, j] + xb * weight[b, j]) + (xc * weight[c, j] + xd * weight[d, j])
-    for k in range(count - count % 4, count):
-        a = active[k]
-        xa = inputs[a]
-        for j in range(len(out)):
-            out[j] += xa * weight[a, j]
-
-
-@kernel
-def _linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    out = np.empty((len(inputs), len(bias)), np.float32)
-    for i in range(len(inputs)):
-        for j in range(len(bias)):
-            out[i, j] = bias[j]
-    active = np.empty(_BLOCK, np.uint32)
-    for start in range(0, len(weight), _BLOCK):
-        for i in range(len(inputs)):
-            _add_product(out[i], inputs[i], weight, start, min(start + _BLOCK, len(weight)), active)
-    return out
+def _linear(inputs: np.ndarray, weight: Tiled, bias: np.ndarray) -> np.ndarray:
+    return product(tiled(inputs), weight) + bias
 
 
 @kernel
@@ -95,7 +61,6 @@ def _convolve(
     channels, zero = len(bias), np.float32(0)
     cells = np.empty((len(boards), 16, channels), np.float32)
     by_tap = products.reshape(-1, channels)
-    hidden, active = np.empty(channels, np.float32), np.empty(channels, np.uint32)
     found = np.empty(25, np.int64)
     for i in range(len(boards)):
         board = boards[i]
@@ -103,10 +68,13 @@ def _convolve(
             code = patch_code(board, corner)
             if slots[code] < 0:
                 a, b, c, d = table_row(code, 0), table_row(code, 1), table_row(code, 2), table_row(code, 3)
-                for j in range(channels):
-                    hidden[j] = max(table[a, j] + table[b, j] + table[c, j] + table[d, j], zero)
-                products[count] = 0
-                _add_product(products[count], hidden, matrix, 0, channels, active)
+                row = products[count]
+                row[:] = 0
+                for k in range(channels):
+                    hidden = table[a, k] + table[b, k] + table[c, k] + table[d, k]
+                    if hidden > zero:
+                        for j in range(len(row)):
+                            row[j] += hidden * matrix[k, j]
                 slots[code] = count
                 count += 1
             found[corner] = 4 * slots[code]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from twenty48.game.jit import hot_kernel, kernel, parallel
+from twenty48.game.jit import hot_kernel, parallel
 
 
 def sum_rows(table: Tensor, rows: np.ndarray) -> Tensor:
@@ -17,22 +17,22 @@ def sum_rows(table: Tensor, rows: np.ndarray) -> Tensor:
     return functional.embedding_bag(torch.from_numpy(rows).to(table.device), table, mode="sum")
 
 
-@kernel
-def summed_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def summed_rows(table: np.ndarray, rows: np.ndarray, *, relu: bool = False) -> np.ndarray:
     """`sum_rows` without torch."""
-    sums = np.zeros((len(rows), table.shape[1]), table.dtype)
-    for i in range(len(rows)):
-        total = sums[i]
-        for k in range(0, rows.shape[1], 4):
-            a, b, c, d = (
-                table[rows[i, k]],
-                table[rows[i, k + 1]],
-                table[rows[i, k + 2]],
-                table[rows[i, k + 3]],
-            )
-            for j in range(len(total)):
-                total[j] = total[j] + a[j] + b[j] + c[j] + d[j]
+    sums = np.empty((len(rows), table.shape[1]), table.dtype)
+    floor = table.dtype.type(0 if relu else -np.inf)
+    parallel(_sum_rows, len(rows), table, rows, floor, sums, grain=_grain(rows, table))
     return sums
+
+
+def table_gradient(size: int, rows: np.ndarray, upstream: np.ndarray) -> np.ndarray:
+    table = np.zeros((size, upstream.shape[1]), upstream.dtype)
+    parallel(_add_to_rows, rows.shape[1] // 4, rows, upstream, table, grain=2)
+    return table
+
+
+def _grain(rows: np.ndarray, table: np.ndarray) -> int:
+    return 1 + (1 << 21) // (rows.shape[1] * table.shape[1])
 
 
 class _SumRows(torch.autograd.Function):
@@ -45,10 +45,23 @@ class _SumRows(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        rows, upstream = context.rows, gradients[0].contiguous()
-        table = upstream.new_zeros(context.size, upstream.shape[1])
-        parallel(_add_to_rows, rows.shape[1] // 4, rows, upstream.numpy(), table.numpy(), grain=2)
-        return table, None
+        upstream = gradients[0].contiguous().numpy()
+        return torch.from_numpy(table_gradient(context.size, context.rows, upstream)), None
+
+
+@hot_kernel
+def _sum_rows(
+    start: int, stop: int, table: np.ndarray, rows: np.ndarray, floor: Any, sums: np.ndarray
+) -> None:
+    last = rows.shape[1] - 4
+    for i in range(start, stop):
+        total = sums[i]
+        for k in range(0, rows.shape[1], 4):
+            a, b = table[np.uint64(rows[i, k])], table[np.uint64(rows[i, k + 1])]
+            c, d = table[np.uint64(rows[i, k + 2])], table[np.uint64(rows[i, k + 3])]
+            for j in range(len(total)):
+                value = total[j] + a[j] + b[j] + c[j] + d[j] if k else a[j] + b[j] + c[j] + d[j]
+                total[j] = floor if k == last and value < floor else value
 
 
 @hot_kernel

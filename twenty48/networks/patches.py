@@ -1,47 +1,86 @@
-"""The trunk's two convolutions, computed once for each distinct 2x2 patch of tiles.
+"""The published trunk on a CPU, with its convolutions computed once for each distinct 2x2 patch of tiles.
 
 The first sees one patch, so its output is a function of that patch alone. So are the four products that
 the second takes of this output, one for each of its taps. A board has 25 patches, counting those that
 reach over the edge, and a batch of boards repeats most of them.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
 
-from twenty48.game.jit import inline, kernel
+from twenty48.game.jit import hot_kernel, inline, kernel
 from twenty48.game.observations import CHANNELS
-from twenty48.networks.embedding import sum_rows
+from twenty48.networks.embedding import summed_rows, table_gradient
+from twenty48.networks.sparse_products import product, tiled
 
 OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
 SYMBOLS = CHANNELS + 1
 PATCHES = SYMBOLS**4
 
 
-def first_table(first: nn.Conv2d) -> Tensor:
+def first_table(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """[4 * SYMBOLS, C]: before its ReLU, the first layer is the sum of one row for each cell of the patch."""
-    table = functional.pad(first.weight.flatten(2).permute(2, 1, 0), (0, 0, 0, 1))
-    return torch.cat([table[0] + first.get_parameter("bias"), *table[1:]])
+    table = np.zeros((4, SYMBOLS, len(bias)), np.float32)
+    table[:, :CHANNELS] = weight.reshape(-1, CHANNELS, 4).T
+    table[0] += bias
+    return table.reshape(-1, len(bias))
 
 
-def second_matrix(second: nn.Conv2d) -> Tensor:
+def second_matrix(weight: np.ndarray) -> np.ndarray:
     """[C, 4 * C]: from a patch's first-layer output to its product with each tap."""
-    return second.weight.permute(1, 2, 3, 0).flatten(1)
+    return weight.transpose(1, 2, 3, 0).reshape(len(weight), -1)
 
 
-def convolve(boards: np.ndarray, first: nn.Conv2d, second: nn.Conv2d) -> Tensor:
-    """[N * 16, C]: each cell after both convolutions and their ReLUs."""
-    symbols, taps = _distinct_patches(boards)
-    hidden = relu_(sum_rows(first_table(first), symbols))
-    products = hidden @ second_matrix(second)
-    cells = sum_rows(products.view(-1, second.out_channels), taps)
-    return relu_(cells.add_(second.get_parameter("bias")))
+class ByPatches(torch.autograd.Function):
+    """From boards, and the weight and bias of the linear layer and of each convolution, to features."""
+
+    @staticmethod
+    def forward(context: Any, boards: np.ndarray, *parameters: Tensor) -> Tensor:
+        weight, bias, first, first_bias, second, second_bias = (each.detach().numpy() for each in parameters)
+        channels, matrix = len(second), second_matrix(second)
+        symbols, taps = _distinct_patches(boards)
+        hidden = summed_rows(first_table(first, first_bias), symbols, relu=True)
+        products = product(tiled(hidden), tiled(matrix))
+        products[:, :channels] += second_bias  # every cell has one patch under its first tap
+        cells = summed_rows(products.reshape(-1, channels), taps, relu=True).reshape(len(boards), -1)
+        features = np.maximum(product(tiled(cells), tiled(weight)) + bias, 0)
+        context.kept = symbols, taps, matrix, weight, hidden, cells, features
+        return torch.from_numpy(features)
+
+    @staticmethod
+    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+        symbols, taps, matrix, weight, hidden, cells, features = context.kept
+        channels = len(matrix)
+        of_features = _through_relu(upstream[0].numpy().copy(), features)
+        tiles = tiled(of_features)
+        of_cells = _through_relu(product(tiles, tiled(weight.T)), cells).reshape(-1, channels)
+        of_products = table_gradient(4 * len(hidden), taps, of_cells).reshape(len(hidden), -1)
+        of_hidden = (torch.from_numpy(of_products) @ torch.from_numpy(matrix).T).numpy()
+        of_table = table_gradient(4 * SYMBOLS, symbols, _through_relu(of_hidden, hidden))
+        of_matrix = product(tiled(hidden.T), tiled(of_products))
+        gradients = (
+            product(tiled(cells.T), tiles),
+            of_features.sum(axis=0),
+            of_table.reshape(4, SYMBOLS, -1)[:, :CHANNELS].T.reshape(channels, CHANNELS, 2, 2),
+            of_table[:SYMBOLS].sum(axis=0),
+            of_matrix.reshape(channels, 2, 2, channels).transpose(3, 0, 1, 2),
+            of_products[:, :channels].sum(axis=0),
+        )
+        return None, *map(torch.from_numpy, gradients)
 
 
-def relu_(values: Tensor) -> Tensor:
-    """ReLU in place. On a CPU, this form has the faster gradient."""
-    return functional.leaky_relu_(values, 0.0)
+def _through_relu(gradient: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    _clear_where_zero(gradient.reshape(-1), outputs.reshape(-1))
+    return gradient
+
+
+@hot_kernel
+def _clear_where_zero(gradient: np.ndarray, outputs: np.ndarray) -> None:
+    for i in range(len(gradient)):
+        gradient[i] = gradient[i] if outputs[i] != 0 else np.float32(0)
 
 
 @inline

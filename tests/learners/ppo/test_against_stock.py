@@ -41,7 +41,10 @@ def twins(*overrides: str) -> tuple[PPOLearner, MaskablePPO]:
     return ours, stock
 
 
-@pytest.mark.parametrize("overrides", [(), ("vecnormalize=off",), ("model.shared=false",)])
+@pytest.mark.parametrize(
+    "overrides",
+    [(), ("vecnormalize=off",), ("model.shared=false",), ("ppo.clip_range=0.01", "ppo.max_grad_norm=99")],
+)
 def test_a_rollout_and_an_update_match_the_stock_ones(overrides, monkeypatch):
     ours, stock = twins(*overrides)
     start = [mine.clone() for mine, _ in paired_weights(ours, stock)]
@@ -109,5 +112,5 @@ def test_gradient_norms_are_those_of_the_stock_loss(silenced, monkeypatch):
         model.vf_coef = 0
     norms, clip = [], torch.nn.utils.clip_grad_norm_
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *given: norms.append(clip(*given).item()))
-    model.train()
+    MaskablePPO.train(model)
     assert norms == [pytest.approx(critic if silenced == "actor" else actor, rel=1e-3)]

@@ -10,11 +10,13 @@ import twenty48
 from tests.learners.ppo.runs import learner, random_boards
 from twenty48.core.errors import InputError
 from twenty48.game.batch import legal_moves
+from twenty48.game.jit import set_threads
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.contract import plain_player, player
 from twenty48.networks.conv import ConvNetwork
+from twenty48.networks.sparse_products import product, tiled
 
 
 def shaken(kind, **arguments):
@@ -33,16 +35,38 @@ def conv(**changes):
 
 @pytest.mark.parametrize("count", [1, 200])
 def test_the_trunk_by_patches_has_the_outputs_and_gradients_of_conv2d(count):
-    trunk, boards = conv().trunks[0].double(), random_boards(count)
+    trunk, boards = conv().trunks[0], random_boards(count)
     direction = torch.randn(count, 13)
-    trunk.first.register_forward_pre_hook(lambda _, inputs: inputs[0].double())
     results = []
     for form in (trunk.by_patches, trunk.plain):
         features = form(boards)
         results.append(
             [features, *torch.autograd.grad((features * direction).sum(), list(trunk.parameters()))]
         )
-    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 64, 128), (1100, 200, 167)])
+def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
+    random = np.random.default_rng(0)
+    left = np.maximum(random.standard_normal(shape[:2], np.float32), 0)
+    right = random.standard_normal(shape[1:], np.float32)
+    found = product(tiled(left), tiled(right))
+    np.testing.assert_allclose(found, left @ right, atol=1e-4)
+    set_threads(2)
+    np.testing.assert_array_equal(product(*(tiled(np.asfortranarray(each)) for each in (left, right))), found)
+
+
+@pytest.mark.parametrize("gains", [True, False])
+def test_a_few_boards_get_the_logits_that_a_batch_gets(gains):
+    network, boards = (
+        shaken(AfterstateNetwork, gains=gains, hidden=(19, 7), canonical=gains),
+        random_boards(8),
+    )
+    legal = legal_moves(boards)
+    np.testing.assert_allclose(
+        network.few_logits()(boards)[legal], player(network)(boards)[0][legal], atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("shared", [True, False])

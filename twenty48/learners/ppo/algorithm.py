@@ -1,5 +1,6 @@
-"""sb3-contrib's MaskablePPO with a faster rollout. The update, `train`, is the stock one."""
+"""sb3-contrib's MaskablePPO with a faster rollout and update, which compute what the stock ones do."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,12 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
-from torch.nn import functional
+from torch import Tensor
 
 from twenty48.core import interrupt
+from twenty48.learners.ppo.loss import Loss, Samples, ppo_loss
 from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.contract import player
@@ -20,6 +23,7 @@ class FastMaskablePPO(MaskablePPO):
     """For a `BoardPolicy` on a `Game2048VecEnv` that observes exponents, with or without VecNormalize."""
 
     policy: BoardPolicy
+    batch_size: int
     has_callbacks = False
 
     def collect_rollouts(
@@ -75,24 +79,79 @@ class FastMaskablePPO(MaskablePPO):
         callback.on_rollout_end()
         return True
 
-    def gradient_norms(self) -> tuple[float, float]:
-        """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping.
+    def train(self) -> None:
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(optimiser := self.policy.optimizer)
+        weights, epochs = list(self.policy.parameters()), []
+        for _ in range(self.n_epochs):
+            losses = []
+            for batch in self._minibatches():
+                outputs, gradients, loss = self._forward(batch)
+                losses.append(loss)
+                optimiser.zero_grad()
+                learning = [i for i, output in enumerate(outputs) if output.requires_grad]
+                torch.autograd.backward([outputs[i] for i in learning], [gradients[i] for i in learning])
+                _clip([weight.grad for weight in weights if weight.grad is not None], self.max_grad_norm)
+                optimiser.step()
+            epochs.append(losses)
+        self._n_updates += self.n_epochs
+        mean, buffer = Loss(*np.mean(epochs, axis=(0, 1))), self.rollout_buffer
+        logged = {
+            "entropy_loss": -mean.entropy,
+            "policy_gradient_loss": mean.policy,
+            "value_loss": mean.value,
+            "approx_kl": Loss(*np.mean(epochs[-1], axis=0)).kl,
+            "clip_fraction": mean.clipped,
+            "loss": loss.policy - self.ent_coef * loss.entropy + self.vf_coef * loss.value,
+            "explained_variance": explained_variance(buffer.values.ravel(), buffer.returns.ravel()),
+            "n_updates": self._n_updates,
+            "clip_range": self._clip_range(),
+        }
+        for name, value in logged.items():
+            self.logger.record(f"train/{name}", value)
 
-        Call it between the rollout and the update, while every probability ratio is 1 and nothing is clipped.
-        """
-        batch = next(self.rollout_buffer.get(self.batch_size))
-        moves = batch.actions.long().flatten()
-        values, log_probs, entropy = self.policy.evaluate_actions(
-            batch.observations, moves, batch.action_masks
-        )
-        advantages = (batch.advantages - batch.advantages.mean()) / (batch.advantages.std() + 1e-8)
-        actor = -(advantages * log_probs).mean() - self.ent_coef * entropy.mean()
-        critic = self.vf_coef * functional.mse_loss(values, batch.returns)
-        return self._gradient_norm(actor), self._gradient_norm(critic)
+    def gradient_norms(self) -> tuple[float, ...]:
+        """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
+        outputs, gradients, _ = self._forward(next(self._minibatches()))
+        return tuple(map(self._gradient_norm, outputs, gradients))
 
-    def _gradient_norm(self, loss: torch.Tensor) -> float:
-        if not loss.requires_grad:
+    def _minibatches(self) -> Iterator[Samples]:
+        """In the stock buffer's order, which numbers the samples by game and then by step."""
+        buffer: Any = self.rollout_buffer
+        games, steps = np.divmod(np.random.permutation(self.n_steps * self.n_envs), self.n_steps)  # noqa: NPY002
+        names = ("observations", "action_masks", "actions", "log_probs", "advantages", "returns")
+        columns = [
+            array.reshape(len(games), *array.shape[2:]) for array in (getattr(buffer, n) for n in names)
+        ]
+        order = steps * self.n_envs + games
+        for start in range(0, len(order), self.batch_size):
+            yield Samples(
+                *(column.take(order[start : start + self.batch_size], axis=0) for column in columns)
+            )
+
+    def _forward(self, batch: Samples) -> tuple[tuple[Tensor, ...], list[Tensor], Loss]:
+        """The logits and the values, the loss's gradient by each, and the loss."""
+        outputs = tuple(self.policy.outputs(torch.from_numpy(batch.boards).to(self.device)))
+        logits, values = (each.numpy(force=True) for each in outputs)
+        *gradients, loss = ppo_loss(batch, logits, values, self._clip_range(), self.ent_coef, self.vf_coef)
+        return outputs, [torch.from_numpy(each).to(self.device) for each in gradients], loss
+
+    def _clip_range(self) -> float:
+        return self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+
+    def _gradient_norm(self, output: Tensor, gradient: Tensor) -> float:
+        if not output.requires_grad:
             return 0.0
         weights = [weight for weight in self.policy.parameters() if weight.requires_grad]
-        parts = torch.autograd.grad(loss, weights, retain_graph=True, allow_unused=True)
-        return float(torch.nn.utils.get_total_norm([part for part in parts if part is not None]))
+        parts = torch.autograd.grad(output, weights, gradient, retain_graph=True, allow_unused=True)
+        return _length([part for part in parts if part is not None])
+
+
+def _length(gradients: list[Tensor]) -> float:
+    return float(torch.nn.utils.get_total_norm(gradients, foreach=True))
+
+
+def _clip(gradients: list[Tensor], longest: float) -> None:
+    """As `clip_grad_norm_`, in a third of its time on a small network."""
+    if not (factor := longest / (_length(gradients) + 1e-6)) >= 1:
+        torch._foreach_mul_(gradients, factor)

@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from twenty48.networks.contract import MASKED, Network
+from twenty48.networks.contract import Network
 from twenty48.networks.optimisers import Optimiser
 
 
@@ -22,21 +22,10 @@ class BoardPolicy(MaskableActorCriticPolicy):
         self.network = self._model.build()
         self.optimizer = self._optimiser.build(self.network, lr_schedule(1))
 
-    def _outputs(self, obs: Any) -> tuple[Tensor, Tensor]:
+    def outputs(self, obs: Any) -> tuple[Tensor, Tensor]:
         return self.network(obs.to(torch.uint8))
 
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """As the stock method, without the cost of building and checking two distributions."""
-        logits, values = self._outputs(obs)
-        if action_masks is not None:
-            logits = logits.masked_fill(action_masks == 0, MASKED)
-        log_probs = logits.log_softmax(dim=1)
-        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None]).squeeze(1), entropy
-
-    # Training uses none of the rest. They keep `predict` and the stock rollout working.
+    # Training uses none of the rest. They keep SB3's methods working for callbacks.
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
@@ -46,9 +35,15 @@ class BoardPolicy(MaskableActorCriticPolicy):
         return actions, self.predict_values(obs), distribution.log_prob(actions)
 
     def get_distribution(self, obs: Any, action_masks: np.ndarray | None = None) -> MaskableDistribution:
-        distribution = self.action_dist.proba_distribution(self._outputs(obs)[0])
+        distribution = self.action_dist.proba_distribution(self.outputs(obs)[0])
         distribution.apply_masking(action_masks)
         return distribution
 
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        distribution = self.get_distribution(obs, action_masks)
+        return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
+
     def predict_values(self, obs: Any) -> Tensor:
-        return self._outputs(obs)[1][:, None]
+        return self.outputs(obs)[1][:, None]
