@@ -7,8 +7,11 @@ scale:
     steps: 1
     n_envs: 1
     n_steps: 1
+    n_epochs: 1
     learning_rate: 1
     width: 1
+    actor_gain: 1
+    critic_gain: 1
     games: 1
   teacher:
     tuples: 8x6

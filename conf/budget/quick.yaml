@@ -4,11 +4,14 @@ budget: quick
 # Factors on each arm's published values.
 scale:
   ppo:
-    steps: 0.2
+    steps: 0.3
     n_envs: 8
     n_steps: 0.03125
+    n_epochs: 0.3
     learning_rate: 2
     width: 0.25
+    actor_gain: 12
+    critic_gain: 20
     games: 1
   teacher:
     tuples: 4x6

@@ -7,8 +7,11 @@ scale:
     steps: 0.0005
     n_envs: 2
     n_steps: 0.015625
+    n_epochs: 1
     learning_rate: 2
     width: 0.125
+    actor_gain: 1
+    critic_gain: 1
     games: 0.02
   teacher:
     tuples: small

@@ -9,6 +9,6 @@ defaults:
 
 ppo:
   n_steps: ${scaled:2048,${scale.ppo.n_steps}}
-  n_epochs: 10
+  n_epochs: ${scaled:10,${scale.ppo.n_epochs}}
   learning_rate: ${scaled:3e-4,${scale.ppo.learning_rate}}
   gae_lambda: 0.95

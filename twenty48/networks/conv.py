@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from twenty48.core.parts import shipped
-from twenty48.core.settings import Count
+from twenty48.core.settings import Count, Positive
 from twenty48.game.observations import CHANNELS, one_hot
 from twenty48.networks.contract import Player, as_array
 from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
@@ -21,16 +21,16 @@ Width = Annotated[Count, Field(le=4096)]
 Layers = Annotated[list[Width], Field(max_length=8)]
 
 # The gains of SB3's orthogonal initialisation.
-_HIDDEN_GAIN, _ACTOR_GAIN, _CRITIC_GAIN = sqrt(2), 0.01, 1.0
+_HIDDEN_SIZE, _ACTOR_SIZE, _CRITIC_SIZE = sqrt(2), 0.01, 1.0
 
 
 class Trunk(nn.Module):
     def __init__(self, channels: int, features: int) -> None:
         super().__init__()
-        self.first = _orthogonal(nn.Conv2d(CHANNELS, channels, 2, padding=1), _HIDDEN_GAIN)
-        self.second = _orthogonal(nn.Conv2d(channels, channels, 2), _HIDDEN_GAIN)
+        self.first = _orthogonal(nn.Conv2d(CHANNELS, channels, 2, padding=1), _HIDDEN_SIZE)
+        self.second = _orthogonal(nn.Conv2d(channels, channels, 2), _HIDDEN_SIZE)
         # The linear layer, as [cell and channel, feature]: the fast paths read it a row at a time.
-        self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_GAIN))
+        self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_SIZE))
         self.bias = nn.Parameter(torch.zeros(features))
 
     def forward(self, boards: np.ndarray) -> Tensor:
@@ -59,20 +59,26 @@ class ConvNetwork(nn.Module):
         actor: Layers,
         critic: Layers,
         shared: bool = True,
+        actor_gain: Positive = 1.0,
+        critic_gain: Positive = 1.0,
     ) -> None:
+        """A gain multiplies a head's output, and divides its last weights at the start: it sets the pace."""
         super().__init__()
         self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(2 - shared))
-        self.actor = _head([features, *actor], 4, _ACTOR_GAIN)
-        self.critic = _head([features, *critic], 1, _CRITIC_GAIN)
+        self.actor = _head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
+        self.critic = _head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
+        self.actor_gain, self.critic_gain = actor_gain, critic_gain
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
         features = [trunk(as_array(boards)) for trunk in self.trunks]
-        return self.actor(features[0]), self.critic(features[-1]).squeeze(1)
+        return self.actor(features[0]) * self.actor_gain, self.critic(features[-1]).squeeze(
+            1
+        ) * self.critic_gain
 
     def frozen(self) -> Player:
         """Always on the CPU: for a few boards at a time, a round trip to a GPU costs more than the work."""
         trunks = [cast(Trunk, trunk).frozen() for trunk in self.trunks]
-        actor, critic = FrozenHead(self.actor), FrozenHead(self.critic)
+        actor, critic = FrozenHead(self.actor, self.actor_gain), FrozenHead(self.critic, self.critic_gain)
 
         def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             features = [trunk(boards) for trunk in trunks]
@@ -81,14 +87,14 @@ class ConvNetwork(nn.Module):
         return play
 
 
-def _head(widths: list[int], outputs: int, gain: float) -> nn.Sequential:
+def _head(widths: list[int], outputs: int, size: float) -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, width in pairwise(widths):
-        layers += [_orthogonal(nn.Linear(inputs, width), _HIDDEN_GAIN), nn.Tanh()]
-    return nn.Sequential(*layers, _orthogonal(nn.Linear(widths[-1], outputs), gain))
+        layers += [_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()]
+    return nn.Sequential(*layers, _orthogonal(nn.Linear(widths[-1], outputs), size))
 
 
-def _orthogonal(layer: Layer, gain: float) -> Layer:
-    nn.init.orthogonal_(layer.weight, gain)
+def _orthogonal(layer: Layer, size: float) -> Layer:
+    nn.init.orthogonal_(layer.weight, size)
     nn.init.zeros_(layer.get_parameter("bias"))
     return layer

@@ -9,14 +9,14 @@ from torch import nn
 
 from twenty48.game.jit import kernel
 from twenty48.networks.patches import PATCHES, corner_of, first_table, patch_code, second_matrix, table_row
-from twenty48.networks.sparse_products import Tiled, product, tiled
+from twenty48.networks.sparse_products import affine, tiled
 
 
 class FrozenTrunk:
     def __init__(self, *parameters: np.ndarray) -> None:
         weight, bias, first, first_bias, second, second_bias = parameters
         self._convolutions = first_table(first, first_bias), second_matrix(second), second_bias
-        self._linear = tiled(weight), bias
+        self._last = tiled(weight).strips, bias
         self._slots = np.full(PATCHES, -1, np.int32)
         self._products = np.empty((PATCHES, 4 * len(second)), np.float32)  # untouched rows cost nothing
         self._count = 0
@@ -24,27 +24,24 @@ class FrozenTrunk:
     def __call__(self, boards: np.ndarray) -> np.ndarray:
         table, matrix, bias = self._convolutions
         cells, self._count = _convolve(boards, table, matrix, bias, self._slots, self._products, self._count)
-        features = _linear(cells, *self._linear)
+        features = affine(cells, *self._last)
         return np.maximum(features, 0, out=features)
 
 
 class FrozenHead:
     """Linear layers with tanh between them."""
 
-    def __init__(self, head: nn.Sequential) -> None:
+    def __init__(self, head: nn.Sequential, gain: float) -> None:
+        self._gain = np.float32(gain)
         linear = [layer for layer in head if isinstance(layer, nn.Linear)]
         *self._hidden, self._last = (
-            (tiled(layer.weight.numpy(force=True).T), layer.bias.numpy(force=True)) for layer in linear
+            (tiled(layer.weight.numpy(force=True).T).strips, layer.bias.numpy(force=True)) for layer in linear
         )
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         for layer in self._hidden:
-            features = np.tanh(_linear(features, *layer))
-        return _linear(features, *self._last)
-
-
-def _linear(inputs: np.ndarray, weight: Tiled, bias: np.ndarray) -> np.ndarray:
-    return product(tiled(inputs), weight) + bias
+            features = np.tanh(affine(features, *layer))
+        return affine(features, *self._last) * self._gain
 
 
 @kernel

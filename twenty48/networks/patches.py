@@ -14,7 +14,7 @@ from torch import Tensor
 from twenty48.game.jit import hot_kernel, inline, kernel
 from twenty48.game.observations import CHANNELS
 from twenty48.networks.embedding import summed_rows, table_gradient
-from twenty48.networks.sparse_products import product, tiled
+from twenty48.networks.sparse_products import Tiled, product, tiled, transposed
 
 OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
 SYMBOLS = CHANNELS + 1
@@ -40,29 +40,29 @@ class ByPatches(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, boards: np.ndarray, *parameters: Tensor) -> Tensor:
         weight, bias, first, first_bias, second, second_bias = (each.detach().numpy() for each in parameters)
-        channels, matrix = len(second), second_matrix(second)
-        symbols, taps = _distinct_patches(boards)
+        channels, (symbols, taps) = len(second), _distinct_patches(boards)
         hidden = summed_rows(first_table(first, first_bias), symbols, relu=True)
-        products = product(tiled(hidden), tiled(matrix))
+        convolution = tiled(hidden), tiled(second_matrix(second))
+        products = product(*convolution)
         products[:, :channels] += second_bias  # every cell has one patch under its first tap
         cells = summed_rows(products.reshape(-1, channels), taps, relu=True).reshape(len(boards), -1)
-        features = np.maximum(product(tiled(cells), tiled(weight)) + bias, 0)
-        context.kept = symbols, taps, matrix, weight, hidden, cells, features
+        linear = tiled(cells), tiled(weight)
+        features = np.maximum(product(*linear) + bias, 0)
+        context.kept = symbols, taps, hidden, convolution, cells, linear, features
         return torch.from_numpy(features)
 
     @staticmethod
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        symbols, taps, matrix, weight, hidden, cells, features = context.kept
-        channels = len(matrix)
+        symbols, taps, hidden, convolution, cells, linear, features = context.kept
+        channels = hidden.shape[1]
         of_features = _through_relu(upstream[0].numpy().copy(), features)
-        tiles = tiled(of_features)
-        of_cells = _through_relu(product(tiles, tiled(weight.T)), cells).reshape(-1, channels)
+        of_cells, of_weight = _through_product(of_features, *linear)
+        of_cells = _through_relu(of_cells, cells).reshape(-1, channels)
         of_products = table_gradient(4 * len(hidden), taps, of_cells).reshape(len(hidden), -1)
-        of_hidden = (torch.from_numpy(of_products) @ torch.from_numpy(matrix).T).numpy()
+        of_hidden, of_matrix = _through_product(of_products, *convolution)
         of_table = table_gradient(4 * SYMBOLS, symbols, _through_relu(of_hidden, hidden))
-        of_matrix = product(tiled(hidden.T), tiled(of_products))
         gradients = (
-            product(tiled(cells.T), tiles),
+            of_weight,
             of_features.sum(axis=0),
             of_table.reshape(4, SYMBOLS, -1)[:, :CHANNELS].T.reshape(channels, CHANNELS, 2, 2),
             of_table[:SYMBOLS].sum(axis=0),
@@ -70,6 +70,11 @@ class ByPatches(torch.autograd.Function):
             of_products[:, :channels].sum(axis=0),
         )
         return None, *map(torch.from_numpy, gradients)
+
+
+def _through_product(gradient: np.ndarray, left: Tiled, right: Tiled) -> tuple[np.ndarray, np.ndarray]:
+    tiles = tiled(gradient)
+    return product(tiles, transposed(right)), product(transposed(left), tiles)
 
 
 def _through_relu(gradient: np.ndarray, outputs: np.ndarray) -> np.ndarray:

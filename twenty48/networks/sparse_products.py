@@ -8,7 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from twenty48.game.jit import get_threads, kernel, parallel
-from twenty48.networks.strips import STRIP, add_scaled, load_strip, lowest_bit, nonzero_bits, store_strip
+from twenty48.networks.strips import (
+    STRIP,
+    add_scaled,
+    load_strip,
+    lowest_bit,
+    nonzero_bits,
+    store_strip,
+    transpose_eight,
+)
 
 _ROWS = 512  # of the left factor at a time, whose sums stay in a core's second cache
 _WORK_FOR_A_THREAD = 1 << 24  # multiplications, zeros included
@@ -22,7 +30,11 @@ class Tiled(NamedTuple):
 
 
 def tiled(matrix: np.ndarray) -> Tiled:
-    return Tiled(_strips(matrix), matrix.shape[1])
+    return Tiled(_strips(np.ascontiguousarray(matrix)), matrix.shape[1])
+
+
+def transposed(matrix: Tiled) -> Tiled:
+    return Tiled(_transposed(*matrix), matrix.strips.shape[1])
 
 
 def product(left: Tiled, right: Tiled) -> np.ndarray:
@@ -34,22 +46,48 @@ def product(left: Tiled, right: Tiled) -> np.ndarray:
 
 
 @kernel
+def affine(inputs: np.ndarray, strips: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """A linear layer in one call, for a few rows."""
+    out = np.empty((len(inputs), len(bias)), np.float32)
+    _multiply(0, len(inputs), _strips(inputs), strips, out)
+    for i in range(len(out)):
+        for j in range(len(bias)):
+            out[i, j] += bias[j]
+    return out
+
+
+@kernel
 def _strips(matrix: np.ndarray) -> np.ndarray:
     rows, columns = matrix.shape
     strips = np.empty((-(-columns // STRIP), rows, STRIP), np.float32)
-    for strip in range(len(strips)):
-        first, width = np.uint64(strip * STRIP), min(STRIP, columns - strip * STRIP)
-        strips[strip, :, width:] = 0
-        if matrix.strides[0] >= matrix.strides[1]:
-            for row in range(rows):
-                for j in range(width):
-                    strips[strip, row, j] = matrix[row, first + np.uint64(j)]
-        else:  # a transposed view, read in pieces so that both sides stay in the cache
-            for top in range(0, rows, 16):
-                for j in range(width):
-                    for at in range(np.uint64(top), np.uint64(min(top + 16, rows))):
-                        strips[strip, at, j] = matrix[at, first + np.uint64(j)]
+    for row in range(rows):
+        for strip in range(len(strips)):
+            first, width = np.uint64(strip * STRIP), min(STRIP, columns - strip * STRIP)
+            for j in range(width):
+                strips[strip, row, j] = matrix[row, first + np.uint64(j)]
+            for j in range(np.uint64(width), np.uint64(STRIP)):
+                strips[strip, row, j] = 0
     return strips
+
+
+@kernel
+def _transposed(strips: np.ndarray, columns: int) -> np.ndarray:
+    rows = strips.shape[1]
+    out = np.empty((-(-rows // STRIP), columns, STRIP), np.float32)
+    square, turned = np.empty((STRIP, STRIP), np.float32), np.empty((STRIP, STRIP), np.float32)
+    for block in range(len(out)):
+        height = min(STRIP, rows - block * STRIP)
+        square[height:] = 0
+        for strip in range(len(strips)):
+            source, target = strips[strip, block * STRIP :], out[block, strip * STRIP :]
+            for row in range(height):
+                store_strip(square, row, load_strip(source, row))
+            for i in range(0, min(STRIP, len(target)), 8):
+                for j in range(0, STRIP, 8):
+                    transpose_eight(square, j * STRIP + i, turned, i * STRIP + j)
+            for row in range(min(STRIP, len(target))):
+                store_strip(target, row, load_strip(turned, row))
+    return out
 
 
 @kernel

@@ -58,6 +58,32 @@ def store_strip(typing_context: Any, array: Any, index: Any, strip: Any) -> Any:
     return (types.none(array, types.int64, _STRIP), emit) if _holds_strips(array) else None
 
 
+@intrinsic
+def transpose_eight(typing_context: Any, source: Any, start: Any, target: Any, target_start: Any) -> Any:
+    """Copy 8x8 numbers, transposed, between arrays whose rows are strips. The starts count numbers."""
+    eight = ir.VectorType(ir.FloatType(), 8)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def pointers(kind: Any, array: Any, first: Any) -> list[Any]:
+            corner = builder.gep(context.make_array(kind)(context, builder, array).data, [first])
+            rows = (builder.gep(corner, [I64(row * STRIP)]) for row in range(8))
+            return [builder.bitcast(row, eight.as_pointer()) for row in rows]
+
+        rows = [builder.load(row, align=4) for row in pointers(source, *values[:2])]
+        for step in (1, 2, 4):  # exchange this bit between each number's row and its column
+            low = [8 + i - step if i & step else i for i in range(8)]
+            for row in (row for row in range(8) if not row & step):
+                pair = rows[row], rows[row + step]
+                rows[row] = builder.shuffle_vector(*pair, constant(I32, low))
+                rows[row + step] = builder.shuffle_vector(*pair, constant(I32, [i + step for i in low]))
+        for row, pointer in zip(rows, pointers(target, *values[2:]), strict=True):
+            builder.store(row, pointer, align=4)
+        return context.get_dummy_value()
+
+    fits = _holds_strips(source) and _holds_strips(target)
+    return (types.none(source, types.int64, target, types.int64), emit) if fits else None
+
+
 @operation(_STRIP, _STRIP, types.float32, _STRIP)
 def add_scaled(builder: Any, total: Any, factor: Any, strip: Any) -> Any:
     """`total + factor * strip`."""

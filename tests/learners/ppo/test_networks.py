@@ -16,7 +16,7 @@ from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.contract import plain_player, player
 from twenty48.networks.conv import ConvNetwork
-from twenty48.networks.sparse_products import product, tiled
+from twenty48.networks.sparse_products import product, tiled, transposed
 
 
 def shaken(kind, **arguments):
@@ -54,7 +54,7 @@ def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
     found = product(tiled(left), tiled(right))
     np.testing.assert_allclose(found, left @ right, atol=1e-4)
     set_threads(2)
-    np.testing.assert_array_equal(product(*(tiled(np.asfortranarray(each)) for each in (left, right))), found)
+    np.testing.assert_array_equal(product(*(transposed(tiled(each.T)) for each in (left, right))), found)
 
 
 @pytest.mark.parametrize("gains", [True, False])
@@ -71,13 +71,21 @@ def test_a_few_boards_get_the_logits_that_a_batch_gets(gains):
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_the_frozen_network_matches_whatever_it_saw_before(shared):
-    network, boards = conv(shared=shared), random_boards(200)
+    network, boards = conv(shared=shared, actor_gain=3, critic_gain=2), random_boards(200)
     play = player(network)
     alone = play(boards[150:151])
     found = play(boards)
     for mine, single, expected in zip(found, alone, plain_player(network)(boards), strict=True):
         np.testing.assert_allclose(mine, expected, atol=1e-5)
         np.testing.assert_array_equal(mine[150:151], single)
+
+
+def test_gains_leave_a_new_networks_outputs_as_they_are():
+    def outputs(**gains):
+        torch.manual_seed(0)
+        return player(ConvNetwork(channels=4, features=8, actor=[4], critic=[4], **gains))(random_boards(9))
+
+    torch.testing.assert_close(outputs(actor_gain=12, critic_gain=20), outputs())
 
 
 @pytest.mark.parametrize("canonical", [True, False])
