@@ -6,6 +6,8 @@ study:
   name: best_ablation
   baseline: best
   question: Which of the best arm's changes to run D matter?
+  margin: 0.15
+  max_seeds: 16
 
 hydra:
   mode: MULTIRUN

@@ -6,6 +6,8 @@ study:
   name: reward_terms
   baseline: runD
   question: Which of the four published reward terms does run D need?
+  margin: 0.15
+  max_seeds: 24
 
 hydra:
   mode: MULTIRUN

@@ -6,6 +6,8 @@ study:
   name: schedules
   baseline: runD
   question: Does a falling learning rate help run D?
+  margin: 0.15
+  max_seeds: 24
 
 hydra:
   mode: MULTIRUN

@@ -6,6 +6,8 @@ study:
   name: sizes
   baseline: runD
   question: Does run D gain from a wider network, for the same steps?
+  margin: 0.15
+  max_seeds: 16
 
 hydra:
   mode: MULTIRUN

@@ -1,6 +1,7 @@
 """How kernels are compiled, cached and spread over threads."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from twenty48.core.sources import code_digest
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _threads: int = numba.config.NUMBA_NUM_THREADS
+_this_thread = threading.local()
 
 
 def kernel(function: Function) -> Function:
@@ -85,7 +87,7 @@ def parallel(function: Callable[..., object], count: int, *arguments: Any, grain
     `grain` is the fewest items worth a thread. Plain threads stand in for `prange`, whose runtime
     overrides torch's thread count, kills forked children and is slow to compile.
     """
-    if count < 2 * grain or _threads == 1:
+    if count < 2 * grain or _threads == 1 or hasattr(_this_thread, "in_pool"):
         function(0, count, *arguments)
         return
     pieces = min(count // grain, 4 * _threads)
@@ -98,4 +100,4 @@ def parallel(function: Callable[..., object], count: int, *arguments: Any, grain
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child inherits the pool without its threads."""
-    return ThreadPoolExecutor(threads)
+    return ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "in_pool", True))

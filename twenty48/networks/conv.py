@@ -51,6 +51,8 @@ class Trunk(nn.Module):
 
 @shipped
 class ConvNetwork(nn.Module):
+    splits_batches = True
+
     def __init__(
         self,
         *,

@@ -61,9 +61,9 @@ def _import_for(job: Job) -> None:
     from twenty48.game.boards import sample_boards
 
     ours = [name for name in job.targets if name.startswith("twenty48.")]
-    modules = ["twenty48.runs.runner", *(name.rpartition(".")[0] for name in ours)]
+    modules = ["twenty48.runs.runner", "scipy.special", *(name.rpartition(".")[0] for name in ours)]
     if job.values["tracker"]["name"] == "wandb":
-        modules += ["wandb", "twenty48.evaluation.replay"]
+        modules += ["wandb", "pandas", "twenty48.evaluation.replay"]
     for name in modules:
         with suppress(ImportError):  # the job itself says what is wrong
             import_module(name)

@@ -5,12 +5,15 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
+from torch.nn.utils import parameters_to_vector
 
 from tests.learners.ppo.runs import config, learner, random_boards
 from twenty48.bench.stock import stock_model
 from twenty48.envs.sb3 import Game2048VecEnv
+from twenty48.game.jit import set_threads
 from twenty48.game.observations import one_hot
 from twenty48.learners.ppo.learner import PPOLearner
+from twenty48.networks import passes
 
 
 def paired_weights(ours: PPOLearner, stock: MaskablePPO) -> list[tuple[torch.Tensor, torch.Tensor]]:
@@ -70,6 +73,18 @@ def test_a_rollout_and_an_update_match_the_stock_ones(overrides, monkeypatch):
     for before, (mine, theirs) in zip(start, paired_weights(ours, stock), strict=True):
         assert (mine - theirs).norm() < 0.01 * (theirs - before).norm()
     assert dict(fast.logger.name_to_value) == pytest.approx(stock.logger.name_to_value, rel=1e-3, abs=1e-5)
+
+
+def test_an_update_that_is_split_over_threads_matches_one_that_is_not(monkeypatch):
+    monkeypatch.setattr(passes, "_WORK_FOR_A_THREAD", 1)
+    changes = []
+    for threads in (1, 3):
+        set_threads(threads)
+        ours = learner("ppo.batch_size=449", "ppo.n_steps=180")
+        before = parameters_to_vector(ours.network.parameters())
+        ours.seeded_advance()
+        changes.append(parameters_to_vector(ours.network.parameters()) - before)
+    assert 0 < (changes[0] - changes[1]).norm() < 0.01 * changes[0].norm()
 
 
 def test_vecnormalize_is_the_real_one_with_the_agents_discount():

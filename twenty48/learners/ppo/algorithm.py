@@ -17,6 +17,7 @@ from twenty48.learners.ppo.loss import Loss, Samples, ppo_loss
 from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.contract import player
+from twenty48.networks.passes import Passes
 
 
 class FastMaskablePPO(MaskablePPO):
@@ -82,18 +83,17 @@ class FastMaskablePPO(MaskablePPO):
     def train(self) -> None:
         self.policy.set_training_mode(True)
         self._update_learning_rate(optimiser := self.policy.optimizer)
-        weights, epochs = list(self.policy.parameters()), []
-        for _ in range(self.n_epochs):
-            losses = []
-            for batch in self._minibatches():
-                outputs, gradients, loss = self._forward(batch)
-                losses.append(loss)
-                optimiser.zero_grad()
-                learning = [i for i, output in enumerate(outputs) if output.requires_grad]
-                torch.autograd.backward([outputs[i] for i in learning], [gradients[i] for i in learning])
-                _clip([weight.grad for weight in weights if weight.grad is not None], self.max_grad_norm)
-                optimiser.step()
-            epochs.append(losses)
+        epochs = []
+        with Passes(self.policy.network, self.batch_size) as passes:
+            for _ in range(self.n_epochs):
+                losses = []
+                for batch in self._minibatches():
+                    of_logits, of_values, loss = self._loss(batch, passes)
+                    losses.append(loss)
+                    gradients = passes.backward(of_logits, of_values)
+                    _clip(gradients, self.max_grad_norm)
+                    optimiser.step()
+                epochs.append(losses)
         self._n_updates += self.n_epochs
         mean, buffer = Loss(*np.mean(epochs, axis=(0, 1))), self.rollout_buffer
         logged = {
@@ -112,8 +112,10 @@ class FastMaskablePPO(MaskablePPO):
 
     def gradient_norms(self) -> tuple[float, ...]:
         """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
-        outputs, gradients, _ = self._forward(next(self._minibatches()))
-        return tuple(map(self._gradient_norm, outputs, gradients))
+        with Passes(self.policy.network, self.batch_size) as passes:
+            of_logits, of_values, _ = self._loss(next(self._minibatches()), passes)
+            shares = (of_logits, 0 * of_values), (0 * of_logits, of_values)
+            return tuple(_length(passes.backward(*share, again=True)) for share in shares)
 
     def _minibatches(self) -> Iterator[Samples]:
         """In the stock buffer's order, which numbers the samples by game and then by step."""
@@ -129,22 +131,11 @@ class FastMaskablePPO(MaskablePPO):
                 *(column.take(order[start : start + self.batch_size], axis=0) for column in columns)
             )
 
-    def _forward(self, batch: Samples) -> tuple[tuple[Tensor, ...], list[Tensor], Loss]:
-        """The logits and the values, the loss's gradient by each, and the loss."""
-        outputs = tuple(self.policy.outputs(torch.from_numpy(batch.boards).to(self.device)))
-        logits, values = (each.numpy(force=True) for each in outputs)
-        *gradients, loss = ppo_loss(batch, logits, values, self._clip_range(), self.ent_coef, self.vf_coef)
-        return outputs, [torch.from_numpy(each).to(self.device) for each in gradients], loss
+    def _loss(self, batch: Samples, passes: Passes) -> tuple[np.ndarray, np.ndarray, Loss]:
+        return ppo_loss(batch, *passes.forward(batch.boards), self._clip_range(), self.ent_coef, self.vf_coef)
 
     def _clip_range(self) -> float:
         return self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
-
-    def _gradient_norm(self, output: Tensor, gradient: Tensor) -> float:
-        if not output.requires_grad:
-            return 0.0
-        weights = [weight for weight in self.policy.parameters() if weight.requires_grad]
-        parts = torch.autograd.grad(output, weights, gradient, retain_graph=True, allow_unused=True)
-        return _length([part for part in parts if part is not None])
 
 
 def _length(gradients: list[Tensor]) -> float:
@@ -152,6 +143,6 @@ def _length(gradients: list[Tensor]) -> float:
 
 
 def _clip(gradients: list[Tensor], longest: float) -> None:
-    """As `clip_grad_norm_`, in a third of its time on a small network."""
+    """As `clip_grad_norm_`, without its overhead."""
     if not (factor := longest / (_length(gradients) + 1e-6)) >= 1:
         torch._foreach_mul_(gradients, factor)
