@@ -13,6 +13,7 @@ from twenty48.core.errors import InputError
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.habits import Habits
 from twenty48.reports.charts import all_figures
+from twenty48.reports.diagnosis import diagnose_play
 from twenty48.reports.latex import latex
 from twenty48.reports.methods import methods
 from twenty48.reports.tables import all_tables
@@ -148,6 +149,11 @@ def test_a_verdict_names_its_metric_and_budget_and_what_is_unequal(tmp_path):
 def test_the_share_of_moves_in_one_fixed_order(agent, low, high):
     play_games(twenty48.load(agent), range(20), watch=(habits := Habits()).watch)
     assert low <= habits.fixed_order_share() <= high
+
+
+def test_an_agent_that_beats_every_fixed_order_is_not_said_to_play_one():
+    assert not diagnose_play({"fixed_order_share": 0.96, "score_low": 3300})
+    assert diagnose_play({"fixed_order_share": 0.96, "score_low": 2450})
 
 
 def test_a_baseline_that_fits_several_arms_is_refused(tmp_path):

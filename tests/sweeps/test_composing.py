@@ -1,6 +1,7 @@
 """From what is typed and saved to the jobs that it means."""
 
 import errno
+import itertools
 import signal
 import subprocess
 import sys
@@ -207,3 +208,16 @@ def test_a_sweep_leaves_signal_handlers_as_they_were_and_relative_paths_where_th
 def test_another_launcher(tmp_path):
     command("train", "-m", *TEACHER, *QUIET[2:], "hydra/launcher=submitit_local", cwd=tmp_path)
     assert twenty48.results(tmp_path).runs["status"].tolist() == ["finished"]
+
+
+def test_jobs_that_share_a_composed_tree_resolve_as_each_would_alone(write):
+    write(
+        "conf/exp/linked.yaml",
+        "ppo: {gae_lambda: '${.gamma}', vf_coef: '${ppo.ent_coef}'}\nnotes: 'seed ${seed}'",
+    )
+    composer = Composer("train", ["conf"])
+    sweeps = ["seed", "ppo.gamma", "ppo.ent_coef", "scale.ppo.width", "eval.games"], [1, 2]
+    for arm, key, value in itertools.product(["linked", "runD", "student_small"], *sweeps):
+        if arm != "student_small" or not key.startswith("ppo"):
+            words = [f"+exp={arm}", f"{key}={value}", "steps=5"]
+            assert composer.values(words) == composer.values(words, {"steps": 5})

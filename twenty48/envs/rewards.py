@@ -1,6 +1,7 @@
 """The reward: a weighted sum of terms."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -44,6 +45,7 @@ def _weighted(weights: dict[str, float]) -> dict[str, float]:
 RewardWeights = Annotated[dict[str, NonNegative], AfterValidator(_weighted)]
 
 
+@cache
 def shipped_term(name: str) -> Term:
     """The term for a name that has no entry under `terms`."""
     names = sorted(path.stem for path in (PACKAGE / "envs" / "reward_terms").glob("[!_.]*.py"))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from twenty48.reports.text import significant
 
 _WINDOW = 5  # rows
+_BEYOND_ANY_FIXED_ORDER = 2750  # points: the best such order scores about 2,500
 _WARM_UP = 50_000  # steps, before which no critic explains much
 
 
@@ -42,7 +43,8 @@ def diagnose(rows: list[dict[str, float]], total_steps: int) -> list[Finding]:
 
 def diagnose_play(evaluation: Mapping[str, float | None]) -> list[Finding]:
     """The faults that an evaluation's games show."""
-    if (share := evaluation.get("fixed_order_share") or 0) < 0.9:
+    share, surely = evaluation.get("fixed_order_share") or 0, evaluation.get("score_low") or 0
+    if share < 0.9 or surely > _BEYOND_ANY_FIXED_ORDER:  # a few good exceptions are worth much
         return []
     evidence = f"{share:.0%} of its moves are the first legal one of a single fixed order."
     return [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from twenty48.core.errors import InputError
 from twenty48.sweeps.adapter.composer import MOST_JOBS, Axes, Composer, Words, wants_a_sweep
+from twenty48.sweeps.counting import counting
 
 _TOO_MANY = f"a sweep has from 1 to {MOST_JOBS:,} jobs"
 
@@ -68,7 +69,8 @@ def _design(composer: Composer, typed: Axes, multirun: bool) -> Design:
     jobs: list[list[str]] = []
     is_sweep = multirun or name != "grid" or wants_a_sweep(tree.hydra)
     for grid in itertools.chain.from_iterable(_grids(composer, point) for point in points):
-        if len(jobs := jobs + _product(grid)) > MOST_JOBS:
+        jobs += _product(grid)
+        if len(jobs) > MOST_JOBS:
             raise InputError(_TOO_MANY)
     return Design(jobs, is_sweep)
 
@@ -76,9 +78,9 @@ def _design(composer: Composer, typed: Axes, multirun: bool) -> Design:
 def _grids(composer: Composer, axes: Axes) -> Iterator[Axes]:
     """Each choice of files is composed, because any of them can add parameters to the sweep."""
     structure = composer.structure(axes)
-    for chosen in _product({key: axes[key] for key in structure}):
+    for chosen in counting(_product({key: axes[key] for key in structure}), "Composing"):
         fixed = axes | {key: [word] for key, word in zip(structure, chosen, strict=True)}
-        more = composer.parameters(composer.compose(chosen)) | fixed
+        more = composer.parameters(composer.shared(*chosen)) | fixed
         yield from _grids(composer, more) if more.keys() - fixed.keys() else [more]
 
 

@@ -19,6 +19,7 @@ from twenty48.networks.devices import check_device
 from twenty48.runs.identity import OPERATIONAL
 from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.adapter.overrides import as_typed
+from twenty48.sweeps.counting import counting
 from twenty48.sweeps.inputs import agent_choices, find_input
 from twenty48.sweeps.keys import Key, dotted, leaves, with_value
 from twenty48.sweeps.resume import Resumed, resumed
@@ -82,7 +83,7 @@ class Planner:
 
     def plan(self, jobs: Sequence[Source]) -> list[Request]:
         requests: dict[str, Request] = {}
-        for number, job in enumerate(jobs):
+        for number, job in enumerate(counting(jobs, "Checking jobs")):
             words = [] if isinstance(job, dict) else job
             try:
                 values = job if isinstance(job, dict) else self._composer.values(words, number=number)

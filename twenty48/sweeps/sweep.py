@@ -13,6 +13,7 @@ from twenty48.runs.provenance import usable_cores
 from twenty48.sweeps.adapter.composer import Composer, is_slurm
 from twenty48.sweeps.adapter.launcher import Launcher, check_settings
 from twenty48.sweeps.closing import close
+from twenty48.sweeps.counting import counting
 from twenty48.sweeps.designs import read_designs
 from twenty48.sweeps.inquiry import Inquiry, asked, study_folder
 from twenty48.sweeps.outcome import Outcome
@@ -100,7 +101,7 @@ def carry_out(
             break
         ready = [request for request in level if store.is_ready(request)]
         distinct: dict[object, Job] = {}
-        for job in map(store.identify, ready):
+        for job in map(store.identify, counting(ready, "Looking for finished runs")):
             distinct.setdefault((job.folder, job.evaluation), job)
         jobs = [*distinct.values()]
         if len(jobs) < len({*ready} & {*requests}):

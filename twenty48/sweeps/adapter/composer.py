@@ -5,12 +5,12 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Override, Transformer
+from hydra.core.override_parser.types import Override, OverrideType, Transformer
 from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, read_write
@@ -19,8 +19,10 @@ from omegaconf.errors import OmegaConfBaseException
 from twenty48.core.errors import InputError
 from twenty48.sweeps.adapter.overrides import escaped, parse
 from twenty48.sweeps.adapter.source import config_folder, initialize
+from twenty48.sweeps.adapter.template import Template
 
 MOST_JOBS = 10_000
+_KEPT_TREES = 256
 
 Words = Sequence[str]
 Axes = dict[str, list[str]]  # the overrides that each key takes
@@ -37,13 +39,12 @@ class Composer:
             self._loader = GlobalHydra.instance().config_loader()
         self.parse = cache(lambda word: parse(word, self._loader))
         self.options = cache(self._loader.get_group_options)
-        self._latest: tuple[list[str], DictConfig] | None = None
+        self.is_group = cache(lambda key: any(source.is_group(key) for source in self._loader.get_sources()))
+        self.shared = lru_cache(_KEPT_TREES)(lambda *words: self.compose(words))  # for reading only
+        self._template = lru_cache(_KEPT_TREES)(lambda words, keys: Template(self.shared(*words), keys))
 
     def groups(self) -> list[str]:
         return self._loader.list_groups("")
-
-    def is_group(self, key: str) -> bool:
-        return any(source.is_group(key) for source in self._loader.get_sources())
 
     def compose(self, words: Words) -> DictConfig:
         """The unresolved tree, with its `hydra` node."""
@@ -58,44 +59,34 @@ class Composer:
 
         `changes` replaces whole nodes, by dotted key, before anything is resolved.
         """
-        tree = self.compose(words) if changes else self._like_the_latest(words)
-        before = HydraConfig.instance().cfg
         with _explaining():
+            if not changes and (values := self._from_a_template(words, number)):
+                return values
+            tree = self.compose(words)
             for dotted, value in (changes or {}).items():
                 OmegaConf.update(tree, dotted, escaped(value), merge=False, force_add=True)
-            with read_write(tree.hydra):
-                tree.hydra.job.num, tree.hydra.job.id = number, str(number)
-            HydraConfig.instance().cfg = tree  # type: ignore[assignment]
-            try:
-                return {str(key): plain(tree[key]) for key in tree if key != "hydra"}
-            finally:
-                HydraConfig.instance().cfg = before
+            return _resolved(tree, number)
 
-    def _like_the_latest(self, words: Words) -> DictConfig:
-        """Most jobs of a sweep differ from the one before in a number or two, and composing is slow."""
-        if self._latest and len(words) == len(self._latest[0]):
-            pairs = [
-                (self.parse(a), self.parse(b)) for a, b in zip(self._latest[0], words, strict=True) if a != b
-            ]
-            if all(self._is_scalar(a) and self._is_scalar(b) and _key(a) == _key(b) for a, b in pairs):
-                for _, override in pairs:
-                    with _explaining():
-                        OmegaConf.update(self._latest[1], override.key_or_group, override.value())
-                self._latest = list(words), self._latest[1]
-                return self._latest[1]
-        tree = self.compose(words)
+    def _from_a_template(self, words: Words, number: int) -> dict[str, Any] | None:
         keys = [self.parse(word).key_or_group for word in words]
-        overlap = any(f"{a}.".startswith(f"{b}.") for a, b in itertools.permutations(keys, 2))
-        task = OmegaConf.masked_copy(tree, [str(key) for key in tree if key != "hydra"])
-        reads_overrides = "${hydra:" in repr(task)
-        self._latest = None if overlap or reads_overrides else (list(words), tree)
-        return tree
+        if any(f"{a}.".startswith(f"{b}.") for a, b in itertools.permutations(keys, 2)):
+            return None
+        scalars = {
+            key: self.parse(word).value()
+            for key, word in zip(keys, words, strict=True)
+            if self._is_scalar(word)
+        }
+        template = self._template(tuple(word for word in words if not self._is_scalar(word)), tuple(scalars))
+        return template.values(scalars, partial(_resolved, number=number)) if template.fits else None
 
-    def _is_scalar(self, override: Override) -> bool:
-        is_plain = not (override.is_sweep_override() or override.is_delete() or override.is_hydra_override())
+    def _is_scalar(self, word: str) -> bool:
+        """True if it gives a key that exists a literal value."""
+        override = self.parse(word)
         return (
-            is_plain
-            and type(override.value()) in (int, float, bool, str)
+            override.type == OverrideType.CHANGE
+            and not (override.is_sweep_override() or override.is_hydra_override() or override.package)
+            and type(value := override.value()) in (int, float, bool, str)
+            and not re.search(r"\$\{|\?\?\?", str(value))
             and not self.is_group(override.key_or_group)
         )
 
@@ -112,7 +103,7 @@ class Composer:
 
     def with_parameters(self, axes: Axes) -> tuple[Axes, DictConfig]:
         """With what the first job's files name under hydra.sweeper.params; and those files, composed."""
-        tree = self.compose([axes[key][0] for key in self.structure(axes)])
+        tree = self.shared(*(axes[key][0] for key in self.structure(axes)))
         named = self.parameters(tree)
         # What is typed replaces a parameter, and takes its place in the order.
         return self.with_parameters(named | axes) if named.keys() - axes.keys() else (named | axes, tree)
@@ -151,6 +142,17 @@ def wants_a_sweep(settings: DictConfig) -> bool:
 
 def is_slurm(settings: DictConfig) -> bool:
     return settings.launcher._target_.endswith("SlurmLauncher")
+
+
+def _resolved(tree: DictConfig, number: int) -> dict[str, Any]:
+    with read_write(tree.hydra):
+        tree.hydra.job.num, tree.hydra.job.id = number, str(number)
+    before = HydraConfig.instance().cfg
+    HydraConfig.instance().cfg = tree  # type: ignore[assignment]
+    try:
+        return {str(key): plain(tree[key]) for key in tree if key != "hydra"}
+    finally:
+        HydraConfig.instance().cfg = before
 
 
 def plain(node: Any) -> Any:
