@@ -31,8 +31,8 @@ study: install $(launcher:%=.venv/.%) ## Run conf/study/NAME.yaml, given STUDY=N
 	$(if $(STUDY),,$(error give STUDY=NAME, one of: $(basename $(notdir $(wildcard conf/study/*.yaml)))))
 	$(call sweep,$(STUDY))
 
-bench: install ## Measure speeds against their baselines; peers are given as TDL2048=BINARY and PGX=PYTHON
-	$(BIN)/python -m twenty48.bench $(TDL2048:%=tdl2048=%) $(PGX:%=pgx_python=%) $(ARGS)
+bench: install ## Measure speeds against their baselines; peers are given as TDL2048=BINARY, PGX=PYTHON and RELEASE=PYTHON
+	$(BIN)/python -m twenty48.bench $(TDL2048:%=tdl2048=%) $(PGX:%=pgx_python=%) $(RELEASE:%=release=%) $(ARGS)
 
 sync: install ## Upload offline W&B runs, after `.venv/bin/wandb login`
 	$(BIN)/wandb sync outputs/wandb

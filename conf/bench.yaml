@@ -14,3 +14,6 @@ pgx_python: null
 tdl2048: null
 # A trained teacher to time labelling with. null: the short run that the benchmark trains.
 teacher: null
+# The Python of an environment with another release of twenty48, for interfaces, run_d and ablation.
+release: null
+run_d_steps: 300k

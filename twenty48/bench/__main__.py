@@ -7,7 +7,7 @@ from twenty48.commands.cli import command
 from twenty48.core.errors import InputError
 
 # Modules of this package. Each has `measure(settings) -> list[Row]`.
-PARTS = ("game", "ppo", "teacher", "student")
+PARTS = ("game", "ppo", "teacher", "student", "interfaces", "run_d", "ablation")
 
 
 def bench(settings: BenchSettings) -> None:
@@ -16,7 +16,7 @@ def bench(settings: BenchSettings) -> None:
 
     if unknown := set(settings.only) - set(PARTS):
         raise InputError(f"only={min(unknown)}: choose from {', '.join(PARTS)}")
-    for key in ("pgx_python", "tdl2048"):
+    for key in ("release", "pgx_python", "tdl2048"):
         if (path := getattr(settings, key)) and not path.is_file():
             raise InputError(f"{key}={path}: no such file")
     ours, baseline, ratio = (Column(name, justify="right") for name in ("Ours", "Baseline", "Ratio"))
@@ -31,7 +31,12 @@ def bench(settings: BenchSettings) -> None:
 
 
 def _cells(row: Row) -> list[str]:
-    baseline, ratio = (_number(row.baseline), f"{row.ours / row.baseline:.2f}x") if row.baseline else ("", "")
+    baseline = ratio = ""
+    if row.baseline:  # times are shown as speeds are: above 1 is faster
+        baseline, ratio = (
+            _number(row.baseline),
+            f"{(row.ours / row.baseline) ** (-1 if row.unit == 's' else 1):.2f}x",
+        )
     return [row.what, _number(row.ours), row.unit, baseline, row.baseline_name, ratio]
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from twenty48.core.settings import FilePath, Positive, Settings, Text, Threads
+from twenty48.core.settings import Count, FilePath, Positive, Settings, Text, Threads
 
 
 class BenchSettings(Settings):
@@ -12,6 +12,8 @@ class BenchSettings(Settings):
     seconds: Positive
     threads: Threads | None
     ppo: list[Text]
+    run_d_steps: Count
+    release: FilePath | None
     pgx_python: FilePath | None
     tdl2048: FilePath | None
     teacher: FilePath | None

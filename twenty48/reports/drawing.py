@@ -55,7 +55,7 @@ def mark(label: str) -> str:
 def draw(chart: Chart) -> dict[str, bytes]:
     """By file suffix. A user's own Matplotlib style has no say."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing|Attempting to set identical")
         canvas = FigureCanvasAgg(figure := Figure(dpi=120, layout="constrained"))
         axes = figure.add_subplot()
         if isinstance(chart, Forest):
