@@ -34,8 +34,8 @@ study: install $(launcher:%=.venv/.%) ## Run conf/study/NAME.yaml, given STUDY=N
 bench: install ## Measure speeds against their baselines; peers are given as TDL2048=BINARY, PGX=PYTHON and RELEASE=PYTHON
 	$(BIN)/python -m twenty48.bench $(TDL2048:%=tdl2048=%) $(PGX:%=pgx_python=%) $(RELEASE:%=release=%) $(ARGS)
 
-sync: install ## Upload offline W&B runs, after `.venv/bin/wandb login`
-	$(BIN)/wandb sync outputs/wandb
+sync: install ## Send W&B all that it lacks, after `.venv/bin/wandb login`
+	$(BIN)/python -m twenty48.sync $(ARGS)
 
 test: lint ## Lint, check types and layers, and run the tests
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -q $(ARGS)
@@ -53,7 +53,9 @@ soak: .venv/.dev ## Kill runs many times, and watch memory over long ones
 	$(BIN)/pytest -m soak -q $(ARGS)
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' 2>/dev/null || \
+		{ echo "$(PYTHON) is not Python 3.11 to 3.13: name one, as in make PYTHON=python3.12" >&2; exit 2; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable .

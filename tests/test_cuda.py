@@ -35,7 +35,7 @@ def test_the_published_network_on_the_gpu_matches_the_kernels_that_play_it():
 
 @pytest.mark.parametrize("exp", ["best", "student", "reflex"])
 def test_a_model_trained_on_the_gpu_decides_alike_on_the_cpu(exp, outputs):
-    """Students train in bf16 here, and the transformer is compiled."""
+    """The transformer is compiled here."""
     folder, boards = train(outputs, f"+exp={exp}", "device=cuda"), random_boards(100)
     assert record.read_info(folder).starts[0].hardware["device"] == torch.cuda.get_device_name()
     found, expected = (twenty48.load(folder, device=name).preferences(boards) for name in ("cuda", "cpu"))

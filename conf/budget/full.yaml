@@ -30,6 +30,7 @@ scale:
     dagger_games: 256
     boards: 100k
   reflex:
-    steps: 261M
+    steps: 212M
+    precision: bf16
     size: 1
     batch: 1

@@ -30,6 +30,7 @@ scale:
     dagger_games: 64
     boards: 10k
   reflex:
-    steps: 500k
+    steps: 406k
+    precision: float32
     size: 0.16667
     batch: 0.03125

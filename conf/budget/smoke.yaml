@@ -31,5 +31,6 @@ scale:
     boards: 500
   reflex:
     steps: 2048
+    precision: float32
     size: 0.0834
     batch: 0.015625

@@ -5,6 +5,6 @@ defaults:
 
 labels:
   teacher:
-    depth: 2
+    depth: auto
   play_depth: 1
   noise: 0.003

@@ -1,41 +1,23 @@
 # @package _global_
-# reflex-2048's network, loss and optimiser, on our teacher's self-play. docs/distillation.md shows how to
-# use its own teacher, its two-dataset mix, and its schedule by the clock.
+# reflex-2048's recipe, on our teacher's self-play. docs/distillation.md shows how to use its own teacher.
 defaults:
-  - student
-  - override /network: transformer_published
+  - reflex_first_stage
 
+# Of the second stage.
 steps: ${scale.reflex.steps}
-network:
-  width: ${scaled:384,${scale.reflex.size}}
-  blocks: ${scaled:8,${scale.reflex.size}}
-  heads: ${scaled:12,${scale.reflex.size}}
-
 distill:
-  data:
-    main:
-      source:
-        make: [+exp=labels, "budget=${budget}"]
-  symmetry: augment
-  downgrade: false
-  loss:
-    targets: hard
-    value_weight: 0.25
-    value_target: returns
   optimiser:
-    name: adamw
     learning_rate: 5e-4
-    betas: [0.9, 0.98]
-    weight_decay: 0.05
-    batch_size: ${scaled:8192,${scale.reflex.batch}}
-    # Fits a laptop. On a large GPU, raise it to the batch size.
-    micro_batch: 256
-    warmup_steps: ${scaled:1000,${scale.reflex.batch}}
-    final_share: 0.03
-  # Off, as in the published result. distill.dagger.share=0.3 turns it on.
-  dagger:
-    games: ${scaled:512,${scale.reflex.batch}}
-    keep: 0.02
-    tail: 150
-  checks:
-    calibrate: false
+  start_from:
+    make: [+exp=reflex_first_stage, "budget=${budget}", "seed=${seed}"]
+    set:
+      steps: ${scaled:${steps},0.23113}
+      network: ${network}
+      distill.teacher: ${distill.teacher}
+      distill.data: ${distill.data}
+      distill.symmetry: ${distill.symmetry}
+      distill.precision: ${distill.precision}
+      distill.compile: ${distill.compile}
+      distill.loss: ${distill.loss}
+      distill.optimiser.batch_size: ${distill.optimiser.batch_size}
+      distill.optimiser.micro_batch: ${distill.optimiser.micro_batch}

@@ -18,7 +18,8 @@ distill:
     # A name, a run folder, a URL, or a recipe for a run that is made when missing.
     agent:
       make: [+exp=teacher, "budget=${budget}"]
-    depth: 2
+    # auto: 2 for a teacher that searches. Any other plays as it is.
+    depth: auto
     cutoff: null
     timeout: null
   # Datasets, drawn from in proportion to their weights.
@@ -37,17 +38,19 @@ distill:
   downgrade: true
   # The afterstate network's value is a level times a factor from its logit. false: a level plus an offset.
   relative_values: true
-  # auto: bf16 and torch.compile on CUDA, float32 and eager elsewhere.
-  precision: auto
+  # float32 or bf16.
+  precision: float32
+  # auto: torch.compile for the transformer on CUDA.
   compile: auto
 
   loss:
-    # hard: the teacher's move. soft: a softmax of its action values, at `temperature` times the best one.
+    # hard: the teacher's move. soft: its probabilities, or a softmax of its action values at
+    # `temperature` times the best one.
     targets: soft
     temperature: 0.003
     value_weight: 0.1
-    # action_values, or returns: the score that the game went on to gain.
-    value_target: action_values
+    # action_values, or returns: the score that the game went on to gain. auto: the first, if the data has them.
+    value_target: auto
 
   optimiser:
     # soap or adamw. The groups `optimiser` and `schedule` take any others.
@@ -55,6 +58,8 @@ distill:
     learning_rate: 1e-2
     betas: [0.9, 0.98]
     weight_decay: 0.01
+    # true: it covers biases and norms too.
+    decay_vectors: false
     max_grad_norm: 1
     batch_size: ${scale.distill.batch_size}
     # A batch is accumulated from parts of this size.

@@ -4,3 +4,4 @@ blocks: 8
 heads: 12
 mlp_ratio: 4
 move_features: true
+published: true

@@ -49,12 +49,12 @@ def test_a_finished_game_is_reported_raw_and_replaced_at_once():
     assert finished >= 4
 
 
-def test_a_seats_games_do_not_depend_on_the_number_of_seats():
+def test_an_environments_games_do_not_depend_on_the_number_of_them():
     few, many = (first_legal_play(Game2048VecEnv(count, late_starts=0.5), 800) for count in (2, 7))
     np.testing.assert_array_equal([step[0] for step in few], [step[0][:2] for step in many])
 
 
-def test_late_starts_are_late_positions_of_the_seats_own_games_and_are_not_reported():
+def test_late_starts_are_late_positions_of_the_environments_own_games_and_are_not_reported():
     indices = 32
     env = Game2048VecEnv(indices, observation="exponents", late_starts=0.3)
     lines = [[board.tobytes()] for board in env.reset()]  # each index's positions since a new game

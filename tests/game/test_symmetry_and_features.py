@@ -78,6 +78,14 @@ def test_move_features_match_the_reference():
         np.testing.assert_allclose(features, expected, rtol=1e-5)
 
 
+def test_the_published_features_on_a_literal_board():
+    board = np.array([[[0, 3, 1, 2], [0, 0, 3, 3], [0] * 4, [0] * 4]], np.uint8)
+    # Left gives the rows 3 1 2 0 and 4 0 0 0. The first falls by 4 and rises by 1; so does the first column.
+    rows, columns = (4 / 5 + 3) / 4, (4 / 5 + 3) / 4
+    expected = [1, np.log(17) / 17, 12 / 16, 4 / 17, 0, rows, columns, -4 / 408, 0, 10 / 272, 0, 0, 0, 0]
+    np.testing.assert_allclose(move_features(board, published=True)[0, 2], expected, rtol=1e-6)
+
+
 def test_a_move_takes_its_gain_from_the_pending_score():
     boards = reference.random_boards(300, largest=13)
     after = afterstates(boards)

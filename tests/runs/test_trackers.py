@@ -10,7 +10,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tests.commands import command, finish, job, start, train, wait_for
 from twenty48.core.interrupt import Interrupted
-from twenty48.runs import trackers
 from twenty48.storage import record
 
 
@@ -50,7 +49,7 @@ def test_a_stopped_and_resumed_run_is_one_wandb_run_with_every_row_once(tmp_path
     assert summary["eval/score_mean"] == record.read_result(folder).score_mean and "median_game" in str(
         summary
     )
-    assert record.MODEL in json.dumps(of_kind(records, "artifact"))
+    assert record.MODEL not in json.dumps(records)
 
 
 @pytest.mark.parametrize("broken", ["init", "log"])
@@ -82,7 +81,7 @@ def test_wandb_is_online_only_for_a_user_who_is_logged_in(tmp_path, key, mode):
         "WANDB_CONFIG_DIR": str(tmp_path),
         "WANDB_ERROR_REPORTING": "false",
     }
-    script = "from twenty48.runs.trackers import wandb_mode; print(wandb_mode('auto'))"
+    script = "from twenty48.runs.wandb_session import wandb_mode; print(wandb_mode('auto'))"
     assert (
         subprocess.check_output(
             [sys.executable, "-c", script], env=environment, cwd=tmp_path, text=True
@@ -99,10 +98,9 @@ def test_tensorboard_gets_the_rows_and_the_evaluation(tmp_path):
 
 
 def test_a_stop_during_the_replay_leaves_the_run_finished(tmp_path, monkeypatch):
-    class Stopped(trackers.TensorBoard):
-        def conclude(self, *_):
-            raise Interrupted
+    def stopped(*_):
+        raise Interrupted
 
-    monkeypatch.setitem(trackers._TRACKERS, "tensorboard", Stopped)
-    folder = train(tmp_path, "+exp=teacher", "tracker=tensorboard", "steps=20k")
+    monkeypatch.setattr("twenty48.evaluation.replay.write_median_gif", stopped)
+    folder = train(tmp_path, "+exp=teacher", "tracker=wandb", "steps=20k")
     assert record.read_result(folder).score_mean

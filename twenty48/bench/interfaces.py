@@ -59,7 +59,7 @@ def measure(settings: BenchSettings) -> list[Row]:
 
 def compared(settings: BenchSettings, what: str, unit: str, measured: Measure) -> Row:
     found = []
-    for python in filter(None, [sys.executable, settings.release and str(settings.release.absolute())]):
+    for python in [sys.executable, *([str(settings.release.absolute())] if settings.release else [])]:
         with tempfile.TemporaryDirectory() as folder:
             found.append(measured(python, Path(folder)))
     against = "the other release" + ": give release=PYTHON" * (not settings.release)

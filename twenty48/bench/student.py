@@ -2,12 +2,12 @@
 
 from twenty48.bench.rows import BenchSettings, Row
 from twenty48.bench.runs import planned_config
+from twenty48.core.machine import usable_cores
 from twenty48.evaluation.latency import move_latency
 from twenty48.evaluation.loading import load_agent
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.settings import DistillRun, StudentSpec
 from twenty48.learners.distill.student import as_student
-from twenty48.runs.provenance import usable_cores
 from twenty48.runs.runner import use_machine
 
 

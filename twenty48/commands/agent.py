@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class AgentSettings(Settings):
     agent: Text | dict[str, Any]
-    depth: Depth | None
+    depth: Depth | None = None
     device: Text
     trusted: Modules
     config_dirs: list[Path] = []  # noqa: RUF012 (pydantic copies defaults)

@@ -18,6 +18,7 @@ from omegaconf import OmegaConf
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
+from twenty48.core.machine import require_sweeps
 from twenty48.sweeps.adapter.composer import typed_in
 from twenty48.sweeps.outcome import Outcome
 
@@ -25,6 +26,7 @@ INSIDE = "TWENTY48_SWEEPING"
 
 
 def sweep_in_child(given: Sequence[str | Mapping[str, Any]]) -> Outcome:
+    require_sweeps()
     if os.environ.get(INSIDE):
         raise InputError(
             "twenty48.sweep was called while a sweep imported your module: "

@@ -24,7 +24,7 @@ def evaluate(settings: EvaluateSettings) -> None:
     from twenty48.core import interrupt
     from twenty48.evaluation.games import play_games
     from twenty48.evaluation.scores import describe, summarise, write_games
-    from twenty48.game.jit import set_threads
+    from twenty48.game.jit import get_threads, set_threads
     from twenty48.storage import record
 
     out = settings.out
@@ -33,10 +33,9 @@ def evaluate(settings: EvaluateSettings) -> None:
     if out and out.exists() and (out.parent / record.RUN).exists():
         raise InputError(f"out={out} belongs to a run, which is never overwritten")
     agent = settings.load(cutoff=settings.cutoff)
-    if settings.threads:
-        set_threads(settings.threads)
-        if torch := sys.modules.get("torch"):
-            torch.set_num_threads(settings.threads)
+    set_threads(threads := settings.threads or get_threads())
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
 
     console = Console(stderr=True)
     with (

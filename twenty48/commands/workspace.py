@@ -9,7 +9,7 @@ from twenty48.core.settings import Folders, Settings, Text
 class WorkspaceSettings(Settings):
     runs: Folders
     entity: Text | None
-    project: Text
+    project: Text | None
     dry_run: bool
 
 
@@ -21,11 +21,13 @@ def save_views(settings: WorkspaceSettings) -> None:
     from twenty48.reports.folders import read_runs
     from twenty48.reports.text import plain
     from twenty48.reports.views import study_views
-    from twenty48.runs.trackers import wandb_mode
+    from twenty48.runs.wandb_session import DEFAULT_PROJECT, destination, wandb_mode
 
     runs, _ = read_runs(settings.runs)
+    where = destination(settings.project, settings.entity)
+    project = where["project"] or DEFAULT_PROJECT
     if settings.dry_run:
-        for name, view in study_views(runs, "", settings.project).items():
+        for name, view in study_views(runs, "", project).items():
             print(plain(f"{name}, grouped by {', '.join(key.name for key in view.runset_settings.groupby)}"))
             for section in view.sections:
                 print(f"  {section.name}: {', '.join(panel.title for panel in section.panels)}")
@@ -33,9 +35,9 @@ def save_views(settings: WorkspaceSettings) -> None:
     if wandb_mode("auto") != "online":
         raise InputError("W&B is offline: run `wandb login` first, or see the views with dry_run=true")
     try:
-        if not (entity := settings.entity or wandb.Api().default_entity):
+        if not (entity := where["entity"] or wandb.Api().default_entity):
             raise InputError("your W&B account has no default entity: give entity=NAME")
-        for name, view in study_views(runs, entity, settings.project).items():
+        for name, view in study_views(runs, entity, project).items():
             print(plain(f"{name}: {view.save().url}"))
     except wandb.Error as error:
         raise InputError(f"W&B did not save the view: {error}") from None

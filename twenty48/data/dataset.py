@@ -13,7 +13,7 @@ from twenty48.core.settings import Settings, Whole, checked
 from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.evaluation.objective import Objective
 from twenty48.storage import record
-from twenty48.storage.files import read_arrays, read_json, write_arrays, write_json
+from twenty48.storage.files import Arrays, read_arrays, read_json, write_arrays, write_json
 
 HELD_OUT_EVERY = 32  # games whose id is a multiple of this are never trained on
 _OPEN_SHARDS = 128  # each holds a file descriptor
@@ -39,17 +39,25 @@ def write_shard(folder: Path, number: int, rows: Rows) -> Shard:
     trained_on = rows.games % HELD_OUT_EVERY != 0
     rows = rows.take(np.lexsort((rows.games, trained_on)))
     name = f"shard-{number:05}.safetensors"
-    write_arrays(folder / name, "shard", rows._asdict())
-    return Shard(file=name, rows=rows.size, held_out=int((~trained_on).sum()), crc32=_checksum(rows))
+    implied = _implied(rows.moves)
+    idle = [key for key, each in implied.items() if np.array_equal(getattr(rows, key), each)]
+    arrays = {key: each for key, each in rows._asdict().items() if key not in idle}
+    write_arrays(folder / name, "shard", arrays)
+    return Shard(file=name, rows=rows.size, held_out=int((~trained_on).sum()), crc32=_checksum(arrays))
+
+
+def _implied(moves: np.ndarray) -> Arrays:
+    """Columns that a shard leaves out when they say nothing."""
+    return {"played": moves, "chances": np.broadcast_to(np.float16(0), (len(moves), 4))}
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_json(folder / record.DATASET, "dataset", manifest.model_dump())
 
 
-def _checksum(rows: Rows) -> int:
+def _checksum(arrays: Arrays) -> int:
     checksum = 0
-    for column in rows:
+    for column in (arrays[name] for name in Rows._fields if name in arrays):
         checksum = zlib.crc32(np.ascontiguousarray(column).data, checksum)
     return checksum
 
@@ -77,7 +85,7 @@ class Dataset:
             wanted = order[edges[number] : edges[number + 1]]
             inside = positions[wanted] - self._starts[number] + self.manifest.shards[number].held_out
             for column, source in zip(result, self.shard(number), strict=True):
-                column[wanted] = source.take(inside, axis=0)
+                column[wanted] = source.take(inside, axis=0) if source.strides[0] else source[0]
         return result
 
     def held_out_rows(self, most: int) -> Rows:
@@ -91,13 +99,14 @@ class Dataset:
         shard = self.manifest.shards[number]
         path = self.folder / shard.file
         arrays, _ = read_arrays(path, "shard")
-        rows = Rows(*(arrays.get(name, np.empty(0)) for name in Rows._fields))
+        columns = _implied(arrays.get("moves", np.empty(0))) | arrays
+        rows = Rows(*(columns.get(name, np.empty(0)) for name in Rows._fields))
         if number not in self._verified:
             fits = all(
                 (column.shape, column.dtype) == ((shard.rows, *blank.shape[1:]), blank.dtype)
                 for column, blank in zip(rows, blank_rows(0), strict=True)
             )
-            if not fits or _checksum(rows) != shard.crc32:
+            if not fits or _checksum(arrays) != shard.crc32:
                 raise InputError(f"{path} is damaged: it does not match its entry in {record.DATASET}")
             self._verified.add(number)
         return rows

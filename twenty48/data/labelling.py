@@ -10,7 +10,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games, Timestep, play_games
 from twenty48.game.batch import legal_moves
 from twenty48.game.canonical import canonical_symmetries
-from twenty48.game.symmetry import INVERSE, transform
+from twenty48.game.symmetry import INVERSE
 
 _BOARDS_PER_CALL = 16384
 
@@ -28,17 +28,23 @@ def label(teacher: Agent, rows: Rows, *, turn_boards: bool = True) -> Rows:
         symmetries = np.zeros(part.size, np.int64)
         if turn_boards and not teacher.symmetric:
             symmetries = canonical_symmetries(part.boards)
-        boards = transform(part.boards, symmetries)
-        moves, values = _advice(teacher, teacher.masked_preferences(boards, legal_moves(boards)))
-        parts.append(
-            part._replace(boards=boards, moves=moves, values=values).transformed(INVERSE[symmetries])
-        )
+        part = part.transformed(symmetries)
+        advice = _advice(teacher, part.boards, legal_moves(part.boards))
+        parts.append(part._replace(**advice).transformed(INVERSE[symmetries]))
     return joined(parts)
 
 
-def _advice(teacher: Agent, preferences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values = np.where(np.isfinite(preferences) & teacher.gives_values, preferences, np.nan)
-    return preferences.argmax(axis=1).astype(np.uint8), values.astype(np.float32)
+def _advice(teacher: Agent, boards: np.ndarray, legal: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of `Rows` that a teacher fills."""
+    values, chances = np.full(legal.shape, np.nan, np.float32), np.zeros(legal.shape)
+    if teacher.gives_values:
+        preferences = teacher.masked_preferences(boards, legal)
+        moves, values = preferences.argmax(axis=1), np.where(legal, preferences, np.nan).astype(np.float32)
+    elif teacher.gives_logits:
+        moves = (chances := teacher.probabilities(boards, legal)).argmax(axis=1)
+    else:
+        moves = teacher.choose(boards, legal)
+    return {"moves": moves.astype(np.uint8), "values": values, "chances": chances.astype(np.float16)}
 
 
 class BoltzmannAgent(Agent):
@@ -57,17 +63,14 @@ class _Recorded(Agent):
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
-        self.values: np.ndarray = np.empty((0, 4), np.float32)
+        self.advice: dict[str, np.ndarray] = {}
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self.agent.preferences(boards)
 
     def choose(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        if not self.agent.gives_values:
-            self.values = np.full(legal.shape, np.nan, np.float32)
-            return self.agent.choose(boards, legal)
-        moves, self.values = _advice(self.agent, self.masked_preferences(boards, legal))
-        return moves
+        self.advice = _advice(self.agent, boards, legal)
+        return self.advice["moves"].astype(np.int64)
 
 
 def collect(
@@ -84,7 +87,10 @@ def collect(
 
     def watch(step: Timestep) -> None:
         # Until the game ends, `returns` holds the score so far.
-        rows = Rows(step.boards, step.moves.astype(np.uint8), recorded.values, scores[step.games], step.games)
+        advice = recorded.advice
+        rows = Rows(
+            step.boards, returns=scores[step.games], games=step.games, played=advice["moves"], **advice
+        )
         marked = keep(step.boards)
         kept.append(rows.take(np.flatnonzero(marked)))
         scores[step.games] += step.gains

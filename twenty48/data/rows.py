@@ -16,6 +16,8 @@ class Rows(NamedTuple):
     values: np.ndarray  # float32 [N, 4]: its action values, NaN for illegal moves and where it gives none
     returns: np.ndarray  # float32 [N]: the score that the game went on to gain, or NaN
     games: np.ndarray  # int64 [N]
+    played: np.ndarray  # uint8 [N]: the move that earned the return
+    chances: np.ndarray  # float16 [N, 4]: the teacher's probabilities, or zeros if it has no logits
 
     @property
     def size(self) -> int:
@@ -29,6 +31,8 @@ class Rows(NamedTuple):
             boards=transform(self.boards, symmetries),
             moves=TRANSFORMED_MOVE[symmetries, self.moves].astype(np.uint8),
             values=transform_per_move(self.values, symmetries),
+            played=TRANSFORMED_MOVE[symmetries, self.played].astype(np.uint8),
+            chances=transform_per_move(self.chances, symmetries),
         )
 
 
@@ -45,6 +49,8 @@ def blank_rows(count: int) -> Rows:
         np.full((count, 4), np.nan, np.float32),
         np.full(count, np.nan, np.float32),
         np.zeros(count, np.int64),
+        np.zeros(count, np.uint8),
+        np.zeros((count, 4), np.float16),
     )
 
 

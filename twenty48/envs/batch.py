@@ -1,6 +1,6 @@
 """Games in progress: the state behind all three environments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from twenty48.game.batch import as_moves, legal_moves, new_boards, step_range
 from twenty48.game.boards import as_board
 from twenty48.game.generators import generators
 from twenty48.game.jit import hot_kernel, parallel
+
+MOST_ILLEGAL_MOVES = 64  # in a row. Random play makes as many on one board in a hundred million at most
 
 
 class GameBatch:
@@ -27,6 +29,10 @@ class GameBatch:
         self.legal = np.zeros((count, 4), bool)
         self.scores = np.zeros(count, np.int64)
         self.lengths = np.zeros(count, np.int64)
+        self.illegal_streaks = np.zeros(count, np.int64)
+
+    def seed(self, indices: np.ndarray, seeds: Sequence[int]) -> None:
+        self.states[indices] = generators([int(seed) % 2**64 for seed in seeds])
 
     def start(self, indices: np.ndarray, boards: np.ndarray | None = None) -> None:
         """Begin games in these environments: new ones, or from these boards."""
@@ -37,7 +43,7 @@ class GameBatch:
         self.boards = self.boards.copy()  # the last transition still holds the old ones
         self.boards[indices] = boards
         self.legal = legal_moves(self.boards)
-        self.scores[indices] = self.lengths[indices] = 0
+        self.scores[indices] = self.lengths[indices] = self.illegal_streaks[indices] = 0
 
     def reset(self, indices: np.ndarray, options: Mapping[str, Any] | None) -> None:
         """`start`, with the options of Gymnasium's `reset`."""
@@ -50,7 +56,7 @@ class GameBatch:
         before, count = self.boards, len(self.boards)
         self.boards = boards = before.copy()
         gains, moved, over = np.empty(count, np.int32), np.empty(count, bool), np.empty(count, bool)
-        kept = self.states, self.legal, self.scores, self.lengths
+        kept = self.states, self.legal, self.scores, self.lengths, self.illegal_streaks
         parallel(_play, count, boards, as_moves(moves, count), gains, moved, over, *kept)
         return Transition(before, moves, gains, moved, boards, over)
 
@@ -76,9 +82,11 @@ def _play(
     legal: np.ndarray,
     scores: np.ndarray,
     lengths: np.ndarray,
+    illegal_streaks: np.ndarray,
 ) -> None:
     step_range(start, stop, boards, states, moves, gains, moved, legal)
     for i in range(start, stop):
         scores[i] += gains[i]
         lengths[i] += moved[i]
+        illegal_streaks[i] = 0 if moved[i] else illegal_streaks[i] + 1
         over[i] = not (legal[i, 0] | legal[i, 1] | legal[i, 2] | legal[i, 3])

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from twenty48.core.errors import InputError
 from twenty48.envs import views
-from twenty48.envs.batch import GameBatch
+from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.late_starts import LateStarts
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.generators import Stream, stream_seeds
@@ -75,15 +76,19 @@ class Game2048VecEnv(VecEnv):
         self._part_steps += 1
         rewards = (self._reward_scale * self._reward.total(transition, parts)).astype(np.float32)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        if len(ended := transition.over.nonzero()[0]):
+        dones = transition.over | (self.batch.illegal_streaks >= MOST_ILLEGAL_MOVES)
+        if len(ended := dones.nonzero()[0]):
             for index in ended.tolist():
                 infos[index] = self._last_info(index)
             self._late.start(self.batch, ended)
-        return self.observe(), rewards, transition.over, infos
+        return self.observe(), rewards, dones, infos
 
     def _last_info(self, index: int) -> dict[str, Any]:
         board = self.batch.boards[index]
-        info = {"terminal_observation": self._observe(board[None])[0], "TimeLimit.truncated": False}
+        info = {
+            "terminal_observation": self._observe(board[None])[0],
+            "TimeLimit.truncated": bool(self.batch.legal[index].any()),
+        }
         if not self._late.began_at[index]:
             score, moves = int(self.batch.scores[index]), int(self.batch.lengths[index])
             info["episode"] = {"r": score, "l": moves, "max_tile": 1 << int(board.max())}
@@ -132,4 +137,5 @@ class Game2048VecEnv(VecEnv):
         return getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """Told of a Monitor, `evaluate_policy` reads `episode`, and so reports scores."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

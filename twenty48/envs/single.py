@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from twenty48.envs import views
-from twenty48.envs.batch import GameBatch
+from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.observations import CHANNELS
 
@@ -41,14 +41,15 @@ class Game2048Env(gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None:
-            self._batch = GameBatch(seed % 2**64)
+            self._batch.seed(_ONLY, [seed])
         self._batch.reset(_ONLY, options)
         return self._show()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         transition = self._batch.play(np.array(action).ravel())
         observation, info = self._show()
-        return observation, self._reward.of_one(transition), transition.over.item(), False, info
+        stuck = self._batch.illegal_streaks.item() >= MOST_ILLEGAL_MOVES
+        return observation, self._reward.of_one(transition), transition.over.item(), stuck, info
 
     def action_masks(self) -> np.ndarray:
         """bool [4]: the legal moves, under the name that sb3-contrib looks for."""

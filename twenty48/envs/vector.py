@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from twenty48.core.errors import InputError
 from twenty48.envs import views
-from twenty48.envs.batch import GameBatch
+from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.observations import CHANNELS
 
@@ -32,6 +32,7 @@ class Game2048VectorEnv(VectorEnv):
         observation: str = "one_hot",
         channels: int = CHANNELS,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
     ) -> None:
         if num_envs < 1:
             raise InputError(f"num_envs={num_envs}: should be at least 1")
@@ -44,32 +45,60 @@ class Game2048VectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._batch = GameBatch(self.np_random.integers(2**63, size=num_envs))
-        self._ended = np.zeros(num_envs, bool)
+        self._ended, self._steps = np.zeros(num_envs, bool), np.zeros(num_envs, np.int64)
+        self.max_episode_steps = max_episode_steps
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """A single seed gives the games seed, seed + 1 and so on."""
+        """A single seed gives the games seed, seed + 1 and so on. The option `reset_mask` picks games."""
+        options = dict(options or {})
+        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise InputError(f"reset_mask should be {self.num_envs} truth values")
         if seed is not None:
             seeds = range(seed, seed + self.num_envs) if isinstance(seed, int | np.integer) else seed
             if len(seeds) != self.num_envs:
                 raise InputError(f"{self.num_envs} games need {self.num_envs} seeds, not {len(seeds)}")
-            super().reset(seed=int(seeds[0]))
-            self._batch = GameBatch([int(each) % 2**64 for each in seeds])
-        self._batch.reset(np.arange(self.num_envs), options)
-        self._ended[:] = False
+            if given := {i: each for i, each in enumerate(seeds) if each is not None and chosen[i]}:
+                super().reset(seed=int(given[min(given)]))
+                self._batch.seed(np.array([*given]), [*given.values()])
+        self._batch.reset(np.flatnonzero(chosen), options)
+        self._ended[chosen], self._steps[chosen] = False, 0
         return self._show()
 
     def step(
         self, actions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        transition = self._batch.play(np.asarray(actions))  # no move changes a finished game
+        moves, fresh = np.asarray(actions), np.flatnonzero(self._ended)
+        generators = self._batch.states[fresh]
+        transition = self._batch.play(moves)
         rewards = np.where(self._ended, 0.0, self._reward(transition))
-        if self._ended.any():
-            self._batch.start(np.flatnonzero(self._ended))
-        self._ended = transition.over & ~self._ended
+        self._steps += 1
+        if len(fresh):
+            self._batch.states[fresh], self._steps[fresh] = generators, 0  # as if those had not moved
+            self._batch.start(fresh)
+        terminated = transition.over & ~self._ended
+        truncated = self._batch.illegal_streaks >= MOST_ILLEGAL_MOVES
+        if (limit := self.max_episode_steps or 0) > 0:
+            truncated |= self._steps >= limit
+        self._ended = terminated | truncated
         observations, info = self._show()
-        return observations, rewards, self._ended.copy(), np.zeros(self.num_envs, bool), info
+        return observations, rewards, terminated, truncated, info
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each game: an attribute, or its row of what a method such as `action_masks` gives."""
+        found = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        return tuple(found(*args, **kwargs)) if callable(found) else (found,) * self.num_envs
+
+    get_attr = call
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """The games share their attributes."""
+        each = list(values) if isinstance(values, list | tuple) else [values]
+        if any(value != each[0] for value in each):
+            raise InputError(f"all games share {name}: for a value each, use vectorization_mode='sync'")
+        setattr(self, name, each[0])
 
     def action_masks(self) -> np.ndarray:
         """bool [N, 4]: the legal moves."""

@@ -1,6 +1,10 @@
 """A teacher behind a URL, that speaks the `/move` protocol of macroxue/2048-ai."""
 
 import http.client
+import select
+import socket
+import sys
+import time
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -12,6 +16,7 @@ from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES
 
 _DIGITS = "0123456789ABCDEFGH"
+_PATIENCE = 10  # seconds: to connect, and before a word on the wait
 _REPLIES = {b"u": 0, b"d": 1, b"l": 2, b"r": 3}
 
 
@@ -20,7 +25,7 @@ class RemoteAgent(Agent):
 
     symmetric = False
 
-    def __init__(self, url: str, timeout: float = 10) -> None:
+    def __init__(self, url: str, timeout: float = 3600) -> None:
         try:
             self._parts = urlsplit(url)
             self._address = self._parts.hostname or "", self._parts.port
@@ -47,16 +52,29 @@ class RemoteAgent(Agent):
     def _ask(self, board: str) -> bytes:
         # http.client follows no redirect and uses no proxy, so only the given server is ever asked.
         kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
-        connection = kind(*self._address, timeout=self._timeout)
+        connection = kind(*self._address, timeout=min(self._timeout, _PATIENCE))
+        began = time.monotonic()
         try:
             connection.request("GET", f"{self._path}?board={board}")
+            self._wait_for(connection.sock)
             response = connection.getresponse()
             if response.status != 200:
                 raise InputError(f"{self._url} answered with HTTP status {response.status}")
             return response.read1(16).strip()  # without a length, `read` would wait for the server to hang up
         except TimeoutError:
-            raise InputError(f"{self._url} did not answer within {self._timeout:g} s") from None
+            raise InputError(f"{self._url} did not answer within {time.monotonic() - began:.1f} s") from None
         except (OSError, http.client.HTTPException) as error:
             raise InputError(f"no teacher answers at {self._url}: {error}") from None
         finally:
             connection.close()
+
+    def _wait_for(self, connection: socket.socket) -> None:
+        began, said = time.monotonic(), False
+        while not select.select([connection], [], [], min(0.2, self._timeout))[0]:
+            interrupt.check()
+            if (waited := time.monotonic() - began) > self._timeout:
+                raise TimeoutError
+            if waited > _PATIENCE and not said:
+                why = "macroxue's server builds its tables when a board first needs them, which takes minutes"
+                print(f"Waiting for {self._url}: {why}.", file=sys.stderr, flush=True)
+                said = True

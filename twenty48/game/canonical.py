@@ -8,14 +8,14 @@ from twenty48.game.symmetry import CELL_ORDER, transform_one
 
 # Falls faster down a column than along a row, so that a chain of large tiles ends up in the top row.
 _PULL = np.outer([64, 16, 4, 1], [27, 9, 3, 1]).ravel()
-_PULL_BY_SYMMETRY = np.array([_PULL[np.argsort(order)] for order in CELL_ORDER], np.int32).T.copy()
+PULL_BY_SYMMETRY = np.array([_PULL[np.argsort(order)] for order in CELL_ORDER], np.int32).T.copy()
 
 
 @inline
 def canonical_symmetry(board: Lanes) -> int:
     w0 = w1 = w2 = w3 = w4 = w5 = w6 = w7 = 0
     for cell in range(16):
-        tile, pull = 1 << lane(board, cell), _PULL_BY_SYMMETRY[cell]
+        tile, pull = 1 << lane(board, cell), PULL_BY_SYMMETRY[cell]
         w0, w1, w2, w3 = w0 + tile * pull[0], w1 + tile * pull[1], w2 + tile * pull[2], w3 + tile * pull[3]
         w4, w5, w6, w7 = w4 + tile * pull[4], w5 + tile * pull[5], w6 + tile * pull[6], w7 + tile * pull[7]
     most = max(w0, w1, w2, w3, w4, w5, w6, w7)

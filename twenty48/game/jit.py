@@ -13,11 +13,12 @@ import numba
 import platformdirs
 from numba.core import event
 
+from twenty48.core.machine import usable_cores
 from twenty48.core.sources import code_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_threads: int = numba.config.NUMBA_NUM_THREADS
+_threads: int | None = None
 _this_thread = threading.local()
 
 
@@ -78,7 +79,7 @@ def set_threads(count: int) -> None:
 
 
 def get_threads() -> int:
-    return _threads
+    return _threads or min(numba.config.NUMBA_NUM_THREADS, usable_cores())
 
 
 def parallel(function: Callable[..., object], count: int, *arguments: Any, grain: int = 16384) -> None:
@@ -87,11 +88,11 @@ def parallel(function: Callable[..., object], count: int, *arguments: Any, grain
     `grain` is the fewest items worth a thread. Plain threads stand in for `prange`, whose runtime
     overrides torch's thread count, kills forked children and is slow to compile.
     """
-    if count < 2 * grain or _threads == 1 or hasattr(_this_thread, "in_pool"):
+    if count < 2 * grain or (threads := get_threads()) == 1 or hasattr(_this_thread, "in_pool"):
         function(0, count, *arguments)
         return
-    pieces = min(count // grain, 4 * _threads)
-    pool = _pool(_threads, os.getpid())
+    pieces = min(count // grain, 4 * threads)
+    pool = _pool(threads, os.getpid())
     edges = [count * piece // pieces for piece in range(pieces + 1)]
     for result in [pool.submit(function, *edges[i : i + 2], *arguments) for i in range(pieces)]:
         result.result()

@@ -11,13 +11,13 @@ from twenty48.game.jit import hot_kernel, parallel
 from twenty48.game.lanes import count_bits, lane, load
 from twenty48.game.symmetry import transform_one
 
-_EXPONENTS, _STEPS, _RANKS = 16, 10, 10  # classes; larger exponents and lower ranks share the last
-_PAIRS = np.array([(c, c + 1) for c in range(16) if c % 4 < 3] + [(c, c + 4) for c in range(12)])
-_STEP_START = 16 * _EXPONENTS
-_RANK_START = _STEP_START + len(_PAIRS) * _STEPS
+EXPONENTS, STEPS, RANKS = 16, 10, 10  # classes; larger exponents and lower ranks share the last
+PAIRS = np.array([(c, c + 1) for c in range(16) if c % 4 < 3] + [(c, c + 4) for c in range(12)])
+STEP_START = 16 * EXPONENTS
+RANK_START = STEP_START + len(PAIRS) * STEPS
 
-ACTIVE = 16 + len(_PAIRS) + 16
-FEATURES = _RANK_START + 16 * _RANKS
+ACTIVE = 16 + len(PAIRS) + 16
+FEATURES = RANK_START + 16 * RANKS
 
 
 def _step_class(first: int, second: int) -> int:
@@ -26,7 +26,7 @@ def _step_class(first: int, second: int) -> int:
     return 7 if first else 8 if second else 9
 
 
-_STEP_CLASS = np.array([[_step_class(a, b) for b in range(32)] for a in range(32)], np.uint8)
+STEP_CLASS = np.array([[_step_class(a, b) for b in range(32)] for a in range(32)], np.uint8)
 
 
 def sparse_features(boards: np.ndarray, canonical: bool) -> np.ndarray:
@@ -49,9 +49,9 @@ def _sparse_features(
             present |= 1 << lane(board, cell)
         for cell in range(16):
             exponent = lane(board, cell)
-            rank = min(count_bits(present >> exponent), _RANKS - 1) if exponent else 0
-            row[cell] = cell * _EXPONENTS + min(exponent, _EXPONENTS - 1)
-            row[ACTIVE - 16 + cell] = _RANK_START + cell * _RANKS + rank
-        for pair in range(len(_PAIRS)):
-            step = _STEP_CLASS[lane(board, _PAIRS[pair, 0]), lane(board, _PAIRS[pair, 1])]
-            row[16 + pair] = _STEP_START + pair * _STEPS + step
+            rank = min(count_bits(present >> exponent), RANKS - 1) if exponent else 0
+            row[cell] = cell * EXPONENTS + min(exponent, EXPONENTS - 1)
+            row[ACTIVE - 16 + cell] = RANK_START + cell * RANKS + rank
+        for pair in range(len(PAIRS)):
+            step = STEP_CLASS[lane(board, PAIRS[pair, 0]), lane(board, PAIRS[pair, 1])]
+            row[16 + pair] = STEP_START + pair * STEPS + step

@@ -1,6 +1,7 @@
 """Keys that every training run has, and the types of the keys that name a run's inputs."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
@@ -20,10 +21,13 @@ from twenty48.core.settings import (
 )
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import AgentPart, load_agent
+from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Depth
 from twenty48.storage.record import Evaluation
 
 Kind = Literal["agent", "model", "dataset"]
+AUTO_DEPTH = 2
+
 MaxSeeds = Annotated[Count, Field(le=1000)]
 
 
@@ -38,9 +42,10 @@ class Study(Settings):
 
 class Tracker(Settings):
     name: Literal["wandb", "tensorboard", "none"]
-    project: Text = "twenty48"
+    project: Text | None = None
     entity: Text | None = None
     mode: Literal["auto", "online", "offline"] = "auto"
+    weights: bool = False
 
 
 class RunConfig(Settings):
@@ -63,6 +68,14 @@ class RunConfig(Settings):
     def implied_parts(self) -> list[Part]:
         """Parts that the run uses, though no key holds them."""
         return []
+
+    def memory(self) -> int:
+        """About the bytes that the run takes. A sweep starts no more jobs at once than fit."""
+        return 700_000_000
+
+    def gains_from_a_gpu(self) -> bool:
+        """If not, device=auto is the CPU."""
+        return self.learner.factory.uses_torch
 
     def preflight(self) -> None:
         """Raise InputError if this machine cannot carry out the run. Called before anything is written."""
@@ -110,7 +123,7 @@ class AgentChoice(Settings):
     """An agent and its options. One that is null keeps the agent's own default."""
 
     agent: AgentSource
-    depth: Depth | None = None
+    depth: Depth | Literal["auto"] | None = None
     cutoff: Fraction | None = None
     timeout: Positive | None = None
 
@@ -118,6 +131,8 @@ class AgentChoice(Settings):
         return ("timeout",)
 
     def load(self, device: str = "cpu") -> Agent:
-        return load_agent(
-            self.agent, depth=self.depth, cutoff=self.cutoff, timeout=self.timeout, device=device
-        )
+        """With depth auto, an agent that plays by search gets two plies, and any other plays as it is."""
+        load = partial(load_agent, self.agent, cutoff=self.cutoff, timeout=self.timeout, device=device)
+        if self.depth != "auto":
+            return load(depth=self.depth)
+        return load(depth=AUTO_DEPTH) if isinstance(agent := load(), SearchAgent) else agent

@@ -15,7 +15,8 @@ from twenty48.game.batch import Afterstates, afterstates
 from twenty48.game.boards import tile_values
 from twenty48.game.jit import summing_kernel
 from twenty48.game.sparse import ACTIVE, FEATURES, sparse_features
-from twenty48.networks.contract import MASKED, as_array
+from twenty48.networks import traced
+from twenty48.networks.contract import MASKED, Traceable, as_array
 from twenty48.networks.embedding import sum_rows, summed_rows
 
 _GAIN_CLASSES = 20  # by the gain's bit length
@@ -86,6 +87,23 @@ class AfterstateNetwork(nn.Module):
                 hidden = _relu_and_linear(hidden, weight, bias)
             found = hidden[:, 0].reshape(-1, 4)
             return found if by_gain is None else found + by_gain[_gain_classes(after)]
+
+        return logits
+
+    def traceable(self) -> Traceable:
+        def logits(cells: Tensor) -> Tensor:
+            after, gains = traced.afterstates(cells)
+            after = after.flatten(0, 1)
+            hidden = (
+                traced.sparse_features(traced.canonical(after)[0] if self.canonical else after) @ self.table
+            )
+            for layer in self.layers:
+                hidden = layer(hidden.relu())
+            found = hidden[:, 0].view(-1, 4)
+            if self.by_gain is None:
+                return found
+            bit_lengths = (gains[..., None] >= 2 ** torch.arange(_GAIN_CLASSES - 1)).sum(dim=2)
+            return found + self.by_gain[:, 0][bit_lengths]
 
         return logits
 

@@ -10,7 +10,7 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
-from twenty48.networks.contract import Network, player, with_quick_few
+from twenty48.networks.contract import Network, Traceable, player, traceable, with_quick_few
 from twenty48.networks.devices import pick_device
 from twenty48.networks.weights import module_arrays, rebuild
 from twenty48.storage.files import Arrays
@@ -32,6 +32,9 @@ class NetworkAgent(Agent):
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(boards)
+
+    def traceable(self) -> Traceable:
+        return traceable(self.network.eval())
 
     def _in_chunks(self, boards: np.ndarray) -> np.ndarray:
         starts = range(0, max(len(boards), 1), _CHUNK)

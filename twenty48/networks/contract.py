@@ -17,6 +17,8 @@ MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would mak
 
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 Logits = Callable[[np.ndarray], np.ndarray]
+# From int64 cells [N, 16] to logits [N, 4], by tensor operations alone, so that it can be exported.
+Traceable = Callable[[torch.Tensor], torch.Tensor]
 
 _FEW = 8  # boards
 
@@ -79,6 +81,13 @@ def with_quick_few(network: nn.Module, logits: Logits) -> Logits:
         return logits
     few: Logits = network.few_logits()  # type: ignore[operator]
     return lambda boards: (few if 0 < len(boards) <= _FEW else logits)(boards)
+
+
+def traceable(network: nn.Module) -> Traceable:
+    """A network that calls kernels needs a method `traceable()`."""
+    if hasattr(network, "traceable"):
+        return network.traceable()  # type: ignore[operator]
+    return lambda cells: network(cells.view(-1, 4, 4).to(torch.uint8))[0]
 
 
 def plain_player(network: nn.Module) -> Player:

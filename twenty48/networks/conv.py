@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from twenty48.core.parts import shipped
 from twenty48.core.settings import Count, Positive
 from twenty48.game.observations import CHANNELS, one_hot
-from twenty48.networks.contract import Player, as_array
+from twenty48.networks import traced
+from twenty48.networks.contract import Player, Traceable, as_array
 from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
 from twenty48.networks.patches import ByPatches
 
@@ -38,7 +39,9 @@ class Trunk(nn.Module):
         return self.by_patches(boards) if self.weight.is_cpu and in_float32 else self.plain(boards)
 
     def plain(self, boards: np.ndarray) -> Tensor:
-        planes = torch.from_numpy(one_hot(boards)).to(self.weight.device)
+        return self.from_planes(torch.from_numpy(one_hot(boards)).to(self.weight.device))
+
+    def from_planes(self, planes: Tensor) -> Tensor:
         cells = self.second(self.first(planes).relu()).relu().permute(0, 2, 3, 1)
         return torch.addmm(self.bias, cells.flatten(1), self.weight).relu()
 
@@ -76,6 +79,10 @@ class ConvNetwork(nn.Module):
         return self.actor(features[0]) * self.actor_gain, self.critic(features[-1]).squeeze(
             1
         ) * self.critic_gain
+
+    def traceable(self) -> Traceable:
+        trunk = cast(Trunk, self.trunks[0])
+        return lambda cells: self.actor(trunk.from_planes(traced.one_hot(cells))) * self.actor_gain
 
     def frozen(self) -> Player:
         """Always on the CPU: for a few boards at a time, a round trip to a GPU costs more than the work."""

@@ -1,18 +1,20 @@
 """Choosing the torch device."""
 
+import os
 import re
 
 from twenty48.core.errors import InputError
 
 
 def pick_device(name: str) -> str:
-    """The named device if this machine has it. `auto` is CUDA, else MPS, else the CPU."""
+    """The named device if this machine has it. `auto` is CUDA, else the CPU: MPS lacks some operations."""
     import torch  # here, so that `check_device` is quick for commands that need no torch
 
     if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        name = "cuda" if torch.cuda.is_available() else "cpu"
     if match := re.fullmatch(r"cuda(?::(\d+))?", name):
         present = int(match[1] or 0) < torch.cuda.device_count()
+        torch.backends.cudnn.allow_tf32 = False  # its rounding would change a convolutional agent's moves
     elif name in ("cpu", "mps"):
         present = name == "cpu" or torch.backends.mps.is_available()
     else:
@@ -25,3 +27,20 @@ def pick_device(name: str) -> str:
 def check_device(name: str) -> None:
     if name not in ("auto", "cpu"):
         pick_device(name)
+
+
+def cards_for(name: str) -> list[str]:
+    """The CUDA cards among which jobs with this device choose, as CUDA_VISIBLE_DEVICES names them."""
+    if name not in ("auto", "cuda"):
+        return []
+    import torch
+
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    return [visible[number] if visible[0] else str(number) for number in range(torch.cuda.device_count())]
+
+
+def require_bf16(name: str) -> None:
+    import torch
+
+    if pick_device(name).startswith("cuda") and not torch.cuda.is_bf16_supported(including_emulation=False):
+        raise InputError("this card only emulates bf16, which is slow: set distill.precision=float32")

@@ -11,11 +11,12 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Count
 from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.move_features import MOVE_FEATURES, move_features
-from twenty48.networks.contract import as_array
+from twenty48.networks import traced
+from twenty48.networks.contract import Traceable, as_array
 
 
-def _embedding(*shape: int) -> nn.Parameter:
-    return nn.Parameter(0.02 * torch.randn(shape))
+def _embedding(*shape: int, deviation: float = 0.02) -> nn.Parameter:
+    return nn.Parameter(deviation * torch.randn(shape))
 
 
 def _two_layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
@@ -32,11 +33,14 @@ class BoardTransformer(nn.Module):
         heads: Count,
         mlp_ratio: Annotated[Count, Field(le=16)] = 4,
         move_features: bool = True,
+        published: bool = False,
     ) -> None:
+        """`published` gives it the source's own feature scales, and its larger first tile embedding."""
         super().__init__()
         if width % heads:
             raise InputError(f"width {width} should be a multiple of heads {heads}")
-        self.exponents = _embedding(MAX_EXPONENT + 1, width)
+        self.published = published
+        self.exponents = _embedding(MAX_EXPONENT + 1, width, deviation=1 if published else 0.02)
         self.rows, self.columns = _embedding(4, 1, width), _embedding(1, 4, width)
         self.moves, self.value_token = _embedding(4, width), _embedding(1, width)
         self.features = _two_layers(MOVE_FEATURES, width, width) if move_features else None
@@ -56,14 +60,23 @@ class BoardTransformer(nn.Module):
         self._attend_in_training = torch.compile(self._attend)  # play stays eager: its batches shrink
 
     def forward(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        features = torch.from_numpy(move_features(as_array(boards))).to(boards.device)
+        features = torch.from_numpy(move_features(as_array(boards), self.published)).to(boards.device)
         return (self._attend_in_training if self.training else self._attend)(boards, features)
+
+    def traceable(self) -> Traceable:
+        return lambda cells: self._attend(cells.view(-1, 4, 4), traced.move_features(cells, self.published))[
+            0
+        ]
 
     def _attend(self, boards: torch.Tensor, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         tiles = nn.functional.embedding(boards.long().clamp(max=MAX_EXPONENT), self.exponents)
         tiles = (tiles + self.rows + self.columns).flatten(1, 2)
         moves = (
-            self.moves + self.features(features) if self.features else self.moves.expand(len(boards), -1, -1)
+            self.moves + self.features(features)
+            if self.features
+            else self.moves.expand(boards.shape[0], -1, -1)
         )
-        tokens = self.blocks(torch.cat([tiles, moves, self.value_token.expand(len(boards), -1, -1)], dim=1))
+        tokens = self.blocks(
+            torch.cat([tiles, moves, self.value_token.expand(boards.shape[0], -1, -1)], dim=1)
+        )
         return self.policy(tokens[:, 16:20])[..., 0], self.value(tokens[:, 20])[..., 0]

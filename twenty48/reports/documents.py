@@ -110,6 +110,12 @@ def provenance(comparison: Comparison) -> tuple[list[str], list[str]]:
     return commands, list(dict.fromkeys(map(plain, machines)))
 
 
+def wandb_links(comparison: Comparison) -> dict[str, dict[int, str]]:
+    """By arm and seed."""
+    links = {arm.label: {run.info.seed: run.url for run in arm.runs if run.url} for arm in comparison.arms}
+    return {label: urls for label, urls in links.items() if urls}
+
+
 def markdown_body(comparison: Comparison, tables: dict[str, Table], figures: dict[str, Figure]) -> str:
     """All but the title."""
     said = verdict(comparison)
@@ -133,6 +139,10 @@ def markdown_body(comparison: Comparison, tables: dict[str, Table], figures: dic
         markdown(methods(comparison)),
         "\n".join([fence, *commands, fence]),
         _bullets(machines),
+        "\n".join(
+            f"- {markdown(label)} in W&B: {', '.join(f'[seed {seed}]({url})' for seed, url in urls.items())}"
+            for label, urls in wandb_links(comparison).items()
+        ),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

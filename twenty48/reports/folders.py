@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from twenty48.reports.diagnosis import Finding, diagnose, diagnose_play
 from twenty48.reports.text import counted
 from twenty48.storage import record
 from twenty48.storage.study import STUDY, Analysis, Member, Study, read_study
+from twenty48.storage.upload import read_upload
 
 STEP = "global_step"
 SECONDS = "train_seconds"
@@ -27,6 +29,7 @@ class Run:
     result: record.Result
     metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
     training_findings: list[Finding]
+    url: str | None = None  # in W&B
     typed: dict[str, str] = field(default_factory=dict)  # the overrides that asked for it
     analysis: Analysis | None = None
     is_baseline: bool = False
@@ -129,7 +132,10 @@ def _read_run(folder: Path, faults: list[str]) -> Run | None:
         metrics, findings = {}, []
     if result.evaluations:
         info = info.model_copy(update={"eval": [*result.evaluations.values()][-1].eval})
-    return Run(folder, info, result, metrics, findings)
+    url = None
+    with suppress(InputError):
+        url = upload.url if (upload := read_upload(folder)) else None
+    return Run(folder, info, result, metrics, findings, url)
 
 
 def _as_member(run: Run, member: Member, study: Study, position: int) -> Run:

@@ -16,7 +16,7 @@ from twenty48.reports.methods import methods
 from twenty48.reports.tables import all_tables
 from twenty48.reports.text import markdown
 from twenty48.reports.web.page import page_html
-from twenty48.storage.files import locked
+from twenty48.storage.locks import locked
 
 _WRITTEN = ".written"  # lists the report's files, so that the next one leaves none of them behind
 

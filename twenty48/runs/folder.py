@@ -15,12 +15,22 @@ from twenty48.runs import provenance
 from twenty48.runs.job import Job
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays, write_arrays, write_json, write_text, write_yaml
+from twenty48.storage.upload import UPLOAD
 
 if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
     from twenty48.learners.base import Learner, Metrics
 
 _FURTHEST = ".furthest"
-_OUTCOME = (record.RUN, record.RESULT, "games*.csv", record.MODEL, record.MODEL_SPEC, record.LOG)
+_OUTCOME = (
+    record.RUN,
+    record.RESULT,
+    "games*.csv",
+    record.MODEL,
+    record.MODEL_SPEC,
+    record.LOG,
+    record.MEDIAN_GAME,
+    UPLOAD,
+)
 
 
 class RunFolder:

@@ -17,11 +17,15 @@ class Job(Settings):
     unit: str
     inputs: dict[str, record.Input]
     targets: list[str]  # what `code` is the digest of
+    device: str  # `auto` only if a GPU would help
+    memory: int  # bytes
+    factors: dict[str, str]  # as they were typed
     folder: Path
     command: str
     trusted: list[str]
     python_path: list[str]
     working_folder: Path
+    wandb_run: dict[str, str] = {}  # noqa: RUF012 (W&B's settings, for a run that `wandb agent` has made)
     note: str = ""  # what `resume=` changed
     extends: Path | None = None  # a finished run to start from
 

@@ -1,13 +1,12 @@
 """Where and with what a run was made."""
 
-import os
 import platform
 import re
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
-import psutil
+from twenty48.core.machine import usable_cores, usable_memory
 
 _LIBRARIES = (
     "twenty48",
@@ -26,11 +25,6 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
 
 
-def usable_cores() -> int:
-    """The cores that this process may use, which on a cluster are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def hardware(device: str, threads: int) -> dict[str, str | int]:
     cpu = platform.processor() or platform.machine()
     if sys.platform == "linux" and (
@@ -44,7 +38,7 @@ def hardware(device: str, threads: int) -> dict[str, str | int]:
     return {
         "cpu": cpu,
         "cores": usable_cores(),
-        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "memory_gb": round(usable_memory() / 2**30),
         "system": platform.system(),
         "device": device,
         "threads": threads,

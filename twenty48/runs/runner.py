@@ -25,7 +25,8 @@ from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
 from twenty48.runs.trackers import SafeTracker
 from twenty48.storage import record
-from twenty48.storage.files import file_digest, locked
+from twenty48.storage.files import file_digest
+from twenty48.storage.locks import locked
 
 _CHECKPOINT_SPACING = 30  # times the duration of the last one, which keeps them under 5% of a run
 _MOST_IDLE_CALLS = 1000  # of `advance` in a row, that add no step
@@ -54,7 +55,8 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
     if not folder.job.code.endswith(identity.digest_of_code(folder.job.targets)):
         raise InputError("the code has changed since this sweep began: run the command again")
     threads = config.threads or threads
-    config = config.model_copy(update={"threads": threads, "device": use_machine(config, threads)})
+    config = config.model_copy(update={"threads": threads, "device": folder.job.device})
+    config = config.model_copy(update={"device": use_machine(config, threads)})
     outcome: dict[str, Any] = {"status": "finished", "error": None}
     if folder.is_trained:
         folder.info = record.read_info(folder.path)

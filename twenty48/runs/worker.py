@@ -78,8 +78,8 @@ def _can_fork(job: Job) -> bool:
     """Neither a GPU's driver nor macOS's libraries survive a fork."""
     from twenty48.networks.devices import pick_device
 
-    device = job.values["device"]
-    on_cpu = "torch" not in sys.modules or (pick_device(device) if device == "auto" else device) == "cpu"
+    device = job.device
+    on_cpu = (pick_device(device) if device == "auto" else device) == "cpu"
     return sys.platform == "linux" and on_cpu
 
 

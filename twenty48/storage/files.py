@@ -13,17 +13,14 @@ from typing import Any
 
 import numpy as np
 import yaml
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from twenty48.core import interrupt
 from twenty48.core.errors import InputError
 from twenty48.storage.migrations import FORMATS, Stored, migrate, unstamped_as_first
 
 Arrays = dict[str, np.ndarray]
 
-_LOCK = ".lock"
 _MAX_JSON_BYTES = 128 << 20
 _DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
     f"{sign}{8 * size}": f"<{sign.lower()}{size}" for sign in "IU" for size in (1, 2, 4, 8)
@@ -113,30 +110,6 @@ def file_digest(path: Path) -> str:
 def _digest(path: Path, *_unchanged: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Wait until no other process writes into this folder. The system frees the lock of one that dies."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            interrupt.check()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def is_locked(folder: Path) -> bool:
-    try:
-        with FileLock(folder / _LOCK, timeout=0):
-            return False
-    except Timeout:
-        return True
 
 
 def with_huge_pages(mapping: mmap.mmap) -> mmap.mmap:

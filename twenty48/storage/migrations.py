@@ -17,8 +17,9 @@ FORMATS = {
     "checkpoint": 2,
     "model": 4,
     "dataset": 2,
-    "shard": 1,
+    "shard": 2,
     "study": 1,
+    "wandb": 1,
 }
 
 _LEARNERS = {
@@ -144,6 +145,8 @@ def _checkpoint(stored: Stored) -> None:
         network = {key.removeprefix("net."): name for key, name in below("network.").items()}
         games = {f"batch.{key}": name for key, name in below("table.").items()}
         games |= {name: name for name in below("late.").values()}
+        stored.arrays["illegal_streaks"] = np.zeros_like(stored.arrays["table.lengths"])
+        games["batch.illegal_streaks"] = "illegal_streaks"
         facts |= {
             "network": {"stateful": as_dict("tensor", network)},
             "games": {"stateful": as_dict("array", games)},
@@ -154,6 +157,8 @@ def _checkpoint(stored: Stored) -> None:
         facts["stopped"] = False
     elif below("student."):
         facts.pop("logit_share", None)
+        stored.arrays["dagger.played"] = moves = stored.arrays["dagger.moves"]
+        stored.arrays["dagger.chances"] = np.zeros((len(moves), 4), np.float16)
         facts["student"] = {"stateful": as_dict("tensor", below("student."))}
     else:
         return
@@ -243,4 +248,5 @@ _MIGRATIONS = {
     "checkpoint": _checkpoint,
     "model": _model,
     "dataset": _dataset,
+    "shard": lambda stored: None,  # it had none of the optional arrays
 }

@@ -21,6 +21,7 @@ MODEL = "model.safetensors"
 MODEL_SPEC = "model.json"
 DATASET = "dataset.json"
 LOG = "log.txt"
+MEDIAN_GAME = "median.gif"
 
 GAME_COLUMNS = ("seed", "score", "max_tile", "moves")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from twenty48.core.settings import Settings, checked
-from twenty48.storage.files import locked, read_json, write_json
+from twenty48.storage.files import read_json, write_json
+from twenty48.storage.locks import locked
 from twenty48.storage.record import Evaluation
 
 STUDY = "study.json"

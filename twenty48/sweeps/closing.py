@@ -9,6 +9,7 @@ from twenty48.evaluation.scores import describe
 from twenty48.reports.results import Results
 from twenty48.runs.job import Job, shortened
 from twenty48.storage import record
+from twenty48.sweeps import wandb_closing
 from twenty48.sweeps.inquiry import Inquiry
 from twenty48.sweeps.store import Store
 
@@ -18,16 +19,28 @@ def close(inquiries: list[Inquiry], store: Store, worked_on: list[Job], trusted:
     if interrupt.requested.is_set():
         print("Stopped. Run the same command again to continue from the checkpoints.", file=sys.stderr)
         return 130
+    folders = [job.folder for job in worked_on]
     for inquiry in inquiries:
-        study, job = inquiry.study(), store.jobs.get(inquiry.requests[0])
+        study, job, config = inquiry.study(), store.jobs.get(inquiry.requests[0]), inquiry.requests[0].config
+        uses_wandb = config.tracker.name == "wandb"
         if inquiry.is_sweep and any((member.run / record.RESULT).exists() for member in study.members):
-            Results.of_studies([study], trusted).report(shortened(inquiry.folder) / "report")
+            results, out = Results.of_studies([study], trusted), shortened(inquiry.folder) / "report"
+            results.report(out)
+            if uses_wandb:
+                wandb_closing.log_report(out, results.as_recorded, config)
+                folders.append(out)
         elif job and job.status() == "finished" and (result := job.result()):
+            if uses_wandb and job.wandb_run and job.folder not in folders:
+                wandb_closing.answer_agent(job, config)
+                folders.append(job.folder)
             if scores := job.scores(result):
                 print(describe(scores))
             print(f"Run folder: {job.shown()}")
-    if worked_on:
-        _print_tracker_commands(worked_on)
+    if folders:
+        values = next(iter(store.jobs.values())).values
+        wandb_closing.print_state(folders, output_dir := Path(values["output_dir"]))
+        if values["tracker"]["name"] == "tensorboard":
+            print(f"View: tensorboard --logdir {shlex.quote(str(shortened(output_dir)))}")
 
     broken = [job for job in worked_on if job.status() != "finished"]
     for job in broken:
@@ -36,16 +49,3 @@ def close(inquiries: list[Inquiry], store: Store, worked_on: list[Job], trusted:
         log = job.shown() / record.LOG
         print(f"error: {job.shown()}: {cause}" + (f" (see {log})" if log.exists() else ""), file=sys.stderr)
     return 1 if broken else 0
-
-
-def _print_tracker_commands(jobs: list[Job]) -> None:
-    output_dir = shortened(Path(jobs[0].values["output_dir"]))
-    wandb = output_dir / "wandb"
-    ids = [record.read_info(job.folder).id for job in jobs if job.result()]
-    if any(any(wandb.glob(f"offline-run-*-{run_id}")) for run_id in ids):
-        folder = shlex.quote(str(wandb))
-        print(
-            f"W&B ran offline.\n  View:   wandb leet {folder}\n  Upload: wandb login && wandb sync {folder}"
-        )
-    elif jobs[0].values["tracker"]["name"] == "tensorboard":
-        print(f"View: tensorboard --logdir {shlex.quote(str(output_dir))}")

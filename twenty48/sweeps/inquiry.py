@@ -16,16 +16,8 @@ from twenty48.runs.identity import OPERATIONAL, digest
 from twenty48.statistics import sequential
 from twenty48.storage.study import STUDY, Analysis, Member, Plan, Study, read_study, record_study
 from twenty48.sweeps.adapter.composer import MOST_JOBS
-from twenty48.sweeps.plan import Planner, Request, SweepKeys
+from twenty48.sweeps.plan import Planner, Request
 from twenty48.sweeps.store import RUNS, Store, file_name
-
-_NO_FACTOR = (*OPERATIONAL, *SweepKeys.model_fields, "exp", "seed", "study", "hydra")
-
-
-def factors(request: Request) -> dict[str, str]:
-    """Those of its overrides that can tell one arm from another."""
-    typed = request.typed.items()
-    return {key: value for key, value in typed if key.partition(".")[0].partition("/")[0] not in _NO_FACTOR}
 
 
 def asked(request: Request, key: str) -> Any:
@@ -128,7 +120,7 @@ class Inquiry:
             Member(
                 run=jobs[request].folder,
                 **request.config.model_dump(include={"exp", "budget", "notes", "eval"}),
-                typed=factors(request),
+                typed=request.factors,
                 request=digest(request.config.exp, request.config.seed, jobs[request].settings),
                 sweep=self._key if self.is_sweep else None,
                 is_baseline=request in baseline,
@@ -199,7 +191,7 @@ class Inquiry:
             raise InputError(
                 f"max_seeds={most} may take more than the {MOST_JOBS:,} jobs that a sweep can have"
             )
-        grid = Grid.of(({"exp": arm[0].config.exp} | factors(arm[0]), i) for i, arm in enumerate(self._arms))
+        grid = Grid.of(({"exp": arm[0].config.exp} | arm[0].factors, i) for i, arm in enumerate(self._arms))
         return Plan(
             seeds=[*seeds, *range(max(seeds) + 1, max(seeds) + 1 + most - len(seeds))],
             baseline=self._arms.index(self._baseline or self._arms[0]),
@@ -221,6 +213,6 @@ def _settings(request: Request) -> dict[str, str]:
 
 
 def _labels(arms: list[Request]) -> list[str]:
-    keys = [key for key in factors(arms[0]) if len({factors(arm).get(key) for arm in arms}) > 1]
+    keys = [key for key in arms[0].factors if len({arm.factors.get(key) for arm in arms}) > 1]
     labels = [" ".join([arm.config.exp, *(f"{key}={arm.typed.get(key)}" for key in keys)]) for arm in arms]
     return [f'"{label}"' if " " in label else label for label in labels]

@@ -1,6 +1,7 @@
 """Overrides become checked requests for runs, before anything is written."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -27,7 +28,7 @@ from twenty48.sweeps.resume import Resumed, resumed
 Source = Sequence[str] | dict[str, Any]  # a job's overrides, or a config that is resolved already
 
 _DEEPEST_RECIPE = 8
-_INHERITED = ("output_dir", "tracker", "threads", "checkpoint_seconds")
+_INHERITED = ("output_dir", "tracker", "threads", "device", "checkpoint_seconds")
 
 
 class Tuning(Settings):
@@ -50,6 +51,9 @@ class SweepKeys(Settings):
     tuning: Tuning
 
 
+_NO_FACTOR = (*OPERATIONAL, *SweepKeys.model_fields, "exp", "seed", "study", "hydra")
+
+
 @dataclass(eq=False)
 class Request:
     """A run as it is asked for. Which run that is, is known once its inputs exist."""
@@ -62,6 +66,12 @@ class Request:
     trusted: set[str] = field(default_factory=set)
     typed_inputs: dict[str, str] = field(default_factory=dict)
     resumed: Resumed | None = None
+    wandb_run: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def factors(self) -> dict[str, str]:
+        """Those of its overrides that can tell one arm from another."""
+        return {key: value for key, value in self.typed.items() if re.split("[./]", key)[0] not in _NO_FACTOR}
 
     @property
     def level(self) -> int:
@@ -190,8 +200,8 @@ class Planner:
                 'tracker=tensorboard needs an extra: pip install ".[tensorboard]" in the project'
             )
         if self._local:
-            config.preflight()
             check_device(config.device)
+            config.preflight()
 
 
 def _text(override: Any) -> str:

@@ -19,6 +19,7 @@ from twenty48.core.errors import InputError
 from twenty48.reports.diagnosis import diagnose, diagnose_play
 from twenty48.runs.job import Job
 from twenty48.storage import record
+from twenty48.storage.upload import read_upload
 
 _TICK, _PLAIN_EVERY, _DIAGNOSE_EVERY = 0.5, 15, 30  # seconds
 _TAIL_BYTES = 32768
@@ -32,6 +33,7 @@ class Watched:
         self.status, self.steps, self.outcome = "waiting", 0, ""
         self.latest: dict[str, float] = {}
         self.scores: dict[str, float | None] = {}
+        self.url: str | None = None
         self.findings: set[str] = set()
         self._stale = self._stamp()  # a result left by an earlier attempt
 
@@ -86,6 +88,14 @@ class SweepView:
                 continue
             with suppress(InputError, OSError):  # a shared file system can be a moment behind
                 run.refresh()
+                if (
+                    not run.url
+                    and run.status != "waiting"
+                    and (upload := read_upload(run.job.folder))
+                    and upload.url
+                ):
+                    run.url = upload.url
+                    self._say(f"{run.name}: {run.url}")
                 ended = run.status != before and run.status != "running"
                 if ended:
                     self._say(f"{run.name}: {run.status}" + (f", {run.outcome}" if run.outcome else ""))

@@ -9,7 +9,7 @@ from twenty48.core.errors import InputError
 from twenty48.runs.identity import require_whole
 from twenty48.runs.job import Job, shortened
 from twenty48.storage import record
-from twenty48.storage.files import is_locked
+from twenty48.storage.locks import is_locked
 from twenty48.sweeps.store import name_stem
 
 

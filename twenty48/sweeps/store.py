@@ -75,6 +75,10 @@ class Store:
             portable_values=portable,
             unit=config.learner.factory.unit,
             targets=sorted(names),
+            device="cpu" if config.device == "auto" and not config.gains_from_a_gpu() else config.device,
+            memory=config.memory(),
+            factors=request.factors,
+            wandb_run=request.wandb_run,
             command=self._command,
             trusted=sorted(request.trusted),
             python_path=[os.path.abspath(entry) for entry in sys.path],  # noqa: PTH100

@@ -1,11 +1,13 @@
 """What a Hydra launcher runs. It trains in a child process, so that no job's end can harm another."""
 
+import itertools
 import os
 import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,10 +15,10 @@ from pathlib import Path
 import psutil
 
 from twenty48.core import interrupt
+from twenty48.core.machine import usable_cores
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
-from twenty48.runs.provenance import usable_cores
-from twenty48.storage.files import locked
+from twenty48.storage.locks import lock_if_free, locked
 from twenty48.sweeps.workers import run_in_worker
 
 _REQUEUE_WAIT = 120  # seconds
@@ -52,6 +54,7 @@ class Supervisor:
     threads: int | None  # None on a cluster, where each job has its own cores
     sweep_host: str
     sweep_process: int
+    cards: Sequence[str] = ()
 
     def see_through(self, number: int) -> None:
         job = self.files.read(number)
@@ -67,11 +70,24 @@ class Supervisor:
             return
         threads = job.values["threads"] or self.threads or usable_cores()
         job.folder.mkdir(parents=True, exist_ok=True)
-        if (code := run_in_worker(self.files.path(number), threads, stopped)) and not stopped():
+        with self._least_used_card(job) as card:
+            code = run_in_worker(self.files.path(number), threads, card, stopped)
+        if code and not stopped():
             end = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
             record_failure(job, f"the process {end}")
         if on_cluster and job.status() == "interrupted" and not stopped():
             time.sleep(_REQUEUE_WAIT)  # returning now would complete the job before Slurm can requeue it
+
+    @contextmanager
+    def _least_used_card(self, job: Job) -> Iterator[str | None]:
+        if len(self.cards) < 2 or job.device not in ("auto", "cuda"):
+            yield None
+            return
+        for turn, card in enumerate(itertools.cycle(self.cards)):
+            with lock_if_free(self.files.folder / f"card-{turn}") as is_ours:
+                if is_ours:
+                    yield card
+                    return
 
 
 @cache

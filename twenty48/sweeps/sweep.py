@@ -7,9 +7,10 @@ from typing import Any
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
+from twenty48.core.machine import usable_cores
 from twenty48.reports.text import counted
 from twenty48.runs.job import Job
-from twenty48.runs.provenance import usable_cores
+from twenty48.runs.wandb_session import take_agents_run
 from twenty48.sweeps.adapter.composer import Composer, is_slurm
 from twenty48.sweeps.adapter.launcher import Launcher, check_settings
 from twenty48.sweeps.closing import close
@@ -46,6 +47,9 @@ def sweep(
         inquiry.check_plan()
         if not is_sweep and asked(inquiry.requests[0], "max_seeds"):
             raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
+    agents_run = take_agents_run()
+    if not is_sweep:
+        inquiries[0].requests[0].wandb_run = agents_run
     parts: list[Inquiry | Search] = [*inquiries, *searches]
     launcher = Launcher(master, parts[0].folder.parent) if is_sweep else None
     if is_sweep:

@@ -24,7 +24,7 @@ from twenty48.runs.job import shortened
 from twenty48.storage.files import write_text
 from twenty48.sweeps.adapter.composer import MOST_JOBS, Composer
 from twenty48.sweeps.designs import Design
-from twenty48.sweeps.inquiry import Inquiry, asked, checked_metric, factors, study_folder
+from twenty48.sweeps.inquiry import Inquiry, asked, checked_metric, study_folder
 from twenty48.sweeps.keys import with_value
 from twenty48.sweeps.plan import Planner, Request
 from twenty48.sweeps.store import Store, file_name
@@ -58,7 +58,7 @@ class Search:
         planner.plan([self._baseline(self._jobs[0])])
         seeds = [request.config.seed for request in planner.plan(self._jobs)]
         self._first_fresh_seed = max(seeds) + 1
-        question = [self._space, factors(first), seeds, self._metric.name, self._sign, first.keys.trials]
+        question = [self._space, first.factors, seeds, self._metric.name, self._sign, first.keys.trials]
         name = f"tune_{first.config.exp}_{digest(*question)[:6]}"
         self.name = first.config.study.name if first.config.study else name
         self.folder = study_folder(first).with_name(file_name(self.name))
@@ -199,7 +199,7 @@ class Search:
         values: dict[str, Any] = {}
         for override in map(self._composer.parse, request.source):
             key = override.key_or_group
-            if key not in factors(request) or key.partition(".")[0] in ("budget", "eval", "scale"):
+            if key not in request.factors or key.partition(".")[0] in ("budget", "eval", "scale"):
                 continue
             if self._composer.is_group(key):
                 defaults.append({f"override /{key}": request.typed[key]})

@@ -13,13 +13,13 @@ from threading import Thread
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
-_idle: dict[int, list["_Worker"]] = {}  # by their threads. They end when this process does
+_idle: dict[object, list["_Worker"]] = {}  # by their threads and card. They end when this process does
 
 
-def run_in_worker(job_file: Path, threads: int, stopped: Callable[[], bool]) -> int:
+def run_in_worker(job_file: Path, threads: int, card: str | None, stopped: Callable[[], bool]) -> int:
     """Returns the job's exit code, or minus the signal that killed it."""
-    waiting = _idle[threads] = [each for each in _idle.get(threads, []) if each.is_alive]
-    worker = waiting.pop() if waiting else _Worker(threads)
+    waiting = _idle[threads, card] = [each for each in _idle.get((threads, card), []) if each.is_alive]
+    worker = waiting.pop() if waiting else _Worker(threads, card)
     code = None
     try:
         code = worker.begin(job_file)
@@ -34,13 +34,16 @@ def run_in_worker(job_file: Path, threads: int, stopped: Callable[[], bool]) -> 
 
 
 class _Worker:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, card: str | None) -> None:
+        limits = dict.fromkeys(_THREAD_LIMITS, str(threads)) | (
+            {"CUDA_VISIBLE_DEVICES": card} if card else {}
+        )
         self._process = subprocess.Popen(
             [sys.executable, "-m", "twenty48.runs.worker", str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads)),
+            env=os.environ | limits,
         )
         assert self._process.stdin and self._process.stdout
         self._input, self._answers = self._process.stdin, self._process.stdout

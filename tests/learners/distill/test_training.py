@@ -4,10 +4,12 @@ import torch
 
 import twenty48
 from tests import reference
-from tests.commands import job, train
+from tests.commands import job, plan, train
 from twenty48.core.errors import InputError
+from twenty48.data.labelling import collect, label
 from twenty48.learners.base import checked_config
 from twenty48.learners.distill.learner import DistillLearner
+from twenty48.learners.distill.losses import policy_targets, value_targets
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
 
@@ -125,3 +127,34 @@ def test_bf16_gives_nearly_the_float32_loss(outputs, trained, network):
 def test_a_nan_loss_fails_the_run(outputs, trained):
     folder = train(outputs, *TINY, "distill.optimiser.learning_rate=1e30", status="failed")
     assert "NaN" in record.read_result(folder).error
+
+
+def test_a_policy_teaches_at_once_with_its_probabilities(outputs):
+    words = ["distill.teacher.agent=ppo", "scale.labels.games_per_shard=2", "scale.distill.check_games=1"]
+    each = learner(outputs, *TINY, *words)
+    rows = each.mix.rows(0, 200)
+    expected = twenty48.load("ppo").probabilities(rows.boards, twenty48.legal_moves(rows.boards))
+    np.testing.assert_allclose(policy_targets(rows, each.settings.loss), expected, atol=2e-3)
+    assert expected.max(axis=1).min() < 0.9 and record.read_result(train(outputs, *TINY, *words)).score_mean
+
+
+def test_a_relabelled_return_stays_with_the_move_that_earned_it(outputs):
+    rows, _ = collect(twenty48.load("greedy"), np.arange(2), lambda boards: np.ones(len(boards), bool))
+    again = label(twenty48.load("corner"), rows)
+    loss = plan(outputs, "+exp=reflex").config.distill.loss
+    assert (again.moves != rows.moves).any()
+    np.testing.assert_array_equal(value_targets(again, loss), value_targets(rows, loss))
+
+
+def test_reflex_is_the_published_recipe(outputs):
+    second = plan(outputs, "+exp=reflex", "budget=full", "seed=3")
+    first = second.needs["distill", "start_from"]
+    stages = [
+        (round(each.config.steps, -6), each.config.distill.optimiser.learning_rate)
+        for each in (first, second)
+    ]
+    assert stages == [(49_000_000, 8e-4), (212_000_000, 5e-4)] and first.config.seed == 3
+    assert first.config.network == second.config.network and second.config.distill.precision == "bf16"
+    small = learner(outputs, "+exp=reflex_first_stage")
+    assert [group["weight_decay"] for group in small.optimiser.param_groups] == [0.05]
+    assert small.student.net.published and 0.8 < small.student.net.exponents.std() < 1.2

@@ -1,6 +1,7 @@
 import socket
 import socketserver
 import threading
+import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -22,7 +23,7 @@ def first_legal(text):
 
 @contextmanager
 def serving(answer, status="200 OK"):
-    """A teacher on loopback whose header lines end in a bare newline, as the published one's do."""
+    """As the published teacher: its lines end in a bare newline, and it does not hang up."""
     asked = []
 
     class Handler(socketserver.StreamRequestHandler):
@@ -30,9 +31,9 @@ def serving(answer, status="200 OK"):
             asked.append(self.rfile.readline().split()[1].decode())
             while self.rfile.readline().strip():
                 pass
-            self.wfile.write(
-                f"HTTP/1.1 {status}\nContent-Type: text/plain\n\n{answer(asked[-1][-16:])}".encode()
-            )
+            reply = answer(asked[-1][-16:])
+            self.wfile.write(f"HTTP/1.1 {status}\nContent-Length: {len(reply)}\n\n{reply}".encode())
+            self.rfile.read()
 
     with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -68,8 +69,15 @@ def test_a_dead_and_a_silent_server_are_named():
         with pytest.raises(InputError, match="no teacher answers at"):
             agent.decide(BOARD)
         ours.listen()
-        with pytest.raises(InputError, match=r"did not answer within 0\.1 s"):
+        with pytest.raises(InputError, match=r"did not answer within \d"):
             agent.decide(BOARD)
+
+
+def test_a_server_that_builds_its_tables_is_waited_for(monkeypatch, capsys):
+    monkeypatch.setattr("twenty48.evaluation.remote._PATIENCE", 0.3)
+    with serving(lambda _: time.sleep(1) or "r") as (url, _):
+        assert twenty48.load(url).decide(BOARD)["RIGHT"] == 1
+    assert capsys.readouterr().err.count("builds its tables") == 1
 
 
 def test_a_dataset_from_a_remote_teacher_has_moves_and_no_values(tmp_path):

@@ -16,6 +16,13 @@ _CELL = re.compile(r"[^\s,/;|\[\]()]+")
 
 def parse_board(text: str) -> np.ndarray:
     """uint8 [4, 4] exponents of a position with a legal move, from tile values or 16 exponent characters."""
+    if match := re.fullmatch(r"\s*0[xX]([\da-fA-F_]{1,19})[uUlL]*\s*", text):
+        digits = match[1].replace("_", "").zfill(16)
+        raise InputError(
+            f"a bitboard can begin at either end: give {digits} if its first digit is the top left, "
+            f"or {digits[::-1]} if its last is"
+        )
+    text = _from_array(_from_drawing(text))
     words = _CELL.findall(text)
     lengths = [len(word) for word in words]
     # "1024 2048 4096 8192" is one row of values, not four rows of exponents.
@@ -31,6 +38,41 @@ def parse_board(text: str) -> np.ndarray:
     board = np.array(cells, np.uint8).reshape(4, 4)
     playable_moves(board[None])
     return board
+
+
+def _from_drawing(text: str) -> str:
+    """Without its borders, and with a dot in each blank cell."""
+    lines = re.sub("[│┃║]", "|", text).splitlines()
+    rules = [
+        line for line in lines if re.fullmatch(r"[\s|+:=\-─-╿]*", line) and re.search(r"---|===|[─-╿]", line)
+    ]
+    rows = [line.strip() for line in lines if line.strip() and line not in rules]
+    cells = [row[1:-1].split("|") if row.count("|") == 5 else row.split("|") for row in rows]
+    if len(rows) > 4 and not any(re.search(r"[^\s|]", row) for row in rows[: len(rows) - 4]):
+        cells = cells[-4:]  # the empty heading of a Markdown table
+    if len(cells) == 4 and all(len(row) == 4 for row in cells):
+        return "\n".join(" ".join(cell.strip() or "." for cell in row) for row in cells)
+    return "\n".join(rows)
+
+
+def _from_array(text: str) -> str:
+    """NumPy's or torch's print of tile values or of exponents, as values."""
+    match = re.fullmatch(r"(?s)\s*([\w.]*(?:array|tensor)\()?(\[.*\])(?(1)[^\[\]]*\))\s*", text)
+    if not match:
+        return text
+    body = re.sub(r"(?<=\d)\.0*\b|(?<=\d)\.", "", match[2])
+    words = _CELL.findall(body)
+    if not all(word in map(str, range(MAX_EXPONENT + 1)) for word in words):
+        return body
+    if not all(word in _VALUES for word in words):
+        return re.sub(r"[1-9]\d*", lambda exponent: str(2 ** int(exponent[0])), body)
+    if match[1] and any(map(int, words)):
+        characters = "".join(np.base_repr(int(word), 18) for word in words)
+        raise InputError(
+            f"this array may hold tiles or exponents: for tiles give only its brackets, "
+            f"and for exponents {characters}"
+        )
+    return body
 
 
 def _check_shape(text: str, words: list[str]) -> None:

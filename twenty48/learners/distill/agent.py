@@ -12,6 +12,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.learners.distill.calibration import calibrated
 from twenty48.learners.distill.settings import Calibration, StudentSpec
 from twenty48.learners.distill.student import Student, load_student
+from twenty48.networks.contract import Traceable
 from twenty48.networks.devices import pick_device
 from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Search
@@ -23,8 +24,11 @@ _BOARDS_AT_ONCE = 512  # so that activations stay in the cache
 class StudentAgent(Agent):
     """One pass a move."""
 
+    gives_logits = True
+
     def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
         self.student, self.calibration = student, calibration or Calibration()
+        self.objective = student.spec.objective
         self._logits = student.quickened(self._in_chunks)
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -32,6 +36,9 @@ class StudentAgent(Agent):
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(self.student.view(boards))
+
+    def traceable(self) -> Traceable:
+        return self.student.traceable()
 
     @torch.inference_mode()
     def _in_chunks(self, boards: np.ndarray) -> np.ndarray:

@@ -82,6 +82,10 @@ class DistillLearner(Learner):
         self.teacher = settings.teacher.load(config.device) if settings.teacher else None
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
         datasets = [Dataset(data.source) for data in settings.data.values()]
+        if settings.loss.value_target == "auto":
+            target = "action_values" if any(data.manifest.has_values for data in datasets) else "returns"
+            loss = settings.loss.model_copy(update={"value_target": target})
+            self.settings = settings = settings.model_copy(update={"loss": loss})
         self.spec = StudentSpec(
             network=config.network,
             canonical=settings.symmetry == "canonical",
@@ -93,15 +97,13 @@ class DistillLearner(Learner):
         )
         self.student = self._first_student().to(config.device).eval()
         on_cuda = config.device.startswith("cuda")
-        self.bf16 = settings.precision == "bf16" or (
-            settings.precision == "auto" and on_cuda and torch.cuda.is_bf16_supported()
-        )
+        self.bf16 = settings.precision == "bf16"
         if (on_cuda if settings.compile == "auto" else settings.compile) and (
             compile_training := getattr(self.student.net, "compile_training", None)
         ):
             compile_training()
         self.optimiser = config.optimiser.build(
-            self.student, settings.optimiser.learning_rate, decay_vectors=False
+            self.student, settings.optimiser.learning_rate, decay_vectors=settings.optimiser.decay_vectors
         )
         self._schedule = config.schedule.function()
         self.agent = StudentAgent(self.student)

@@ -20,18 +20,19 @@ class Losses(NamedTuple):
 
 
 def policy_targets(rows: Rows, settings: Loss) -> np.ndarray:
-    """Probabilities [N, 4]. A row without action values has only its move to go by."""
+    """Probabilities [N, 4]. A row with neither action values nor chances has only its move to go by."""
     hard = np.eye(4, dtype=np.float32)[rows.moves]
     if settings.targets == "hard":
         return hard
     weights = np.fmax(np.exp(-np.minimum(regrets(rows.values, settings.temperature), 40)), hard)
+    weights = np.where(rows.chances.any(axis=1, keepdims=True), rows.chances, weights)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
 def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
     if settings.value_target == "action_values":
         return rows.values
-    return np.where(np.eye(4, dtype=bool)[rows.moves], rows.returns[:, None], np.float32(np.nan))
+    return np.where(np.eye(4, dtype=bool)[rows.played], rows.returns[:, None], np.float32(np.nan))
 
 
 def losses(student: Student, rows: Rows, settings: Loss) -> Losses:

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Positive, Settings, Text, Whole
 from twenty48.evaluation.objective import Objective
 from twenty48.learners.settings import AgentChoice, DatasetSource, ModelSource, RunConfig
 from twenty48.networks.contract import Network
+from twenty48.networks.devices import require_bf16
 from twenty48.networks.optimisers import Betas, Optimiser
 from twenty48.networks.schedules import Schedule
 
@@ -44,7 +45,7 @@ class Loss(Settings):
     targets: Literal["hard", "soft"]
     temperature: Positive
     value_weight: NonNegative
-    value_target: Literal["returns", "action_values"]
+    value_target: Literal["auto", "returns", "action_values"]
 
     def unused(self) -> Collection[str]:
         return [*["temperature"] * (self.targets == "hard"), *["value_target"] * (not self.value_weight)]
@@ -55,6 +56,7 @@ class Update(Settings):
     learning_rate: Positive
     betas: Betas
     weight_decay: NonNegative
+    decay_vectors: bool = False
     max_grad_norm: Positive
     batch_size: Batch
     micro_batch: Batch
@@ -89,6 +91,11 @@ class Checks(Settings):
     calibrate: bool
 
 
+def _float32_for_auto(precision: object) -> object:
+    """No machine may choose bf16: it changes the weights, and the moves."""
+    return "float32" if precision == "auto" else precision
+
+
 class Distill(Settings):
     teacher: AgentChoice | None
     data: Annotated[dict[str, Data], Field(min_length=1)]
@@ -96,7 +103,7 @@ class Distill(Settings):
     symmetry: Literal["none", "augment", "canonical"]
     downgrade: bool
     relative_values: bool
-    precision: Literal["auto", "bf16", "float32"]
+    precision: Annotated[Literal["bf16", "float32"], BeforeValidator(_float32_for_auto)]
     compile: bool | Literal["auto"]
     loss: Loss
     optimiser: Update
@@ -118,3 +125,7 @@ class DistillRun(RunConfig):
     optimiser: Optimiser
     schedule: Schedule
     distill: Distill
+
+    def preflight(self) -> None:
+        if self.distill.precision == "bf16" and self.device != "cpu":
+            require_bf16(self.device)

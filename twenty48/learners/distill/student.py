@@ -15,8 +15,9 @@ from twenty48.game.canonical import canonical_symmetries
 from twenty48.game.move_features import pending_score, spawn_outcomes
 from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
 from twenty48.learners.distill.settings import StudentSpec
+from twenty48.networks import traced
 from twenty48.networks.afterstate import AfterstateNetwork
-from twenty48.networks.contract import Logits, with_quick_few
+from twenty48.networks.contract import Logits, Traceable, traceable, with_quick_few
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.search.downgrading import downgraded
 from twenty48.storage.files import Arrays
@@ -53,6 +54,14 @@ class Student(nn.Module, ABC):
     def quickened(self, logits: Logits) -> Logits:
         """The logits of `forward`, by a quicker way if this kind of student has one."""
         return logits
+
+    def traceable(self) -> Traceable:
+        """`view` and then the logits of `forward`, in tensor operations alone."""
+        logits, exponent = self._traceable(), self.spec.objective.downgrade_exponent
+        return (lambda cells: logits(traced.downgraded(cells, exponent))) if self.spec.downgrade else logits
+
+    def _traceable(self) -> Traceable:
+        return traceable(self.net)
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
@@ -136,6 +145,15 @@ class BoardStudent(Student):
         symmetries = canonical_symmetries(boards) if self.spec.canonical else np.zeros(len(boards), np.int64)
         logits, values = self.net(self.tensor(transform(boards, symmetries)))
         return Output(logits.float().gather(1, self.tensor(TRANSFORMED_MOVE[symmetries])), values.float())
+
+    def _traceable(self) -> Traceable:
+        logits = traceable(self.net)
+
+        def turned(cells: torch.Tensor) -> torch.Tensor:
+            cells, symmetries = traced.canonical(cells)
+            return logits(cells).gather(1, torch.from_numpy(TRANSFORMED_MOVE)[symmetries])
+
+        return turned if self.spec.canonical else logits
 
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
         best = targets.nan_to_num().amax(dim=1).clamp(min=0)

@@ -15,6 +15,7 @@ from twenty48.game.generators import Stream, stream_seeds
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.labels.settings import LabelsRun
 from twenty48.learners.state import State
+from twenty48.search.expectimax import SearchAgent
 from twenty48.storage import record
 
 _MOST_EMPTY_SHARDS = 200  # in a row
@@ -32,7 +33,7 @@ class LabelsLearner(Learner):
         super().__init__(config, folder)
         self.labels = config.labels
         self.teacher = self.player = self.labels.teacher.load()
-        if self.labels.plays_shallower:
+        if self.labels.plays_shallower and isinstance(self.teacher, SearchAgent):
             self.player = self.labels.teacher.model_copy(update={"depth": self.labels.play_depth}).load()
         self.noise = self.labels.noise if self.player.gives_values else 0
         self.source = Dataset(self.labels.relabel) if self.labels.relabel else None

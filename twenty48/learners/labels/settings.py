@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from twenty48.core.settings import Count, Fraction, Settings
-from twenty48.learners.settings import AgentChoice, DatasetSource, RunConfig
+from twenty48.learners.settings import AUTO_DEPTH, AgentChoice, DatasetSource, RunConfig
 from twenty48.search.settings import Depth
 
 _LEAST_KEPT = 1e-4
@@ -35,7 +35,8 @@ class Labels(Settings):
 
     @property
     def plays_shallower(self) -> bool:
-        return bool(self.play_depth and self.teacher.depth and self.play_depth < self.teacher.depth)
+        depth = AUTO_DEPTH if self.teacher.depth == "auto" else self.teacher.depth
+        return bool(self.play_depth and depth and self.play_depth < depth)
 
     def unused(self) -> Collection[str]:
         keys = [] if self.late_keep else ["late_from"]

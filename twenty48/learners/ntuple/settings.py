@@ -3,10 +3,10 @@
 import itertools
 from typing import Annotated, Self
 
-import psutil
 from pydantic import AfterValidator, Field, model_validator
 
 from twenty48.core.errors import InputError
+from twenty48.core.machine import usable_memory
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
 from twenty48.evaluation.objective import Objective, Tile
 from twenty48.learners.settings import RunConfig
@@ -82,9 +82,15 @@ class Teacher(Settings):
 class TeacherRun(RunConfig):
     teacher: Teacher
 
+    @property
+    def _table_bytes(self) -> int:
+        return self.teacher.tables.size * (12 if self.teacher.coherence else 4)
+
+    def memory(self) -> int:
+        return super().memory() + self._table_bytes
+
     def preflight(self) -> None:
-        size = self.teacher.tables.size
-        needed, memory = size * (12 if self.teacher.coherence else 4), psutil.virtual_memory().total
+        size, needed, memory = self.teacher.tables.size, self._table_bytes, usable_memory()
         if needed > 0.9 * memory or size > MAX_WEIGHTS:
             raise InputError(
                 f"teacher.tuples needs {needed / 1e9:.1f} GB for {size:,} weights; this machine has "

@@ -11,10 +11,12 @@ from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Setti
 from twenty48.envs.rewards import RewardWeights, Term, shipped_term
 from twenty48.learners.settings import RunConfig
 from twenty48.networks.contract import Network
+from twenty48.networks.conv import ConvNetwork
 from twenty48.networks.optimisers import Optimiser
 from twenty48.networks.schedules import Schedule
 
 _MAX_ROLLOUT = 2**24
+_MOST_CHANNELS_ON_A_CPU = 64
 
 
 class Algorithm(Settings):
@@ -91,6 +93,10 @@ class PPORun(RunConfig):
             "terms": {name: term for name, term in terms.items() if reward.get(name)},
             "callbacks": {name: callback for name, callback in callbacks.items() if callback is not None},
         }
+
+    def gains_from_a_gpu(self) -> bool:
+        """A small published network's kernels are quick, and a sweep can give a job to every core."""
+        return self.model.factory is not ConvNetwork or self.model["channels"] > _MOST_CHANNELS_ON_A_CPU
 
     def implied_parts(self) -> list[Part]:
         return [shipped_term(name) for name in self.reward if name not in self.terms]

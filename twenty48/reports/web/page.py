@@ -9,7 +9,7 @@ from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, ink_colour
 from twenty48.reports.arms import Arm
 from twenty48.reports.chart_types import Figure
 from twenty48.reports.comparison import Comparison
-from twenty48.reports.documents import provenance
+from twenty48.reports.documents import provenance, wandb_links
 from twenty48.reports.drawing import mark
 from twenty48.reports.methods import methods
 from twenty48.reports.tables import Table
@@ -40,6 +40,7 @@ def page_html(
         skipped=skipped,
         commands=commands,
         machines=machines,
+        links=wandb_links(comparison),
         moves=MOVES,
         frame=FRAME_COLOUR,
         tiles=[(colour, ink_colour(exponent)) for exponent, colour in enumerate(TILE_COLOURS)],

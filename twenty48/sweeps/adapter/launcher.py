@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,8 +21,9 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
+from twenty48.core.machine import require_sweeps, usable_cores, usable_memory
+from twenty48.networks.devices import cards_for
 from twenty48.runs.job import Job, shortened
-from twenty48.runs.provenance import usable_cores
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import is_slurm
 from twenty48.sweeps.adapter.overrides import escaped
@@ -80,6 +82,7 @@ class _Task:
 
 class Launcher:
     def __init__(self, master: DictConfig, output_dir: Path) -> None:
+        require_sweeps()
         self._master, self._options = master, master.hydra.launcher
         self._files = JobFiles(output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}")
         self._callbacks = _Callbacks([instantiate(each) for each in master.hydra.callbacks.values()])
@@ -100,13 +103,13 @@ class Launcher:
         finally:
             shutil.rmtree(self._files.folder, ignore_errors=True)
 
-    def _hand_over(self, jobs: list[Job], threads: int | None) -> None:
+    def _hand_over(self, jobs: list[Job], threads: int | None, cards: Sequence[str] = ()) -> None:
         first, self._count = self._count, self._count + len(jobs)
         for number, job in enumerate(jobs, first):
             self._files.write(number, job)
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(_Resolved(self._files), self._callbacks),  # type: ignore[arg-type]
-            task_function=_Task(Supervisor(self._files, threads, socket.gethostname(), os.getpid())),
+            task_function=_Task(Supervisor(self._files, threads, socket.gethostname(), os.getpid(), cards)),
             config=self._master,
         )
         for outcome in launcher.launch([[f"job={number}"] for number in range(first, self._count)], first):
@@ -115,8 +118,7 @@ class Launcher:
     def _launch_here(self, jobs: list[Job]) -> None:
         slots = 1 if self._options._target_.endswith(".BasicLauncher") else len(jobs)
         if self._jobs_at_once is not None:
-            fitting = max(1, usable_cores() // max(job.values["threads"] or 1 for job in jobs))
-            slots = min(slots, self._jobs_at_once if self._jobs_at_once > 0 else fitting)
+            slots = min(slots, self._jobs_at_once if self._jobs_at_once > 0 else fitting_at_once(jobs))
             with read_write(self._master.hydra):
                 self._options.update(n_jobs=slots, batch_size="1")
         size = self._master.hydra.sweeper.max_batch_size or _JOBS_PER_SLOT * slots
@@ -125,7 +127,7 @@ class Launcher:
             batch, waiting = waiting[:size], waiting[size:]
             starts = _starts(batch)
             try:
-                self._hand_over(batch, max(1, usable_cores() // slots))
+                self._hand_over(batch, max(1, usable_cores() // slots), _cards(jobs))
             except BrokenExecutor:
                 # One of joblib's workers was killed, and joblib ended the rest. They have their checkpoints.
                 if _starts(batch) > starts:
@@ -160,6 +162,20 @@ class Launcher:
                     break
         for job in _unsettled(jobs):
             record_failure(job, f"its Slurm job ended before the run did: see {shortened(logs)}")
+
+
+def fitting_at_once(jobs: list[Job]) -> int:
+    """By the cores, the memory and the GPUs. No one knows how much of its card a job will take."""
+    limits = [
+        usable_cores() // max(job.values["threads"] or 1 for job in jobs),
+        usable_memory() // max(job.memory for job in jobs),
+        *filter(None, [len(_cards(jobs)), any(job.device.startswith(("cuda:", "mps")) for job in jobs)]),
+    ]
+    return max(1, min(limits))
+
+
+def _cards(jobs: list[Job]) -> list[str]:
+    return max(map(cards_for, {job.device for job in jobs}))
 
 
 def _in_queue(ids: set[str]) -> bool:

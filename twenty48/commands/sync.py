@@ -1,0 +1,63 @@
+"""Sending W&B all that it lacks, from the run folders."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from twenty48.core.errors import InputError
+from twenty48.core.settings import Folders, Settings, checked
+
+
+class SyncSettings(Settings):
+    runs: Folders
+
+
+def sync(settings: SyncSettings) -> None:
+    from twenty48.reports.folders import find_folders
+    from twenty48.reports.text import counted, plain
+    from twenty48.runs.wandb_session import is_logged_in
+
+    runs, studies = find_folders(settings.runs)
+    if not runs:
+        raise InputError(f"no runs in {', '.join(map(str, settings.runs))}")
+    if not is_logged_in():
+        raise InputError("run `wandb login` first")
+    sent, left = 0, 0
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        for folder in [*runs, *(study / "report" for study in studies if (study / "report").is_dir())]:
+            try:
+                if url := _send(folder, Path(scratch)):
+                    print(plain(f"{folder}: {url}"), flush=True)
+                    sent += 1
+            except Exception as error:  # one run's trouble must not hold back the others
+                print(plain(f"error: {folder}: {error}")[:400], file=sys.stderr, flush=True)
+                left += 1
+    print(
+        f"Sent {counted(sent, 'record')}. "
+        + (f"{left} are left: try again later." if left else "W&B has them all.")
+    )
+    if left:
+        sys.exit(1)
+
+
+def _send(folder: Path, scratch: Path) -> str | None:
+    """Its URL, or None if there was nothing to send."""
+    from twenty48.learners.settings import Tracker
+    from twenty48.runs import wandb_copies
+    from twenty48.storage import record
+    from twenty48.storage.files import read_yaml
+    from twenty48.storage.locks import lock_if_free
+    from twenty48.storage.upload import read_upload
+
+    with lock_if_free(folder) as is_free:
+        upload, is_run = read_upload(folder), (folder / record.RUN).exists()
+        if is_run and not upload:  # it never got as far as W&B
+            tracker = checked(Tracker, read_yaml(folder / record.CONFIG, "config")["tracker"])
+            upload = wandb_copies.run_upload(folder, tracker, {}, {}) if tracker.name == "wandb" else None
+        if not upload or upload.is_sent or not upload.wanted:
+            return None
+        if not is_free:
+            raise InputError("another process is writing it")
+        if not (wandb_copies.send_run if is_run else wandb_copies.send_report)(folder, upload, scratch):
+            raise InputError("the server has not confirmed all of it")
+        return (read_upload(folder) or upload).url

@@ -1,0 +1,116 @@
+"""What W&B gets of a run's folder, and of a report's: in training and in a later sync alike."""
+
+import glob
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from twenty48.core.settings import flatten, parse_number
+from twenty48.learners.settings import Tracker
+from twenty48.runs.wandb_session import Session, destination
+from twenty48.storage import record
+from twenty48.storage.files import read_yaml
+from twenty48.storage.upload import Upload, read_upload
+
+
+def run_upload(
+    folder: Path, tracker: Tracker, factors: Mapping[str, str], agents_run: Mapping[str, str]
+) -> Upload:
+    """A run that is in W&B stays where it is, unless it is sent elsewhere by name."""
+    earlier = read_upload(folder) or Upload(id=record.read_info(folder).id, project=None, entity=None)
+    if agents_run:
+        import wandb
+
+        wandb.teardown()  # it reads its variables once
+        os.environ.update(agents_run)
+    columns = {key.replace(".", "_"): _plain(text) for key, text in factors.items()}
+    changes = {key: each for key, each in destination(tracker.project, tracker.entity).items() if each}
+    changes |= {"id": agents_run.get("WANDB_RUN_ID", earlier.id), "weights": tracker.weights}
+    return earlier.model_copy(update=changes | ({"config": {"factors": columns}} if columns else {}))
+
+
+def _plain(text: str) -> str | float:
+    return text if isinstance(number := parse_number(text), str) else float(number)
+
+
+def final_numbers(result: record.Result) -> dict[str, float]:
+    values = flatten({"eval": result.evaluation, "final": result.summary}, "/")
+    return {name: value for name, value in values.items() if isinstance(value, int | float)}
+
+
+class RunCopy:
+    """Row n of the metrics is W&B's step n, so the server's last step says which rows it lacks."""
+
+    def __init__(
+        self, folder: Path, upload: Upload, mode: str, local: Path, mirrored_step: float = -1
+    ) -> None:
+        info = record.read_info(folder)
+        self._folder, self._weights, self._rows = folder, upload.weights, 0
+        self._session = Session(
+            folder,
+            upload,
+            mode,
+            dir=local,  # one folder for all runs: `wandb leet` does not look in subfolders
+            name=f"{info.exp}-seed{info.seed}",
+            group=info.study or info.exp,
+            job_type=info.exp,
+            notes=info.notes or None,
+            config=read_yaml(folder / record.CONFIG, "config") | upload.config,
+        )
+        self._run = self._session.run
+        self._run.define_metric("*", step_metric="global_step")
+        self._first_lacking = self._run.step if self._session.is_online else 0
+        self._mirrored_step = -1 if self._session.is_online else mirrored_step
+
+    def log(self, row: dict[str, float]) -> None:
+        if self._rows >= self._first_lacking and row["global_step"] > self._mirrored_step:
+            self._run.log(row, step=self._rows, commit=True)
+        self._rows += 1
+
+    def conclude(self, result: record.Result) -> None:
+        import wandb
+
+        self._run.summary.update(final_numbers(result))
+        if (gif := self._folder / record.MEDIAN_GAME).exists():
+            self._run.summary["median_game"] = wandb.Video(str(gif), format="gif")
+        for name in (record.MODEL, record.MODEL_SPEC) if self._weights and result.evaluations else ():
+            self._run.save(glob.escape(str(self._folder.absolute() / name)), self._folder.absolute(), "now")
+
+    def close(self, succeeded: bool) -> bool:
+        return self._session.close(succeeded)
+
+
+def send_run(folder: Path, upload: Upload, local: Path) -> bool:
+    copy, result = RunCopy(folder, upload, "online", local), record.read_result(folder)
+    try:
+        for row in record.read_metrics(folder):
+            copy.log(row)
+        copy.conclude(result)
+    finally:
+        is_sent = copy.close(result.status == "finished")
+    return is_sent
+
+
+def report_upload(folder: Path, tracker: Tracker, study: str, summary: dict[str, Any]) -> Upload:
+    """Each report is a W&B run of its own, because the next one may lack some of its arms and figures."""
+    earlier = read_upload(folder)
+    if earlier and earlier.summary == summary:
+        return earlier
+    where = destination(tracker.project, tracker.entity)
+    return Upload(id=f"r{secrets.token_hex(6)}", config={"report_of": study}, summary=summary, **where)
+
+
+def send_report(folder: Path, upload: Upload, local: Path) -> bool:
+    import wandb
+
+    study = upload.config["report_of"]
+    names = {"name": f"{study}-report", "group": study, "job_type": "report"}
+    session = Session(folder, upload, "online", dir=local, config=upload.config, **names)
+    try:
+        figures = {f"figures/{path.stem}": wandb.Image(str(path)) for path in sorted(folder.glob("*.png"))}
+        session.run.summary.update(upload.summary | figures)
+    finally:
+        is_sent = session.close()
+    return is_sent

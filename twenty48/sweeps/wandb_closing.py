@@ -1,0 +1,67 @@
+"""What a sweep still has to tell W&B at its end, and what it says of W&B."""
+
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from twenty48.core.errors import InputError
+from twenty48.learners.settings import RunConfig
+from twenty48.reports.comparison import Comparison
+from twenty48.reports.text import counted, plain
+from twenty48.reports.verdict import verdict
+from twenty48.runs import wandb_copies
+from twenty48.runs.job import Job, shortened
+from twenty48.runs.wandb_session import wandb_mode
+from twenty48.storage.upload import read_upload, write_upload
+
+
+def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
+    judged = {arm.label: found for arm, found in comparison.differences.items() if comparison.judges_arms}
+    if comparison.grid.is_crossed:
+        judged |= {comparison.grid.name(effect): found for effect, found in comparison.effects.items()}
+    summary = {
+        "verdict": "\n".join(verdict(comparison).lines()),
+        "verdicts": [
+            {
+                "of": name,
+                "verdict": found.verdict,
+                "difference": found.value,
+                "interval": list(found.interval or ()),
+            }
+            for name, found in judged.items()
+        ],
+    }
+    study = config.study.name if config.study else comparison.title
+    write_upload(folder, upload := wandb_copies.report_upload(folder, config.tracker, study, summary))
+    # W&B is slow to import, and the runs know whether it was reached.
+    was_online = any(run.url for run in comparison.runs)
+    if was_online and not upload.is_sent and wandb_mode(config.tracker.mode) == "online":
+        with suppress(Exception):  # its note says that it is unsent
+            wandb_copies.send_report(folder, upload, config.output_dir)
+    if (now := read_upload(folder)) and now.url:
+        print(f"In W&B: {now.url}")
+
+
+def answer_agent(job: Job, config: RunConfig) -> None:
+    """`wandb agent` waits for its run, also where ours was trained before."""
+    upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
+    with suppress(Exception):
+        wandb_copies.send_run(job.folder, upload, config.output_dir)
+
+
+def print_state(folders: list[Path], output_dir: Path) -> None:
+    unsent = []
+    for folder in folders:
+        with suppress(InputError):
+            unsent += (
+                [upload] if (upload := read_upload(folder)) and upload.wanted and not upload.is_sent else []
+            )
+    place = shortened(output_dir)
+    command = "python -m twenty48.sync" + f" {shlex.quote(f'runs={place}')}" * (place != Path("outputs"))
+    if missed := sum(upload.tried_online for upload in unsent):
+        warning = f"warning: W&B did not get all of {counted(missed, 'record')}. To send the rest: {command}"
+        print(plain(warning), file=sys.stderr)
+    elif any(not upload.summary for upload in unsent):
+        view = shlex.quote(str(place / "wandb"))
+        print(f"W&B ran offline.\n  View:   wandb leet {view}\n  Upload: wandb login && {command}")
