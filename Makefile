@@ -6,14 +6,14 @@ STUDY ?=
 ARGS ?=
 
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 comma := ,
 space := $() $()
 seeds = $(if $(SEEDS),seed=$(subst $(space),$(comma),$(strip $(subst $(comma), ,$(SEEDS)))))
 launcher = $(if $(filter slurm,$(LAUNCHER)),slurm,)
 sweep = $(BIN)/python -m twenty48.train -m +study=$(1) $(BUDGET:%=budget=%) hydra/launcher=$(LAUNCHER) $(seeds) $(ARGS)
 
-.PHONY: help install ablation distill study bench sync test lint test-slurm soak
+.PHONY: help install ablation distill study bench sync test lint pytest test-slurm soak
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-11s %s\n", $$1, $$2}' Makefile
@@ -37,7 +37,10 @@ bench: install ## Measure speeds against their baselines; peers are given as TDL
 sync: install ## Send W&B all that it lacks, after `.venv/bin/wandb login`
 	$(BIN)/python -m twenty48.sync $(ARGS)
 
-test: lint ## Lint, check types and layers, and run the tests
+test: .venv/.dev ## Lint, check types and layers, and run the tests
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+pytest: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -q $(ARGS)
 
 lint: .venv/.dev

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -11,6 +12,7 @@ def _no_state_from_other_tests():
     from twenty48.core import interrupt
     from twenty48.game.jit import set_threads
 
+    gc.set_threshold(100_000)  # the heap of a process that has imported everything is slow to search
     interrupt.requested.clear()
     set_threads(1)
 

@@ -83,8 +83,9 @@ def test_the_tutorial_works_as_written(environment, tmp_path):
         return done.stdout
 
     sweep, look, play = re.findall(r"```sh\n(.*?)\n```", text, re.DOTALL)
-    verdict = run(f"{sweep} budget=smoke tracker=none seed=0,1")
+    verdict = run(f"{sweep} budget=smoke tracker=none seed=0,1 max_seeds=2")
     assert re.search(r"corner is \w+: .*95% interval", verdict)
+    assert (tmp_path / re.search(r"`(\S+\.pdf)`", text)[1]).read_bytes().startswith(b"%PDF")
     assert "difference" in run(look)
     folder = min(tmp_path.glob("outputs/runs/corner-*"))
     assert record.read_metrics(folder)[-1]["reward/corner"] > 0

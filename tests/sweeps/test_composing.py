@@ -174,7 +174,7 @@ def test_a_full_disk_is_no_bad_input():
 def test_the_compose_api(write):
     with hydra.initialize_config_dir(str(twenty48.CONF), version_base="1.3"):
         plain = hydra.compose("train", ["+exp=runD", "budget=quick"])
-    assert OmegaConf.to_container(plain, resolve=True)["steps"] == 600_000
+    assert OmegaConf.to_container(plain, resolve=True)["steps"] == 900_000
     write("conf/exp/mine.yaml", ARM)
     with twenty48.initialize("conf"):
         config = hydra.compose("train", ["+exp=mine"], return_hydra_config=True)

@@ -22,15 +22,16 @@ def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
 
 
 @pytest.mark.parametrize("study", options("study"))
-def test_every_study_names_shipped_arms_three_seeds_and_its_baseline(study, tmp_path):
+def test_every_study_names_shipped_arms_its_baseline_and_three_runs_of_each_arm_or_level(study, tmp_path):
     composer = Composer("train")
     ((jobs, is_sweep, _),) = read_designs(
         composer, [f"+study={study}", f"output_dir={tmp_path}"], multirun=False
     )
     seeds = defaultdict(set)
     for request in Planner(composer).plan(jobs):
-        seeds[request.config.exp].add(request.config.seed)
-    assert is_sweep and request.config.study.name == study and request.config.study.baseline in seeds
+        for level in [request.config.exp] if request.config.study.baseline else request.factors.items():
+            seeds[level].add(request)
+    assert is_sweep and request.config.study.name == study and request.config.study.baseline in [*seeds, None]
     assert min(map(len, seeds.values())) >= 3
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from twenty48.core import interrupt
+from twenty48.core import garbage, interrupt
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps
 from twenty48.sweeps.adapter.composer import typed_in
@@ -117,5 +117,6 @@ def _main(letter: Path) -> None:
 
 
 if __name__ == "__main__":
+    garbage.collect_seldom()
     os.environ[INSIDE] = "1"
     _main(Path(sys.argv[1]))

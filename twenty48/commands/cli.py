@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import yaml
 from omegaconf import OmegaConf
 
+from twenty48.core import garbage
 from twenty48.core.errors import InputError
 from twenty48.core.interrupt import Interrupted
 from twenty48.core.settings import checked
@@ -28,6 +29,7 @@ class _Parser(ArgumentParser):
 
 def command(config_name: str, settings_class: Any, function: Callable[[Any], object]) -> None:
     """Run `function` on the checked settings of conf/<config_name>.yaml."""
+    garbage.collect_seldom()
     with short_errors():
         composer, arguments = parse_arguments(config_name, sys.argv[1:])
         if arguments.multirun:

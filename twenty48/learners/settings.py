@@ -21,7 +21,6 @@ from twenty48.core.settings import (
 )
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import AgentPart, load_agent
-from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Depth
 from twenty48.storage.record import Evaluation
 
@@ -135,4 +134,4 @@ class AgentChoice(Settings):
         load = partial(load_agent, self.agent, cutoff=self.cutoff, timeout=self.timeout, device=device)
         if self.depth != "auto":
             return load(depth=self.depth)
-        return load(depth=AUTO_DEPTH) if isinstance(agent := load(), SearchAgent) else agent
+        return load(depth=AUTO_DEPTH) if hasattr(agent := load(), "search") else agent

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from twenty48.core import interrupt
+from twenty48.core import garbage, interrupt
 from twenty48.core.errors import Diverged, InputError
 from twenty48.core.parts import described
 from twenty48.core.trust import trusting
@@ -118,6 +118,7 @@ def _train(config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> dict[s
 
 
 def _advance_to_the_end(learner: Learner, config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> None:
+    garbage.collect_as_usual()
     due = time.monotonic() + config.checkpoint_seconds
     seconds, idle = folder.result.train_seconds, 0
     last_steps, last_seconds = learner.steps, seconds

@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twenty48.core import interrupt, sources
+from twenty48.core import garbage, interrupt, sources
 
 if TYPE_CHECKING:
     from twenty48.runs.job import Job
@@ -84,6 +84,7 @@ def _can_fork(job: Job) -> bool:
 
 
 if __name__ == "__main__":
+    garbage.collect_seldom()
     interrupt.listen()
     if hasattr(signal, "SIGUSR2"):  # submitit's warning of a pre-emption or a time-out
         signal.signal(signal.SIGUSR2, lambda *_: interrupt.requested.set())

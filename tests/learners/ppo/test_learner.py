@@ -140,7 +140,7 @@ def test_ppo_learns():
 
 def test_run_d_learns():
     """As the quick budget has it, for half of its steps. Random play scores about 1,100."""
-    rows = finish(PPOLearner(config("+exp=runD", "budget=quick", "steps=300k"), Path()))
+    rows = finish(PPOLearner(config("+exp=runD", "budget=quick", "steps=450k"), Path()))
     assert rows[0]["play/score"] < 1200 and rows[-1]["play/score"] > 1700
     assert rows[-1]["train/explained_variance"] > 0.6
 

@@ -89,6 +89,7 @@ class LabelsLearner(Learner):
 
     def save(self) -> None:
         teacher = self.labels.teacher.model_dump(exclude={"timeout"})
+        teacher["depth"] = self.teacher.search.depth if isinstance(self.teacher, SearchAgent) else None
         if isinstance(teacher["agent"], str):  # by its content, not by where it lay
             teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
         has_values, objective = self.teacher.gives_values, self.teacher.objective

@@ -1,0 +1,16 @@
+"""Python's collector takes a quarter of a short command's time, in its imports and at its exit."""
+
+import atexit
+import gc
+
+_USUAL = gc.get_threshold()
+
+
+def collect_seldom() -> None:
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def collect_as_usual() -> None:
+    """Before long work, in which a few cycles could hold large arrays."""
+    gc.set_threshold(*_USUAL)
