@@ -8,10 +8,13 @@ steps: ${scale.reflex.steps}
 distill:
   optimiser:
     learning_rate: 5e-4
+  first_sample: ${scaled:${steps},0.23113}
   start_from:
     make: [+exp=reflex_first_stage, "budget=${budget}", "seed=${seed}"]
     set:
-      steps: ${scaled:${steps},0.23113}
+      steps: ${distill.first_sample}
+      optimiser: ${optimiser}
+      schedule: ${schedule}
       network: ${network}
       distill.teacher: ${distill.teacher}
       distill.data: ${distill.data}
@@ -19,5 +22,7 @@ distill:
       distill.precision: ${distill.precision}
       distill.compile: ${distill.compile}
       distill.loss: ${distill.loss}
-      distill.optimiser.batch_size: ${distill.optimiser.batch_size}
-      distill.optimiser.micro_batch: ${distill.optimiser.micro_batch}
+      distill.downgrade: ${distill.downgrade}
+      distill.relative_values: ${distill.relative_values}
+      distill.optimiser: ${distill.optimiser}
+      distill.optimiser.learning_rate: ${scaled:${distill.optimiser.learning_rate},1.6}

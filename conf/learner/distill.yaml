@@ -32,6 +32,8 @@ distill:
       weight: 1
   # A run whose weights to start from.
   start_from: null
+  # Where to begin in the seed's order of the data, so as to go on where that run ended.
+  first_sample: 0
   # none, augment (a random symmetry for each sample), or canonical.
   symmetry: canonical
   # Show the network late boards downgraded, as the teacher sees them.

@@ -119,6 +119,28 @@ def test_wandb_agents_run_gets_the_run_and_not_its_inputs_also_when_it_is_reused
     assert len(server.runs) == 3
 
 
+def test_an_id_that_is_taken_is_left_and_weights_can_follow_later(server, user, tmp_path):
+    user["env"]["WANDB_RUN_ID"] = "mine"
+    command("train", *RUN, "steps=20k", **user)
+    command("train", *RUN, "steps=30k", "seed=7", **user)
+    first, second = (whole(server, folder) for folder in sorted(tmp_path.glob("outputs/runs/teacher*")))
+    assert (first["name"], first["displayName"], second["displayName"]) == (
+        "mine",
+        "teacher-seed0",
+        "teacher-seed7",
+    )
+    command("train", *RUN, "steps=20k", "tracker.weights=true", **user)
+    assert record.MODEL in server.files["mine"]
+
+
+def test_nothing_that_was_made_with_wandb_disabled_is_sent(server, user):
+    disabled = user | {"env": user["env"] | {"WANDB_MODE": "disabled", "WANDB_RUN_ID": "mine"}}
+    command("train", *RUN, "steps=20k", **disabled)
+    command("train", *RUN, "steps=20k", **disabled)
+    command("train", "-m", *RUN, "steps=20k", **disabled)
+    assert "Sent 0 records" in command("sync", **user) and not server.runs
+
+
 def test_sync_needs_a_login(user, tmp_path):
     (tmp_path / "outputs/run").mkdir(parents=True)
     (tmp_path / "outputs/run" / record.RUN).touch()

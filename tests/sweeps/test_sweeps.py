@@ -72,3 +72,11 @@ def test_jobs_share_the_cores_and_one_teacher(tmp_path):
     for folder in tmp_path.glob("outputs/runs/labels*"):
         hardware = record.read_info(folder).starts[0].hardware
         assert hardware["threads"] == max(1, hardware["cores"] // 2)
+
+
+def test_a_python_that_prints_as_it_starts_does_not_hang_a_sweep(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('hello', flush=True)")
+    words = ["-m", "+exp=labels", "labels.teacher.agent=greedy", "budget=smoke", "seed=0,1", "tracker=none"]
+    words += ["hydra/launcher=basic", "steps=10"]
+    output = command("train", *words, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert "seed 1: finished" in output

@@ -5,11 +5,13 @@ import tempfile
 from pathlib import Path
 
 from twenty48.core.errors import InputError
-from twenty48.core.settings import Folders, Settings, checked
+from twenty48.core.settings import Folders, Settings, Text, checked
 
 
 class SyncSettings(Settings):
     runs: Folders
+    project: Text | None
+    entity: Text | None
 
 
 def sync(settings: SyncSettings) -> None:
@@ -26,7 +28,7 @@ def sync(settings: SyncSettings) -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for folder in [*runs, *(study / "report" for study in studies if (study / "report").is_dir())]:
             try:
-                if url := _send(folder, Path(scratch)):
+                if url := _send(folder, settings, Path(scratch)):
                     print(plain(f"{folder}: {url}"), flush=True)
                     sent += 1
             except Exception as error:  # one run's trouble must not hold back the others
@@ -34,13 +36,17 @@ def sync(settings: SyncSettings) -> None:
                 left += 1
     print(
         f"Sent {counted(sent, 'record')}. "
-        + (f"{left} are left: try again later." if left else "W&B has them all.")
+        + (
+            f"{left} are left: try again later, or with another project= or entity=."
+            if left
+            else "W&B has them all."
+        )
     )
     if left:
         sys.exit(1)
 
 
-def _send(folder: Path, scratch: Path) -> str | None:
+def _send(folder: Path, settings: SyncSettings, scratch: Path) -> str | None:
     """Its URL, or None if there was nothing to send."""
     from twenty48.learners.settings import Tracker
     from twenty48.runs import wandb_copies
@@ -53,11 +59,14 @@ def _send(folder: Path, scratch: Path) -> str | None:
         upload, is_run = read_upload(folder), (folder / record.RUN).exists()
         if is_run and not upload:  # it never got as far as W&B
             tracker = checked(Tracker, read_yaml(folder / record.CONFIG, "config")["tracker"])
-            upload = wandb_copies.run_upload(folder, tracker, {}, {}) if tracker.name == "wandb" else None
+            upload = wandb_copies.run_upload(folder, tracker, {}, {})
+            upload = upload.model_copy(update={"wanted": tracker.name == "wandb"})
         if not upload or upload.is_sent or not upload.wanted:
             return None
         if not is_free:
             raise InputError("another process is writing it")
+        if not upload.url:
+            upload = upload.model_copy(update=settings.model_dump(exclude={"runs"}, exclude_none=True))
         if not (wandb_copies.send_run if is_run else wandb_copies.send_report)(folder, upload, scratch):
             raise InputError("the server has not confirmed all of it")
         return (read_upload(folder) or upload).url

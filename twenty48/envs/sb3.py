@@ -134,7 +134,8 @@ class Game2048VecEnv(VecEnv):
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
         """Call a method that gives a row for each game, such as `action_masks`."""
-        return getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))]
+        rows = getattr(self, "get_images" if method_name == "render" else method_name)(*args, **kwargs)
+        return np.asarray(rows)[list(self._get_indices(indices))]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """Told of a Monitor, `evaluate_policy` reads `episode`, and so reports scores."""

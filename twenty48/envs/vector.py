@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -65,11 +66,13 @@ class Game2048VectorEnv(VectorEnv):
                 self._batch.seed(np.array([*given]), [*given.values()])
         self._batch.reset(np.flatnonzero(chosen), options)
         self._ended[chosen], self._steps[chosen] = False, 0
-        return self._show()
+        return self._show(chosen)
 
     def step(
         self, actions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not self._batch.boards[0].any():
+            raise ResetNeeded("call reset before step")
         moves, fresh = np.asarray(actions), np.flatnonzero(self._ended)
         generators = self._batch.states[fresh]
         transition = self._batch.play(moves)
@@ -88,6 +91,8 @@ class Game2048VectorEnv(VectorEnv):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """For each game: an attribute, or its row of what a method such as `action_masks` gives."""
+        if name == "get_wrapper_attr":
+            return self.call(*args)
         found = getattr(self, f"single_{name}" if name.endswith("_space") else name)
         return tuple(found(*args, **kwargs)) if callable(found) else (found,) * self.num_envs
 
@@ -95,8 +100,8 @@ class Game2048VectorEnv(VectorEnv):
 
     def set_attr(self, name: str, values: Any) -> None:
         """The games share their attributes."""
-        each = list(values) if isinstance(values, list | tuple) else [values]
-        if any(value != each[0] for value in each):
+        each = list(values) if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(each) != self.num_envs or any(value != each[0] for value in each):
             raise InputError(f"all games share {name}: for a value each, use vectorization_mode='sync'")
         setattr(self, name, each[0])
 
@@ -107,9 +112,9 @@ class Game2048VectorEnv(VectorEnv):
     def render(self) -> Any:
         return tuple(views.render(board, self.render_mode) for board in self._batch.boards)
 
-    def _show(self) -> tuple[np.ndarray, dict[str, Any]]:
+    def _show(self, shown: np.ndarray | bool = True) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         info = self._batch.info()
-        present = {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+        present = {f"_{key}": np.full(self.num_envs, shown) for key in info}
         return self._observe(self._batch.boards), info | present

@@ -41,7 +41,7 @@ class Study(Settings):
 
 class Tracker(Settings):
     name: Literal["wandb", "tensorboard", "none"]
-    project: Text | None = None
+    project: Annotated[Text, Field(pattern=r"^[^/\\#?%:]{1,128}$")] | None = None  # as W&B has it
     entity: Text | None = None
     mode: Literal["auto", "online", "offline"] = "auto"
     weights: bool = False

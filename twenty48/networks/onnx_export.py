@@ -101,6 +101,6 @@ def _real_boards(agent: Agent) -> np.ndarray:
 
 def _random_boards() -> np.ndarray:
     random = np.random.default_rng(0)
-    boards = random.integers(random.integers(4, MAX_EXPONENT, size=(_BOARDS, 1, 1)), size=(_BOARDS, 4, 4))
+    boards = random.integers(random.integers(4, MAX_EXPONENT + 2, size=(_BOARDS, 1, 1)), size=(_BOARDS, 4, 4))
     boards = (boards * (random.random(boards.shape) < 0.8)).astype(np.uint8)
     return boards[legal_moves(boards).any(axis=1)]

@@ -4,6 +4,7 @@ import glob
 import os
 import secrets
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,9 @@ def run_upload(
         os.environ.update(agents_run)
     columns = {key.replace(".", "_"): _plain(text) for key, text in factors.items()}
     changes = {key: each for key, each in destination(tracker.project, tracker.entity).items() if each}
-    changes |= {"id": agents_run.get("WANDB_RUN_ID", earlier.id), "weights": tracker.weights}
+    changes["weights"] = tracker.weights
+    if (given := agents_run.get("WANDB_RUN_ID", earlier.id)) != earlier.id:
+        changes |= {"id": given, "url": None}
     return earlier.model_copy(update=changes | ({"config": {"factors": columns}} if columns else {}))
 
 
@@ -46,12 +49,14 @@ class RunCopy:
     def __init__(
         self, folder: Path, upload: Upload, mode: str, local: Path, mirrored_step: float = -1
     ) -> None:
+        import wandb
+
         info = record.read_info(folder)
         self._folder, self._weights, self._rows = folder, upload.weights, 0
-        self._session = Session(
+        session = partial(
+            Session,
             folder,
-            upload,
-            mode,
+            mode=mode,
             dir=local,  # one folder for all runs: `wandb leet` does not look in subfolders
             name=f"{info.exp}-seed{info.seed}",
             group=info.study or info.exp,
@@ -59,6 +64,14 @@ class RunCopy:
             notes=info.notes or None,
             config=read_yaml(folder / record.CONFIG, "config") | upload.config,
         )
+        is_given = upload.id != info.id and not upload.url
+        try:
+            self._session = session(upload, resume="never" if is_given else "allow")
+        except wandb.errors.UsageError:
+            if not is_given:
+                raise
+            wandb.teardown()  # the id that it was given is another run's
+            self._session = session(upload.model_copy(update={"id": info.id}))
         self._run = self._session.run
         self._run.define_metric("*", step_metric="global_step")
         self._first_lacking = self._run.step if self._session.is_online else 0
@@ -82,8 +95,8 @@ class RunCopy:
         return self._session.close(succeeded)
 
 
-def send_run(folder: Path, upload: Upload, local: Path) -> bool:
-    copy, result = RunCopy(folder, upload, "online", local), record.read_result(folder)
+def send_run(folder: Path, upload: Upload, local: Path, mode: str = "online") -> bool:
+    copy, result = RunCopy(folder, upload, mode, local), record.read_result(folder)
     try:
         for row in record.read_metrics(folder):
             copy.log(row)

@@ -54,13 +54,17 @@ def destination(project: str | None, entity: str | None) -> dict[str, Any]:
 class Session:
     """`options` are those of `wandb.init`. W&B's own variables go before them."""
 
-    def __init__(self, folder: Path, upload: Upload, mode: str, **options: Any) -> None:
+    def __init__(
+        self, folder: Path, upload: Upload, mode: str, resume: str = "allow", **options: Any
+    ) -> None:
         import wandb
 
         self._folder, self.is_online = folder, mode == "online"
         self._upload = upload.model_copy(update=destination(upload.project, upload.entity))
         self._note(
-            is_sent=False, tried_online=upload.tried_online or self.is_online, wanted=mode != "disabled"
+            is_sent=False,
+            tried_online=upload.tried_online or self.is_online,
+            wanted=upload.wanted or mode != "disabled",
         )
         options = {
             key: value[: _LONGEST[key]] if key in _LONGEST else value
@@ -74,7 +78,7 @@ class Session:
             id=upload.id,
             project=self._upload.project or wandb.setup().settings.project or DEFAULT_PROJECT,
             entity=self._upload.entity,
-            resume="allow" if self.is_online else None,
+            resume=resume if self.is_online else None,  # type: ignore[arg-type]
             reinit="create_new",
             mode=mode,  # type: ignore[arg-type]
             settings=wandb.Settings(console="off", finish_timeout_raises=True, **settings),

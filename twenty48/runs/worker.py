@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from twenty48.runs.job import Job
 
 
-def serve(threads: int) -> None:
+def serve(threads: int, answers: int) -> None:
     """A job that cannot be forked runs in this process, and is its last."""
-    answers = os.dup(1)
+    os.set_inheritable(answers, False)
     for line in sys.stdin:
         job = _take(Path(json.loads(line)))
         _import_for(job)
@@ -88,4 +88,4 @@ if __name__ == "__main__":
     interrupt.listen()
     if hasattr(signal, "SIGUSR2"):  # submitit's warning of a pre-emption or a time-out
         signal.signal(signal.SIGUSR2, lambda *_: interrupt.requested.set())
-    serve(int(sys.argv[1]))
+    serve(*map(int, sys.argv[1:]))

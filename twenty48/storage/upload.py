@@ -15,7 +15,7 @@ class Upload(Settings):
     id: str
     project: str | None  # None until a key, a variable or the server has said
     entity: str | None
-    wanted: bool = True  # false if W&B was disabled
+    wanted: bool = False  # until it is logged with W&B enabled
     weights: bool = False
     config: dict[str, Any] = {}  # noqa: RUF012 (beside a run's own: its factors)
     summary: dict[str, Any] = {}  # noqa: RUF012 (a report's verdicts)

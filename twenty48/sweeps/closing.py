@@ -19,26 +19,28 @@ def close(inquiries: list[Inquiry], store: Store, worked_on: list[Job], trusted:
     if interrupt.requested.is_set():
         print("Stopped. Run the same command again to continue from the checkpoints.", file=sys.stderr)
         return 130
-    folders = [job.folder for job in worked_on]
+    folders = {job.folder for job in worked_on}
     for inquiry in inquiries:
         study, job, config = inquiry.study(), store.jobs.get(inquiry.requests[0]), inquiry.requests[0].config
         uses_wandb = config.tracker.name == "wandb"
+        for request in inquiry.requests if uses_wandb else ():
+            earlier = store.jobs.get(request)
+            is_reused = earlier and earlier.folder not in folders and earlier.status() == "finished"
+            if earlier and is_reused and wandb_closing.catch_up(earlier, request.config):
+                folders.add(earlier.folder)
         if inquiry.is_sweep and any((member.run / record.RESULT).exists() for member in study.members):
             results, out = Results.of_studies([study], trusted), shortened(inquiry.folder) / "report"
             results.report(out)
             if uses_wandb:
                 wandb_closing.log_report(out, results.as_recorded, config)
-                folders.append(out)
+                folders.add(out)
         elif job and job.status() == "finished" and (result := job.result()):
-            if uses_wandb and job.wandb_run and job.folder not in folders:
-                wandb_closing.answer_agent(job, config)
-                folders.append(job.folder)
             if scores := job.scores(result):
                 print(describe(scores))
             print(f"Run folder: {job.shown()}")
     if folders:
         values = next(iter(store.jobs.values())).values
-        wandb_closing.print_state(folders, output_dir := Path(values["output_dir"]))
+        wandb_closing.print_state([*folders], output_dir := Path(values["output_dir"]))
         if values["tracker"]["name"] == "tensorboard":
             print(f"View: tensorboard --logdir {shlex.quote(str(shortened(output_dir)))}")
 

@@ -1,7 +1,9 @@
 """What a sweep still has to tell W&B at its end, and what it says of W&B."""
 
+import os
 import shlex
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +15,8 @@ from twenty48.reports.verdict import verdict
 from twenty48.runs import wandb_copies
 from twenty48.runs.job import Job, shortened
 from twenty48.runs.wandb_session import wandb_mode
-from twenty48.storage.upload import read_upload, write_upload
+from twenty48.storage.locks import locked
+from twenty48.storage.upload import Upload, read_upload, write_upload
 
 
 def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
@@ -33,30 +36,38 @@ def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
         ],
     }
     study = config.study.name if config.study else comparison.title
-    write_upload(folder, upload := wandb_copies.report_upload(folder, config.tracker, study, summary))
+    is_enabled = config.tracker.mode != "auto" or os.environ.get("WANDB_MODE") != "disabled"
+    wanted = is_enabled and any(each.wanted for each in _uploads(run.folder for run in comparison.runs))
+    upload = wandb_copies.report_upload(folder, config.tracker, study, summary)
+    write_upload(folder, upload := upload.model_copy(update={"wanted": wanted}))
     # W&B is slow to import, and the runs know whether it was reached.
     was_online = any(run.url for run in comparison.runs)
-    if was_online and not upload.is_sent and wandb_mode(config.tracker.mode) == "online":
+    if wanted and was_online and not upload.is_sent and wandb_mode(config.tracker.mode) == "online":
         with suppress(Exception):  # its note says that it is unsent
             wandb_copies.send_report(folder, upload, config.output_dir)
     if (now := read_upload(folder)) and now.url:
         print(f"In W&B: {now.url}")
 
 
-def answer_agent(job: Job, config: RunConfig) -> None:
-    """`wandb agent` waits for its run, also where ours was trained before."""
-    upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
-    with suppress(Exception):
-        wandb_copies.send_run(job.folder, upload, config.output_dir)
+def catch_up(job: Job, config: RunConfig) -> bool:
+    """For a run that was trained before: `wandb agent` waits for it, or its weights are wanted now."""
+    lacks_weights = config.tracker.weights and not any(each.weights for each in _uploads([job.folder]))
+    if not (job.wandb_run or lacks_weights):
+        return False
+    with locked(job.folder), suppress(Exception):  # its note says that it is unsent
+        upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
+        wandb_copies.send_run(job.folder, upload, config.output_dir, wandb_mode(config.tracker.mode))
+    return True
+
+
+def _uploads(folders: Iterable[Path]) -> Iterator[Upload]:
+    for folder in folders:
+        with suppress(InputError):
+            yield from filter(None, [read_upload(folder)])
 
 
 def print_state(folders: list[Path], output_dir: Path) -> None:
-    unsent = []
-    for folder in folders:
-        with suppress(InputError):
-            unsent += (
-                [upload] if (upload := read_upload(folder)) and upload.wanted and not upload.is_sent else []
-            )
+    unsent = [upload for upload in _uploads(folders) if upload.wanted and not upload.is_sent]
     place = shortened(output_dir)
     command = "python -m twenty48.sync" + f" {shlex.quote(f'runs={place}')}" * (place != Path("outputs"))
     if missed := sum(upload.tried_online for upload in unsent):

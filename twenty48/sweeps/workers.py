@@ -38,15 +38,18 @@ class _Worker:
         limits = dict.fromkeys(_THREAD_LIMITS, str(threads)) | (
             {"CUDA_VISIBLE_DEVICES": card} if card else {}
         )
+        answers, its_end = os.pipe()  # not its output, to which anything may print
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "twenty48.runs.worker", str(threads)],
+            [sys.executable, "-m", "twenty48.runs.worker", str(threads), str(its_end)],
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[its_end],
             bufsize=0,
             env=os.environ | limits,
         )
-        assert self._process.stdin and self._process.stdout
-        self._input, self._answers = self._process.stdin, self._process.stdout
+        os.close(its_end)
+        assert self._process.stdin
+        self._input, self._answers = self._process.stdin, os.fdopen(answers, "rb")
 
     @property
     def is_alive(self) -> bool:

@@ -155,6 +155,9 @@ def test_reflex_is_the_published_recipe(outputs):
     ]
     assert stages == [(49_000_000, 8e-4), (212_000_000, 5e-4)] and first.config.seed == 3
     assert first.config.network == second.config.network and second.config.distill.precision == "bf16"
+    assert second.config.distill.first_sample == first.config.steps
     small = learner(outputs, "+exp=reflex_first_stage")
     assert [group["weight_decay"] for group in small.optimiser.param_groups] == [0.05]
     assert small.student.net.published and 0.8 < small.student.net.exponents.std() < 1.2
+    changed = plan(outputs, "+exp=reflex", "distill.optimiser.name=soap").needs["distill", "start_from"]
+    assert changed.config.optimiser.target.endswith("soap")

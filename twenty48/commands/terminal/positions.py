@@ -42,34 +42,41 @@ def parse_board(text: str) -> np.ndarray:
 
 def _from_drawing(text: str) -> str:
     """Without its borders, and with a dot in each blank cell."""
-    lines = re.sub("[│┃║]", "|", text).splitlines()
-    rules = [
-        line for line in lines if re.fullmatch(r"[\s|+:=\-─-╿]*", line) and re.search(r"---|===|[─-╿]", line)
+    bands: list[list[str]] = [[]]  # the lines between two rules
+    for line in map(str.strip, re.sub("[│┃║]", "|", text).splitlines()):
+        if re.fullmatch(r"[\s|+:=\-─-╿]*", line) and re.search(r"-{5}|--[+|]|===|[─-╿]", line):
+            bands.append([])
+        elif line:
+            bands[-1].append(line)
+    bands = [band for band in bands if band]
+    if [len(band) for band in bands] == [1, 4]:  # the heading of a Markdown table
+        bands = bands[1:]
+    rows = bands if len(bands) == 4 else [[line] for band in bands for line in band]
+    cells = [
+        [line[1:-1].split("|") if line.count("|") == 5 else line.split("|") for line in row] for row in rows
     ]
-    rows = [line.strip() for line in lines if line.strip() and line not in rules]
-    cells = [row[1:-1].split("|") if row.count("|") == 5 else row.split("|") for row in rows]
-    if len(rows) > 4 and not any(re.search(r"[^\s|]", row) for row in rows[: len(rows) - 4]):
-        cells = cells[-4:]  # the empty heading of a Markdown table
-    if len(cells) == 4 and all(len(row) == 4 for row in cells):
-        return "\n".join(" ".join(cell.strip() or "." for cell in row) for row in cells)
-    return "\n".join(rows)
+    if len(rows) == 4 and all(len(line) == 4 for row in cells for line in row):
+        return "\n".join(
+            " ".join(" ".join(cell).strip() or "." for cell in zip(*row, strict=True)) for row in cells
+        )
+    return "\n".join(line for row in rows for line in row)
 
 
 def _from_array(text: str) -> str:
-    """NumPy's or torch's print of tile values or of exponents, as values."""
-    match = re.fullmatch(r"(?s)\s*([\w.]*(?:array|tensor)\()?(\[.*\])(?(1)[^\[\]]*\))\s*", text)
-    if not match:
+    """NumPy's or torch's print of tile values or of exponents, as values. Nested lists hold values."""
+    match = re.fullmatch(r"(?s)\s*([\w.]*(?:array|tensor)\()?(\[\s*\[.*\])(?(1)[^\[\]]*\))\s*", text)
+    if not match or ("," in text and not match[1]):
         return text
-    body = re.sub(r"(?<=\d)\.0*\b|(?<=\d)\.", "", match[2])
+    body = re.sub(r"\d+\.\d*(e[+-]\d\d)?", lambda number: f"{float(number[0]):g}", match[2])
     words = _CELL.findall(body)
     if not all(word in map(str, range(MAX_EXPONENT + 1)) for word in words):
         return body
     if not all(word in _VALUES for word in words):
         return re.sub(r"[1-9]\d*", lambda exponent: str(2 ** int(exponent[0])), body)
-    if match[1] and any(map(int, words)):
+    if any(map(int, words)):
         characters = "".join(np.base_repr(int(word), 18) for word in words)
         raise InputError(
-            f"this array may hold tiles or exponents: for tiles give only its brackets, "
+            f"this array may hold tiles or exponents: for tiles give {','.join(words)}, "
             f"and for exponents {characters}"
         )
     return body

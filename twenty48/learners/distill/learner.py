@@ -117,7 +117,8 @@ class DistillLearner(Learner):
             [data.held_out_rows(-(-settings.checks.boards // len(datasets))) for data in datasets]
         )
         self.dagger = DaggerPool(settings.dagger, config.seed)
-        self.updates = self.position = self.rows_logged = self.checks_done = 0
+        self.updates = self.rows_logged = self.checks_done = 0
+        self.position = settings.first_sample
         self.seconds = 0.0
         self.sums = [0.0] * (1 + len(Losses._fields))  # since the last row: samples, then each loss
 

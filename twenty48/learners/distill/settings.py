@@ -100,6 +100,7 @@ class Distill(Settings):
     teacher: AgentChoice | None
     data: Annotated[dict[str, Data], Field(min_length=1)]
     start_from: ModelSource | None
+    first_sample: Whole = 0
     symmetry: Literal["none", "augment", "canonical"]
     downgrade: bool
     relative_values: bool
