@@ -14,7 +14,7 @@ KINDS = {
     "ppo": ["+exp=runD", "steps=30k"],
     "ppo_afterstate": ["+exp=best", "steps=30k", "ppo.n_envs=32"],
     "teacher": ["+exp=teacher", "steps=4M"],
-    "labels": ["+exp=labels", *HEURISTIC, "steps=16k"],
+    "labels": ["+exp=labels", *HEURISTIC, "steps=12k"],
     "distill": ["+exp=dagger", "network=afterstate_tiny", "steps=40k", "distill.symmetry=augment"],
 }
 

@@ -27,7 +27,6 @@ def user(server, tmp_path):
     """The options with which a logged-in user's commands run."""
     variables = {f"{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "CACHE", "DATA")}
     variables |= {"BASE_URL": server.url, "API_KEY": "a" * 40, "ERROR_REPORTING": "false"}
-    variables |= {"INIT_TIMEOUT": "4", "FINISH_TIMEOUT": "5"}
     others = {name: value for name, value in os.environ.items() if not name.startswith("WANDB_")}
     return {"cwd": tmp_path, "env": others | {f"WANDB_{name}": value for name, value in variables.items()}}
 
@@ -77,7 +76,8 @@ def test_what_a_server_misses_is_sent_once_by_sync_from_a_moved_folder(
     server, user, tmp_path, refused, status
 ):
     server.fault = lambda operation: status if refused in (".*", operation) else None
-    output = command("train", *RUN, "steps=20k", "tracker.weights=true", **user)
+    hurried = user["env"] | {f"WANDB_{'FINISH' if refused == 'stream' else 'INIT'}_TIMEOUT": "2"}
+    output = command("train", *RUN, "steps=20k", "tracker.weights=true", cwd=tmp_path, env=hurried)
     assert (refused == "stream") != any(tmp_path.glob("outputs/wandb/offline-run-*/*.wandb")), output
     assert "Mean score" in output and "python -m twenty48.sync" in output and "W&B did not get" in output
     server.fault = lambda operation: None
@@ -90,7 +90,6 @@ def test_what_a_server_misses_is_sent_once_by_sync_from_a_moved_folder(
 def test_a_run_that_is_limited_cut_off_and_resumed_has_each_row_once(server, user, tmp_path):
     calls = itertools.count()
     server.fault = lambda operation: 429 if operation == "UpsertBucket" and not next(calls) else None
-    user["env"] |= {"WANDB_INIT_TIMEOUT": "30"}
     folder = job(tmp_path / "outputs", "+exp=teacher", "steps=6M").folder
     process = start("train", *RUN, "steps=6M", **user)
     wait_for(lambda: len(record.read_metrics(folder)) > 10 or process.poll() is not None)

@@ -41,7 +41,7 @@ def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_
 
 @pytest.mark.parametrize("victim", ["job", "worker", "joblib worker"])
 def test_a_killed_process_does_not_stop_the_others(tmp_path, victim):
-    process = start("train", *SWEEP, TWO_AT_ONCE, "steps=6M", "seed=0,1,2", cwd=tmp_path)
+    process = start("train", *SWEEP, TWO_AT_ONCE, "steps=4M", "seed=0,1,2", cwd=tmp_path)
     job = training(process, tmp_path, 2)[0]
     {"job": job, "worker": job.parent(), "joblib worker": job.parent().parent()}[victim].kill()
     output = finish(process, code=int(victim != "joblib worker"))

@@ -56,7 +56,8 @@ def as_moves(moves: np.ndarray, count: int) -> np.ndarray:
     """Checked moves, as kernels take them."""
     if moves.shape != (count,):
         raise InputError(f"{count} boards need {count} moves, not {moves.shape}")
-    if moves.dtype.kind not in "iu" or not _are_moves(checked := np.ascontiguousarray(moves, np.int64)):
+    checked = np.ascontiguousarray(moves, np.int64) if moves.dtype.kind in "iu" else None
+    if checked is None or not (0 <= checked.item() <= 3 if count == 1 else _are_moves(checked)):
         raise InputError(f"a move is 0 (up), 1 (down), 2 (left) or 3 (right), not {np.unique(moves)}")
     return checked
 

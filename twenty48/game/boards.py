@@ -7,6 +7,7 @@ from twenty48.core.errors import InputError
 
 MOVES = ("UP", "DOWN", "LEFT", "RIGHT")
 MAX_EXPONENT = 17  # 131072
+_EXPONENTS = frozenset(range(MAX_EXPONENT + 1))
 
 
 def as_board(board: ArrayLike) -> np.ndarray:
@@ -47,6 +48,10 @@ def _as_numbers(boards: ArrayLike) -> np.ndarray:
 
 
 def _as_exponents(array: np.ndarray) -> np.ndarray:
+    if array.size == 16 and _EXPONENTS.issuperset(
+        array.ravel().tolist()
+    ):  # quicker than NumPy, for one board
+        return np.array(array, dtype=np.uint8, order="C")
     if array.dtype.kind == "f" and (fractional := array != np.floor(array)).any():
         raise InputError(f"tile exponents are whole numbers, not {array[fractional][0]}")
     if np.count_nonzero(array < 0):

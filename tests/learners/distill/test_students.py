@@ -10,7 +10,7 @@ from twenty48.game.batch import afterstates, legal_moves
 from twenty48.game.sparse import FEATURES, sparse_features
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.distill.agent import StudentAgent
-from twenty48.learners.distill.calibration import fit_calibration, measures
+from twenty48.learners.distill.calibration import calibrated, fit_calibration, measures
 from twenty48.learners.distill.losses import losses, policy_targets
 from twenty48.learners.distill.settings import Calibration, StudentSpec
 from twenty48.learners.distill.student import as_student
@@ -163,3 +163,10 @@ def fitted(optimiser_class, steps):
 def test_soap_is_adamw_until_it_has_a_basis_and_then_finds_the_flat_directions_sooner():
     torch.testing.assert_close(fitted(Soap, 4)[0], fitted(torch.optim.AdamW, 4)[0])
     assert fitted(Soap, 200)[1] < fitted(torch.optim.AdamW, 200)[1] / 3
+
+
+def test_calibration_is_a_softmax_of_the_powers_of_the_gaps():
+    logits = np.float32([[3, -1, -np.inf, 2]])
+    weights = np.exp(-np.array([0, 2, np.inf, 1]) / 4)
+    found = calibrated(logits, Calibration(temperature=4, power=0.5))
+    np.testing.assert_allclose(found[0], weights / weights.sum())

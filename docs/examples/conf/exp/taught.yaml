@@ -5,5 +5,5 @@ defaults:
   - override /network: mine
 
 distill:
-  teacher: {agent: tidy, depth: null}
+  teacher: {agent: tidy}
   loss: {value_weight: 0}
