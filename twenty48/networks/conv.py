@@ -16,6 +16,7 @@ from twenty48.networks import traced
 from twenty48.networks.contract import Player, Traceable, as_array
 from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
 from twenty48.networks.patches import ByPatches
+from twenty48.networks.tanh_layers import TanhLayers
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
 Width = Annotated[Count, Field(le=4096)]
@@ -35,8 +36,7 @@ class Trunk(nn.Module):
         self.bias = nn.Parameter(torch.zeros(features))
 
     def forward(self, boards: np.ndarray) -> Tensor:
-        in_float32 = not torch.is_autocast_enabled("cpu")
-        return self.by_patches(boards) if self.weight.is_cpu and in_float32 else self.plain(boards)
+        return self.by_patches(boards) if _suits_kernels(self.weight) else self.plain(boards)
 
     def plain(self, boards: np.ndarray) -> Tensor:
         return self.from_planes(torch.from_numpy(one_hot(boards)).to(self.weight.device))
@@ -50,6 +50,22 @@ class Trunk(nn.Module):
 
     def frozen(self) -> FrozenTrunk:
         return FrozenTrunk(*(each.numpy(force=True) for each in self.parameters()))
+
+
+class Head(nn.Sequential):
+    def __init__(self, widths: list[int], outputs: int, size: float) -> None:
+        layers: list[nn.Module] = []
+        for inputs, width in pairwise(widths):
+            layers += [_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()]
+        super().__init__(*layers, _orthogonal(nn.Linear(widths[-1], outputs), size))
+
+    def forward(self, features: Tensor) -> Tensor:
+        if _suits_kernels(features):
+            return TanhLayers.apply(features, *self.parameters())
+        return self.plain(features)
+
+    def plain(self, features: Tensor) -> Tensor:
+        return super().forward(features)
 
 
 @shipped
@@ -70,19 +86,18 @@ class ConvNetwork(nn.Module):
         """A gain multiplies a head's output, and divides its last weights at the start: it sets the pace."""
         super().__init__()
         self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(2 - shared))
-        self.actor = _head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
-        self.critic = _head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
+        self.actor = Head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
+        self.critic = Head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
         self.actor_gain, self.critic_gain = actor_gain, critic_gain
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
         features = [trunk(as_array(boards)) for trunk in self.trunks]
-        return self.actor(features[0]) * self.actor_gain, self.critic(features[-1]).squeeze(
-            1
-        ) * self.critic_gain
+        logits, values = self.actor(features[0]), self.critic(features[-1]).squeeze(1)
+        return logits * self.actor_gain, values * self.critic_gain
 
     def traceable(self) -> Traceable:
         trunk = cast(Trunk, self.trunks[0])
-        return lambda cells: self.actor(trunk.from_planes(traced.one_hot(cells))) * self.actor_gain
+        return lambda cells: self.actor.plain(trunk.from_planes(traced.one_hot(cells))) * self.actor_gain
 
     def frozen(self) -> Player:
         """Always on the CPU: for a few boards at a time, a round trip to a GPU costs more than the work."""
@@ -96,11 +111,8 @@ class ConvNetwork(nn.Module):
         return play
 
 
-def _head(widths: list[int], outputs: int, size: float) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for inputs, width in pairwise(widths):
-        layers += [_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()]
-    return nn.Sequential(*layers, _orthogonal(nn.Linear(widths[-1], outputs), size))
+def _suits_kernels(tensor: Tensor) -> bool:
+    return tensor.is_cpu and not torch.is_autocast_enabled("cpu")
 
 
 def _orthogonal(layer: Layer, size: float) -> Layer:

@@ -1,10 +1,12 @@
 """A network's forward and backward pass on a minibatch, from arrays to arrays."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Self, TypeVar
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from twenty48.game.jit import get_threads, parallel
@@ -14,6 +16,8 @@ Result = TypeVar("Result")
 
 _WORK_FOR_A_THREAD = 50_000_000  # parameters times boards. With less, threads wait for Python's lock
 _FEWEST_BOARDS = 128
+
+_libraries = cache(ThreadpoolController)
 
 
 class Passes:
@@ -34,9 +38,11 @@ class Passes:
     def __enter__(self) -> Self:
         if self._splits:
             torch.set_num_threads(1)
+        self._blas = _libraries().limit(limits=1 if self._splits else None, user_api="blas")
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._blas.restore_original_limits()
         torch.set_num_threads(self._threads)
 
     def forward(self, boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from torch import Tensor
 from twenty48.game.jit import hot_kernel, inline, kernel
 from twenty48.game.observations import CHANNELS
 from twenty48.networks.embedding import summed_rows, table_gradient
-from twenty48.networks.sparse_products import Tiled, product, tiled, transposed
+from twenty48.networks.products import Factor, product, through_live_columns, through_product
 
 OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
 SYMBOLS = CHANNELS + 1
@@ -42,11 +42,11 @@ class ByPatches(torch.autograd.Function):
         weight, bias, first, first_bias, second, second_bias = (each.detach().numpy() for each in parameters)
         channels, (symbols, taps) = len(second), _distinct_patches(boards)
         hidden = summed_rows(first_table(first, first_bias), symbols, relu=True)
-        convolution = tiled(hidden), tiled(second_matrix(second))
+        convolution = Factor(hidden), Factor(second_matrix(second))
         products = product(*convolution)
         products[:, :channels] += second_bias  # every cell has one patch under its first tap
         cells = summed_rows(products.reshape(-1, channels), taps, relu=True).reshape(len(boards), -1)
-        linear = tiled(cells), tiled(weight)
+        linear = Factor(cells), Factor(weight)
         features = np.maximum(product(*linear) + bias, 0)
         context.kept = symbols, taps, hidden, convolution, cells, linear, features
         return torch.from_numpy(features)
@@ -56,10 +56,10 @@ class ByPatches(torch.autograd.Function):
         symbols, taps, hidden, convolution, cells, linear, features = context.kept
         channels = hidden.shape[1]
         of_features = _through_relu(upstream[0].numpy().copy(), features)
-        of_cells, of_weight = _through_product(of_features, *linear)
+        of_cells, of_weight = through_live_columns(of_features, *linear)
         of_cells = _through_relu(of_cells, cells).reshape(-1, channels)
         of_products = table_gradient(4 * len(hidden), taps, of_cells).reshape(len(hidden), -1)
-        of_hidden, of_matrix = _through_product(of_products, *convolution)
+        of_hidden, of_matrix = through_product(of_products, *convolution)
         of_table = table_gradient(4 * SYMBOLS, symbols, _through_relu(of_hidden, hidden))
         gradients = (
             of_weight,
@@ -70,11 +70,6 @@ class ByPatches(torch.autograd.Function):
             of_products[:, :channels].sum(axis=0),
         )
         return None, *map(torch.from_numpy, gradients)
-
-
-def _through_product(gradient: np.ndarray, left: Tiled, right: Tiled) -> tuple[np.ndarray, np.ndarray]:
-    tiles = tiled(gradient)
-    return product(tiles, transposed(right)), product(transposed(left), tiles)
 
 
 def _through_relu(gradient: np.ndarray, outputs: np.ndarray) -> np.ndarray:

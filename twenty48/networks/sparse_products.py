@@ -37,7 +37,7 @@ def transposed(matrix: Tiled) -> Tiled:
     return Tiled(_transposed(*matrix), matrix.strips.shape[1])
 
 
-def product(left: Tiled, right: Tiled) -> np.ndarray:
+def sparse_product(left: Tiled, right: Tiled) -> np.ndarray:
     rows = left.strips.shape[1]
     out = np.empty((rows, right.columns), np.float32)
     threads = max(1, min(get_threads(), out.size * left.columns // _WORK_FOR_A_THREAD))
@@ -93,14 +93,19 @@ def _transposed(strips: np.ndarray, columns: int) -> np.ndarray:
 @kernel
 def _multiply(start: int, stop: int, left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     sums = np.empty((min(_ROWS, stop - start), STRIP), np.float32)
+    nonzeros = np.empty((len(left), len(sums)), np.uint64)
     for top in range(start, stop, _ROWS):
         rows = min(_ROWS, stop - top)
+        for block in range(len(left)):
+            factors = left[block, top:]
+            for row in range(rows):
+                nonzeros[block, row] = nonzero_bits(load_strip(factors, row))
         for strip in range(len(right)):
             sums[:] = 0
             for block in range(len(left)):
                 factors, tile = left[block, top:], right[strip, block * STRIP :]
                 for row in range(rows):
-                    total, bits = load_strip(sums, row), nonzero_bits(load_strip(factors, row))
+                    total, bits = load_strip(sums, row), nonzeros[block, row]
                     while bits:
                         k = lowest_bit(bits)
                         total = add_scaled(total, factors[row, np.uint64(k)], load_strip(tile, k))

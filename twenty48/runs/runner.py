@@ -93,10 +93,12 @@ def use_machine(config: RunConfig, threads: int) -> str:
     if not config.learner.factory.uses_torch:
         return "cpu"
     import torch
+    from threadpoolctl import threadpool_limits
 
     from twenty48.networks.devices import pick_device
 
     torch.set_num_threads(threads)
+    threadpool_limits(threads, "blas")
     return pick_device(config.device)
 
 

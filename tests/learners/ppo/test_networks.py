@@ -16,7 +16,8 @@ from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.contract import plain_player, player
 from twenty48.networks.conv import ConvNetwork
-from twenty48.networks.sparse_products import product, tiled, transposed
+from twenty48.networks.sparse_products import sparse_product, tiled, transposed
+from twenty48.networks.tanh_layers import add_and_tanh
 
 
 def shaken(kind, **arguments):
@@ -33,9 +34,10 @@ def conv(**changes):
     return shaken(ConvNetwork, **sizes | changes)
 
 
-@pytest.mark.parametrize("count", [1, 200])
-def test_the_trunk_by_patches_has_the_outputs_and_gradients_of_conv2d(count):
+@pytest.mark.parametrize(("count", "dead"), [(1, 0), (200, 0), (200, 7), (200, 13)])
+def test_the_trunk_by_patches_has_the_outputs_and_gradients_of_conv2d(count, dead):
     trunk, boards = conv().trunks[0], random_boards(count)
+    trunk.bias.data[:dead] = -1000
     direction = torch.randn(count, 13)
     results = []
     for form in (trunk.by_patches, trunk.plain):
@@ -46,15 +48,36 @@ def test_the_trunk_by_patches_has_the_outputs_and_gradients_of_conv2d(count):
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("widths", [(), (7,), (128, 64)])
+def test_a_head_has_the_outputs_and_gradients_of_torchs_layers(widths):
+    head = conv(features=70, actor=widths).actor
+    features, direction = torch.randn(90, 70).relu().requires_grad_(), torch.randn(90, 4)
+    results = []
+    for form in (head, head.plain):
+        outputs = form(features)
+        results.append([outputs, *torch.autograd.grad(outputs, [features, *head.parameters()], direction)])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+def test_tanh_is_numpys_and_saturates_exactly():
+    sizes = np.float32([0, *np.geomspace(1e-6, 1e30, 1000), *np.linspace(0, 12, 10_000), np.inf, np.nan])
+    inputs = np.stack([sizes, -sizes])
+    add_and_tanh(found := inputs.copy(), np.zeros_like(sizes))
+    np.testing.assert_allclose(found, np.tanh(inputs.astype(float)), rtol=5e-7)
+    assert (abs(found[:, sizes > 9]) == 1).all()
+
+
 @pytest.mark.parametrize("shape", [(1, 1, 1), (5, 64, 128), (1100, 200, 167)])
 def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
     random = np.random.default_rng(0)
     left = np.maximum(random.standard_normal(shape[:2], np.float32), 0)
     right = random.standard_normal(shape[1:], np.float32)
-    found = product(tiled(left), tiled(right))
+    found = sparse_product(tiled(left), tiled(right))
     np.testing.assert_allclose(found, left @ right, atol=1e-4)
     set_threads(2)
-    np.testing.assert_array_equal(product(*(transposed(tiled(each.T)) for each in (left, right))), found)
+    np.testing.assert_array_equal(
+        sparse_product(*(transposed(tiled(each.T)) for each in (left, right))), found
+    )
 
 
 @pytest.mark.parametrize("gains", [True, False])
