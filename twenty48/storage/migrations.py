@@ -14,8 +14,8 @@ FORMATS = {
     "run": 2,
     "config": 2,
     "result": 2,
-    "checkpoint": 2,
-    "model": 4,
+    "checkpoint": 3,
+    "model": 5,
     "dataset": 2,
     "shard": 2,
     "study": 1,
@@ -57,8 +57,9 @@ class Stored(NamedTuple):
 
 
 def migrate(kind: str, version: int, stored: Stored) -> None:
-    if version < FORMATS[kind]:
-        _MIGRATIONS[kind](stored)
+    for leads_to, migration in _MIGRATIONS.get(kind, {}).items():
+        if version < leads_to:
+            migration(stored)
 
 
 def unstamped_as_first(kind: str, content: Any) -> Any:
@@ -188,6 +189,31 @@ def _model(stored: Stored) -> None:
         spec |= {"network": _student_network(spec["network"]), "downgrade": spec.get("downgrade", False)}
 
 
+def _tuples_of_model(stored: Stored) -> None:
+    described = _beside(stored, "model.json") if "weights" in stored.arrays else {}
+    if described.get("kind") == "ntuple" or described.get("_target_") == _MODELS["ntuple"]:
+        _trade_index_bits(stored, described["spec"]["tuples"], weights=1)
+
+
+def _tuples_of_checkpoint(stored: Stored) -> None:
+    config = _beside(stored, "config.yaml")
+    if config.get("learner") in ("teacher", {"_target_": _LEARNERS["teacher"][0]}):
+        _trade_index_bits(stored, config["teacher"]["tuples"], weights=1, coherence=2)
+
+
+def _trade_index_bits(stored: Stored, tuples: list[str], **numbers_for_an_index: int) -> None:
+    """In tuples of five cells or more, bits 4 to 7 of an index had the place of bits 16 to 19."""
+    sizes = [16 ** len(cells) * 4 ** (len(cells) % 2) for cells in tuples]
+    for name, numbers in numbers_for_an_index.items():
+        if max(map(len, tuples)) < 5 or not (old := stored.arrays[name]).size or old.size % sum(sizes):
+            continue  # the reader refuses tables that do not fit
+        stored.arrays[name] = new = old.copy()
+        for stage in new.reshape(-1, sum(sizes), numbers):
+            for cells, table in zip(tuples, np.split(stage, np.cumsum(sizes)[:-1]), strict=True):
+                for part in table.reshape(-1, 16, 256, 16, 16 * numbers) if len(cells) > 4 else ():
+                    part[:] = part.swapaxes(0, 2)
+
+
 def _dataset(stored: Stored) -> None:
     stored.content["objective"] = _GAME_POINTS
 
@@ -241,12 +267,12 @@ def _at(tree: Any, dotted: str) -> Any:
     return tree if isinstance(tree, str) else None
 
 
+# By the version that each leads to. A shard of version 1 only lacks arrays that are optional.
 _MIGRATIONS = {
-    "run": _run,
-    "result": _result,
-    "config": _config,
-    "checkpoint": _checkpoint,
-    "model": _model,
-    "dataset": _dataset,
-    "shard": lambda stored: None,  # it had none of the optional arrays
+    "run": {2: _run},
+    "result": {2: _result},
+    "config": {2: _config},
+    "checkpoint": {2: _checkpoint, 3: _tuples_of_checkpoint},
+    "model": {4: _model, 5: _tuples_of_model},
+    "dataset": {2: _dataset},
 }

@@ -7,13 +7,17 @@ import twenty48
 from tests import reference
 from tests.commands import plan, train
 from twenty48.core.errors import InputError
+from twenty48.evaluation.loading import save_model
+from twenty48.evaluation.objective import Objective
 from twenty48.game.batch import step
 from twenty48.learners.ntuple import td
 from twenty48.learners.ntuple.folding import folded
 from twenty48.learners.ntuple.learner import TeacherLearner
 from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, layout
-from twenty48.learners.ntuple.settings import Tables
+from twenty48.learners.ntuple.settings import ModelSpec, Tables
 from twenty48.storage import record
+from twenty48.storage.files import read_arrays, write_arrays
+from twenty48.storage.migrations import FORMATS
 
 TABLES = Tables(tuples=["0123", "456", "0145", "10", "5", "654a9"], stage_tiles=[256, 16384])
 WEIGHTS = np.random.default_rng(0).normal(size=TABLES.size).astype(np.float32)
@@ -29,13 +33,16 @@ def plain_baseline_index(board):
     return min(sum(2 ** int(exponent) for exponent in board.flat if exponent) // 8, BASELINE_SIZE - 1)
 
 
-def plain_indices(board, tables):
+def plain_indices(board, tables, traded=True):
     offset = tables.stage_size * sum(2 ** int(board.max()) >= tile for tile in tables.stage_tiles)
     for cells, size in zip(tables.tuples, tables.table_sizes, strict=True):
         for image in reference.images(board):
             exponents = [min(int(image.flat[int(cell, 16)]), 15) for cell in cells]
+            places = [0, 1, 4, 5, 8, 9, 12, 13], [2, 3, 6, 7, 10, 11, 14, 15]  # of low and of high digits
+            if traded and len(cells) > 4:
+                places = [0, 1, 4, 5, 2, 3, 12, 13], [8, 9, 6, 7, 10, 11, 14, 15]
             yield offset + sum(
-                (e % 4 + 16 * (e // 4)) * 4 ** (i % 2) * 256 ** (i // 2) for i, e in enumerate(exponents)
+                e % 4 * 4**low + e // 4 * 4**high for e, low, high in zip(exponents, *places, strict=False)
             )
         offset += size
 
@@ -49,6 +56,24 @@ def test_values_match_the_reference():
     np.testing.assert_allclose(
         afterstate_values(BOARDS, WEIGHTS, baseline, layout(TABLES)), expected, atol=1e-4
     )
+
+
+def test_tables_of_earlier_formats_keep_each_boards_entries(tmp_path, monkeypatch):
+    tables = Tables(tuples=["01", "654a9"], stage_tiles=[256])
+    weights = WEIGHTS[: tables.size]
+    arrays = {"weights": weights, "coherence": np.stack([weights, -weights], axis=1).ravel()}
+    with monkeypatch.context() as patch:
+        patch.setitem(FORMATS, "model", 4)
+        patch.setitem(FORMATS, "checkpoint", 2)
+        spec = ModelSpec(**tables.model_dump(), objective=Objective())
+        save_model(tmp_path, "twenty48.learners.ntuple.agent.load_agent", spec, arrays | {"baseline": NONE})
+        write_arrays(tmp_path / record.CHECKPOINT, "checkpoint", arrays)
+    (tmp_path / record.CONFIG).write_text(f"{{learner: teacher, teacher: {{tuples: {tables.tuples}}}}}")
+    old, new = (np.array([[*plain_indices(b, tables, traded)] for b in BOARDS]) for traded in (False, True))
+    np.testing.assert_allclose(twenty48.load(tmp_path).value(BOARDS), weights[old].sum(axis=1), atol=1e-4)
+    found = read_arrays(tmp_path / record.CHECKPOINT, "checkpoint")[0]
+    assert (found["weights"][new] == weights[old]).all()
+    assert (found["coherence"][2 * new + 1] == -weights[old]).all()
 
 
 def test_folding_keeps_the_values_with_fewer_tuples():

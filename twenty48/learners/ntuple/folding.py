@@ -28,8 +28,10 @@ def _by_digit(tables: Tables, stage: np.ndarray) -> list[tuple[np.ndarray, list[
     views = []
     for cells, table in zip(tables.tuples, np.split(stage, np.cumsum(tables.table_sizes)[:-1]), strict=True):
         pairs = [cells[i : i + 2].ljust(2, "-") for i in range(0, len(cells), 2)]  # "-" is an odd cell's gap
-        digits = [cell + half for pair in pairs for half in ("low", "high") for cell in pair][::-1]
-        digits = [digit for digit in digits if digit != "-high"]
+        digits = [cell + half for pair in pairs for half in ("low", "high") for cell in pair]
+        if len(cells) > 4:
+            digits[2:4], digits[8:10] = digits[8:10], digits[2:4]
+        digits = [digit for digit in reversed(digits) if digit != "-high"]
         view = table.reshape([4] * len(digits))[
             tuple(0 if digit == "-low" else slice(None) for digit in digits)
         ]

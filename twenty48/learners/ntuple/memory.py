@@ -17,14 +17,19 @@ def huge_zeros(count: int) -> np.ndarray:
     return np.frombuffer(with_huge_pages(mmap.mmap(-1, 4 * count, access=mmap.ACCESS_COPY)), np.float32)
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start to fetch an element of a flat array into the second-level cache."""
+def _prefetch(to_write: bool) -> Any:
+    @intrinsic
+    def start_to_fetch(typing_context: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            element = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+            pointer = builder.bitcast(element, I8.as_pointer())
+            call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, I32(int(to_write)), I32(2), I32(1))
+            return context.get_dummy_value()
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        pointer = builder.bitcast(element, I8.as_pointer())
-        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(2), I32(1))
-        return context.get_dummy_value()
+        return types.none(array, types.int64), emit
 
-    return types.none(array, types.int64), emit
+    return start_to_fetch
+
+
+# Each takes a flat array and an index. The second also takes the cache line from any other core that has it.
+prefetch, prefetch_to_write = _prefetch(False), _prefetch(True)

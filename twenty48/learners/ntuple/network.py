@@ -31,40 +31,43 @@ from twenty48.game.lanes import (
     where,
 )
 from twenty48.game.symmetry import CELL_ORDER
-from twenty48.learners.ntuple.memory import prefetch
+from twenty48.learners.ntuple.memory import prefetch, prefetch_to_write
 from twenty48.learners.ntuple.settings import Tables
 
 BASELINE_SIZE = 2**15  # entries, one for every 8 of the tile sum
+_WORDS = ir.VectorType(I32, 4)
 
 
 class Layout(NamedTuple):
     """How a board becomes indices.
 
-    Each byte of an index holds two cells, with their exponents' low two bits in its low half. A cache line
-    then holds the small tiles of two cells, which occur together, and not all 16 tiles of one.
+    Each byte of an index holds two cells, with their exponents' low two bits in its low half. From five cells
+    on, the first byte's high half then trades places with the third's low half. Most moves change only low
+    bits, so they stay on the same pages of memory.
     """
 
-    # uint8 [2 · tuples, 4, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
-    # of each pair, the second, a mask for the tuple's length, and its table's offset.
+    # uint8 [2 · tuples, 5, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
+    # of each pair, the second, a mask for the tuple's length, one for the bits that trade, and its offset.
     blocks: np.ndarray
     stage_offsets: np.ndarray  # uint32 [32], by largest exponent
 
 
 def layout(tables: Tables, stages: int | None = None) -> Layout:
     """With `stages`, only that many are in use, and the last of them serves all larger tiles."""
-    blocks = np.zeros((len(tables.tuples), 2, 4, 16), np.uint8)
+    blocks = np.zeros((len(tables.tuples), 2, 5, 16), np.uint8)
     offset = 0
     for block, name, size in zip(blocks, tables.tuples, tables.table_sizes, strict=True):
         cells = CELL_ORDER[:, [int(cell, 16) for cell in name.ljust(8, "0")]]
         block[:, 0], block[:, 1] = cells[:, 0::2].reshape(2, 16), cells[:, 1::2].reshape(2, 16)
         block[:, 2:].view("<u4")[:] = [
             [sum(0x33 << (8 * (i // 2) + 2 * (i % 2)) for i in range(len(name)))],
+            [0xF0 * (len(name) > 4)],
             [offset],
         ]
         offset += size
     tiles = tables.stage_tiles[: None if stages is None else stages - 1]
     stage = np.searchsorted(tiles, 2 ** np.arange(32), side="right")
-    return Layout(blocks.reshape(-1, 4, 16), (stage * tables.stage_size).astype(np.uint32))
+    return Layout(blocks.reshape(-1, 5, 16), (stage * tables.stage_size).astype(np.uint32))
 
 
 @operation(LANES, LANES)
@@ -72,14 +75,21 @@ def _times_four(builder: Any, lanes: Any) -> Any:
     return builder.shl(lanes, constant(I8, [2] * 16))
 
 
+@operation(LANES, LANES, LANES)
+def _traded(builder: Any, lanes: Any, mask: Any) -> Any:
+    """In each 32-bit word, the masked bits trade places with those 12 above them."""
+    words, twelve = builder.bitcast(lanes, _WORDS), constant(I32, [12] * 4)
+    unlike = builder.and_(builder.xor(builder.lshr(words, twelve), words), builder.bitcast(mask, _WORDS))
+    return builder.bitcast(builder.xor(words, builder.or_(unlike, builder.shl(unlike, twelve))), VECTOR)
+
+
 @operation(LANES, LANES, LANES, types.uint32)
 def _add_words(builder: Any, first: Any, second: Any, scalar: Any) -> Any:
     """The sum as four 32-bit words."""
-    words = ir.VectorType(I32, 4)
-    single = builder.insert_element(words(None), scalar, I32(0))
+    single = builder.insert_element(_WORDS(None), scalar, I32(0))
     total = builder.shuffle_vector(single, single, constant(I32, [0] * 4))
     for lanes in (first, second):
-        total = builder.add(total, builder.bitcast(lanes, words))
+        total = builder.add(total, builder.bitcast(lanes, _WORDS))
     return builder.bitcast(total, VECTOR)
 
 
@@ -92,9 +102,9 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
     low = either(both(clipped, splat(0b0011)), _times_four(both(clipped, splat(0b1100))))
     high = _times_four(low)
     for i in range(len(blocks)):
-        packed = either(permute(low, load(blocks, 4 * i)), permute(high, load(blocks, 4 * i + 1)))
-        indices = _add_words(both(packed, load(blocks, 4 * i + 2)), load(blocks, 4 * i + 3), stage_offset)
-        store(index_bytes, row * len(blocks) + i, indices)
+        packed = either(permute(low, load(blocks, 5 * i)), permute(high, load(blocks, 5 * i + 1)))
+        indices = _traded(both(packed, load(blocks, 5 * i + 2)), load(blocks, 5 * i + 3))
+        store(index_bytes, row * len(blocks) + i, _add_words(indices, load(blocks, 5 * i + 4), stage_offset))
 
 
 @inline
@@ -108,6 +118,13 @@ def fetch(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
     for start in range(0, len(indices), 8):
         for i in range(8):
             prefetch(table, stride * indices[np.uint64(start + i)])
+
+
+@inline
+def claim(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
+    for start in range(0, len(indices), 8):
+        for i in range(8):
+            prefetch_to_write(table, stride * indices[np.uint64(start + i)])
 
 
 @inline

@@ -9,7 +9,7 @@ from twenty48.game.generators import draw, generators
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, largest, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn
-from twenty48.learners.ntuple.network import Layout, baseline_index, fetch, total, write_indices
+from twenty48.learners.ntuple.network import Layout, baseline_index, claim, fetch, total, write_indices
 from twenty48.search.downgrading import downgrade
 from twenty48.search.plies import reward
 
@@ -184,8 +184,10 @@ def _learn(learned: Learned, rule: Rule, stretch: Stretch, played: int, target: 
     errors = 0.0
     for t in range(played - 1, -1, -1):
         touched = indices[rows[t]]
-        if len(coherence) and t >= 2:
-            fetch(coherence, indices[rows[t - 2]], 2)
+        if t >= 2:
+            claim(weights, indices[rows[t - 2]], 1)
+            if len(coherence):
+                claim(coherence, indices[rows[t - 2]], 2)
         value = total(weights, touched)
         if len(baseline):
             value += baseline[stretch.sums[t]]
