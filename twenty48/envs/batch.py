@@ -57,7 +57,10 @@ class GameBatch:
         self.boards = boards = before.copy()
         gains, moved, over = np.empty(count, np.int32), np.empty(count, bool), np.empty(count, bool)
         kept = self.states, self.legal, self.scores, self.lengths, self.illegal_streaks
-        parallel(_play, count, boards, as_moves(moves, count), gains, moved, over, *kept)
+        if count == 1:  # where asking for threads would be a tenth of the time
+            _play(0, 1, boards, as_moves(moves, 1), gains, moved, over, *kept)
+        else:
+            parallel(_play, count, boards, as_moves(moves, count), gains, moved, over, *kept)
         return Transition(before, moves, gains, moved, boards, over)
 
     def info(self, games: int | slice = slice(None)) -> dict[str, Any]:

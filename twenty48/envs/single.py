@@ -61,4 +61,5 @@ class Game2048Env(gymnasium.Env):
     def _show(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        return self._observe.one(self._batch.boards[0]), self._batch.info(0)
+        info = self._batch.info(0)
+        return self._observe.one(info["board"]), info

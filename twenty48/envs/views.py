@@ -21,7 +21,7 @@ class Observer:
         if not isinstance(channels, int | np.integer) or not 2 <= channels <= MAX_EXPONENT + 1:
             raise InputError(f"channels={channels}: choose from 2 to {MAX_EXPONENT + 1}")
         self._channels = channels if observation == "one_hot" else None
-        self._planes = np.eye(channels, dtype=np.float32)[:, np.arange(32).clip(max=channels - 1)].copy()
+        self._planes = np.eye(channels, dtype=np.float32)
         self.space = (
             Box(0, 1, (channels, 4, 4), np.float32)
             if self._channels
@@ -32,8 +32,8 @@ class Observer:
         return one_hot(boards, self._channels) if self._channels else boards.copy()
 
     def one(self, board: np.ndarray) -> np.ndarray:
-        """For a single board, a look-up costs less than a kernel's call."""
-        return self._planes.take(board, axis=1) if self._channels else board.copy()
+        """For a single board, as int64, a look-up costs less than a kernel's call."""
+        return self._planes.take(board, 1, None, "clip") if self._channels else board.astype(np.uint8)
 
 
 def checked_mode(render_mode: str | None) -> str | None:
