@@ -18,6 +18,8 @@ scale:
     steps: 2.5G
     games: 10_000
     stages: []
+  endgames:
+    goal: 1
   labels:
     steps: 16M
     games_per_shard: 512

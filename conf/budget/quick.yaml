@@ -18,6 +18,8 @@ scale:
     steps: 400M
     games: 1000
     stages: []
+  endgames:
+    goal: 1
   labels:
     steps: 2.5M
     games_per_shard: 256

@@ -18,6 +18,8 @@ scale:
     steps: 1M
     games: 20
     stages: [{tile: 1024, start: 0.5}]
+  endgames:
+    goal: 0.03125
   labels:
     steps: 4000
     games_per_shard: 8

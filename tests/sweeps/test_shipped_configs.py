@@ -17,7 +17,7 @@ def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
     result, info = record.read_result(folder), record.read_info(folder)
     assert (result.exp, result.budget) == (exp, "smoke") and result.steps >= info.settings["steps"]
     assert record.read_metrics(folder)[-1]["global_step"] == result.steps
-    if not (folder / record.DATASET).exists():
+    if not any((folder / name).exists() for name in (record.DATASET, record.TABLE)):
         assert record.read_games(folder)["score"].mean() == result.score_mean > 0
 
 

@@ -34,6 +34,10 @@ def parse_number(value: Any) -> Any:
     return value
 
 
+def number_or_text(text: str) -> float | str:
+    return text if isinstance(number := parse_number(text), str) else float(number)
+
+
 _Integer = Annotated[int, Field(lt=2**62), BeforeValidator(parse_number)]
 Number = Annotated[float, BeforeValidator(parse_number)]
 

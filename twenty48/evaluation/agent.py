@@ -21,6 +21,8 @@ class Agent(ABC):
     gives_logits = False
     # False if the agent builds in the top-left corner, so that boards should be turned that way for it.
     symmetric = True
+    # True if it plays by search, so that `depth=auto` gives it a depth.
+    searches = False
 
     @abstractmethod
     def preferences(self, boards: np.ndarray) -> np.ndarray:

@@ -21,7 +21,15 @@ from twenty48.evaluation.remote import RemoteAgent
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import sample_boards
 from twenty48.storage import record
-from twenty48.storage.files import Arrays, read_arrays, read_json, write_arrays, write_json
+from twenty48.storage.files import (
+    Arrays,
+    file_digest,
+    link_or_copy,
+    read_arrays,
+    read_json,
+    write_arrays,
+    write_json,
+)
 
 SHIPPED = PACKAGE / "models"
 
@@ -41,10 +49,31 @@ class AgentPart(Part):
         return agent
 
 
-def save_model(folder: Path, loader: str, spec: Settings, arrays: Arrays) -> None:
-    """`loader` names a function that makes an agent from the spec, as JSON, and the arrays."""
+def save_model(
+    folder: Path, loader: str, spec: Settings, arrays: Arrays, tables: Sequence[Path] = ()
+) -> None:
+    """`loader` names a function that makes an agent from the spec, as JSON, and the arrays.
+
+    Among those it finds the files of `tables`, which the folder gets too, as `table-0` and so on.
+    """
     write_arrays(folder / record.MODEL, "model", arrays)
-    write_json(folder / record.MODEL_SPEC, "model", {TARGET: loader, "spec": spec.model_dump(mode="json")})
+    description: dict[str, Any] = {TARGET: loader, "spec": spec.model_dump(mode="json")}
+    for number, table in enumerate(tables):
+        description.setdefault("tables", []).append(file_digest(table))
+        link_or_copy(table, folder / record.MODEL_TABLE.format(number))
+    write_json(folder / record.MODEL_SPEC, "model", description)
+
+
+def model_tables(folder: Path) -> list[Path]:
+    """The files of the tables that a model plays with, each checked."""
+    digests = read_json(folder / record.MODEL_SPEC, "model").get("tables", [])
+    if not isinstance(digests, list):
+        raise InputError(f"{folder / record.MODEL_SPEC} is damaged: its tables are no list")
+    paths = [folder / record.MODEL_TABLE.format(number) for number in range(len(digests))]
+    for path, digest in zip(paths, digests, strict=True):
+        if file_digest(path) != digest:
+            raise InputError(f"{path} is damaged: it is not the table that the model was saved with")
+    return paths
 
 
 def agent_names(config_dirs: Sequence[Path] = ()) -> list[str]:
@@ -106,6 +135,9 @@ def load_agent(source: Any, **options: Any) -> Agent:
     description = read_json(path := found / record.MODEL_SPEC, "model")
     require_trust(description, path)
     arrays, _ = read_arrays(found / record.MODEL, "model")
+    arrays |= {
+        path.stem: read_arrays(path, "table")[0].get("chances", np.empty(0)) for path in model_tables(found)
+    }
     with blaming(f"loading {found}"):
         loader = imported(description[TARGET])
         agent = _build(found, partial(loader, description["spec"], arrays), options)

@@ -18,18 +18,52 @@ I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 VECTOR = ir.VectorType(I8, 16)
 
 
-class LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+class VectorType(types.Type):
+    def __init__(self, element: Any, count: int) -> None:
+        super().__init__(f"{element}x{count}")
+        self.element, self.count = element, count
 
 
-@register_model(LanesType)
-class LanesModel(models.PrimitiveModel):
+@register_model(VectorType)
+class VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, VECTOR)
+        element = manager.lookup(numba_type.element).get_value_type()
+        super().__init__(manager, numba_type, ir.VectorType(element, numba_type.count))
 
 
-LANES = LanesType()
+def load_and_store(own: VectorType) -> tuple[Any, Any]:
+    """Kernel functions that take a contiguous array of any shape, and an index that counts whole vectors."""
+    dtype, align = own.element, own.element.bitwidth // 8
+
+    def pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+        data = context.make_array(array_type)(context, builder, array).data
+        return builder.gep(builder.bitcast(data, context.get_value_type(own).as_pointer()), [index])
+
+    @intrinsic
+    def load_vector(typing_context: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(pointer(context, builder, array, *values), align=align)
+
+        return (own(array, types.int64), emit) if is_contiguous(array, dtype) else None
+
+    @intrinsic
+    def store_vector(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            builder.store(values[2], pointer(context, builder, array, *values[:2]), align=align)
+            return context.get_dummy_value()
+
+        fits = is_contiguous(array, dtype) and array.mutable
+        return (types.none(array, types.int64, own), emit) if fits else None
+
+    return load_vector, store_vector
+
+
+def is_contiguous(array: Any, dtype: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype == dtype and array.layout == "C"
+
+
+LANES = VectorType(types.uint8, 16)
+load, store = load_and_store(LANES)
 
 
 def operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -53,36 +87,6 @@ def constant(element: Any, values: Iterable[int]) -> Any:
 def call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
     signature = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
-
-
-def _row_pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, VECTOR.as_pointer()), [index])
-
-
-def _holds_rows(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.uint8 and array.layout == "C"
-
-
-@intrinsic
-def load(typing_context: Any, array: Any, index: Any) -> Any:
-    """Bytes 16·index to 16·index + 15 of a contiguous uint8 array of any shape."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, array, *values), align=1)
-
-    return (LANES(array, types.int64), emit) if _holds_rows(array) else None
-
-
-@intrinsic
-def store(typing_context: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """The reverse of `load`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _row_pointer(context, builder, array, *values[:2]), align=1)
-        return context.get_dummy_value()
-
-    return (types.none(array, types.int64, LANES), emit) if _holds_rows(array) and array.mutable else None
 
 
 @intrinsic

@@ -29,7 +29,7 @@ class Learner(ABC):
     # The attributes that change as it trains, besides `steps`. `state.capture` lists what they may hold.
     checkpointed: ClassVar[tuple[str, ...]] = ()
     unit: ClassVar[str] = "Steps"  # what `steps` counts
-    product: ClassVar[Literal["model", "dataset"]] = "model"
+    product: ClassVar[Literal["model", "dataset", "table"]] = "model"
     uses_torch: ClassVar[bool] = True
 
     def __init__(self, config: RunConfig, folder: Path) -> None:

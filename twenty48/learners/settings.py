@@ -24,7 +24,7 @@ from twenty48.evaluation.loading import AgentPart, load_agent
 from twenty48.search.settings import Depth
 from twenty48.storage.record import Evaluation
 
-Kind = Literal["agent", "model", "dataset"]
+Kind = Literal["agent", "model", "dataset", "table"]
 AUTO_DEPTH = 2
 
 MaxSeeds = Annotated[Count, Field(le=1000)]
@@ -72,6 +72,10 @@ class RunConfig(Settings):
         """About the bytes that the run takes. A sweep starts no more jobs at once than fit."""
         return 700_000_000
 
+    def product_memory(self) -> int:
+        """The bytes of its product that a run which reads it needs in memory."""
+        return 0
+
     def gains_from_a_gpu(self) -> bool:
         """If not, device=auto is the CPU."""
         return self.learner.factory.uses_torch
@@ -115,6 +119,7 @@ def _source(kind: Kind) -> PlainValidator:
 _as_given = PlainSerializer(lambda source: str(source) if isinstance(source, str) else source.model_dump())
 AgentSource = Annotated[Any, _source("agent"), _as_given]
 ModelSource = Annotated[Any, _source("model"), _as_given]
+TableSource = Annotated[Any, _source("table"), _as_given]
 DatasetSource = Annotated[Any, _source("dataset"), _as_given]
 
 
@@ -134,4 +139,4 @@ class AgentChoice(Settings):
         load = partial(load_agent, self.agent, cutoff=self.cutoff, timeout=self.timeout, device=device)
         if self.depth != "auto":
             return load(depth=self.depth)
-        return load(depth=AUTO_DEPTH) if hasattr(agent := load(), "search") else agent
+        return load(depth=AUTO_DEPTH) if (agent := load()).searches else agent

@@ -7,55 +7,26 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic
 
-from twenty48.game.lanes import I32, I64, call_llvm, constant, operation
+from twenty48.game.lanes import (
+    I32,
+    I64,
+    VectorType,
+    call_llvm,
+    constant,
+    is_contiguous,
+    load_and_store,
+    operation,
+)
 
 STRIP = 64
 
 _VECTOR = ir.VectorType(ir.FloatType(), STRIP)
 
 
-class _StripType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Strip")
-
-
-@register_model(_StripType)
-class _StripModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-_STRIP = _StripType()
-
-
-def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [index])
-
-
-def _holds_strips(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
-
-
-@intrinsic
-def load_strip(typing_context: Any, array: Any, index: Any) -> Any:
-    """Numbers 64·index to 64·index + 63 of a contiguous float32 array of any shape."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values), align=4)
-
-    return (_STRIP(array, types.int64), emit) if _holds_strips(array) else None
-
-
-@intrinsic
-def store_strip(typing_context: Any, array: Any, index: Any, strip: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2]), align=4)
-        return context.get_dummy_value()
-
-    return (types.none(array, types.int64, _STRIP), emit) if _holds_strips(array) else None
+_STRIP = VectorType(types.float32, STRIP)
+load_strip, store_strip = load_and_store(_STRIP)
 
 
 @intrinsic
@@ -80,7 +51,7 @@ def transpose_eight(typing_context: Any, source: Any, start: Any, target: Any, t
             builder.store(row, pointer, align=4)
         return context.get_dummy_value()
 
-    fits = _holds_strips(source) and _holds_strips(target)
+    fits = is_contiguous(source, types.float32) and is_contiguous(target, types.float32)
     return (types.none(source, types.int64, target, types.int64), emit) if fits else None
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from twenty48.core.settings import parse_number
+from twenty48.core.settings import number_or_text, parse_number
 from twenty48.reports.folders import Run
 from twenty48.reports.text import plain, setting_text
 
@@ -41,8 +41,7 @@ class Arm:
         if key in self.settings and not (key in self.typed and key in self.runs[0].info.inputs):
             return self.settings[key]
         if key in self.typed:
-            number = parse_number(self.typed[key])
-            return number if isinstance(number, str) else float(number)
+            return number_or_text(self.typed[key])
         # Reward terms without weight are not recorded.
         return (
             0.0 if key.startswith("reward.") and any(k.startswith("reward.") for k in self.settings) else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import secrets
 import shutil
 import time
 from datetime import UTC, datetime
@@ -15,7 +14,7 @@ from twenty48.runs import provenance
 from twenty48.runs.job import Job
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays, write_arrays, write_json, write_text, write_yaml
-from twenty48.storage.upload import UPLOAD
+from twenty48.storage.upload import UPLOAD, new_id
 
 if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
     from twenty48.learners.base import Learner, Metrics
@@ -27,6 +26,7 @@ _OUTCOME = (
     "games*.csv",
     record.MODEL,
     record.MODEL_SPEC,
+    record.MODEL_TABLE.format("*"),
     record.LOG,
     record.MEDIAN_GAME,
     UPLOAD,
@@ -64,8 +64,7 @@ class RunFolder:
             note=job.note,
         )
         self.info = record.RunInfo(
-            # A letter first: Hydra reads 12e34 as a number.
-            id=earlier.id if earlier else f"r{secrets.token_hex(6)}",
+            id=earlier.id if earlier else new_id(),
             **{key: values[key] for key in ("exp", "seed", "notes", "eval")},
             study=study.get("name"),
             baseline=study.get("baseline"),

@@ -9,6 +9,7 @@ from typing import Any
 from twenty48.core.errors import InputError
 from twenty48.core.parts import targets
 from twenty48.core.sources import code_digest
+from twenty48.evaluation.loading import model_tables
 from twenty48.storage import record
 from twenty48.storage.files import file_digest, read_arrays, read_json
 
@@ -46,6 +47,10 @@ def dataset_content(folder: Path) -> str:
     return f"dataset@{file_digest(folder / record.DATASET)}"  # it lists the checksums of the shards
 
 
+def table_content(folder: Path) -> str:
+    return f"table@{file_digest(folder / record.TABLE)}"
+
+
 def agent_digest(folder: Path, weights: str) -> str:
     """Of all that decides an evaluation's games but their seeds."""
     return digest(
@@ -55,7 +60,8 @@ def agent_digest(folder: Path, weights: str) -> str:
 
 def product(folder: Path) -> Path:
     """The file whose digest a finished run records."""
-    return folder / (record.DATASET if (folder / record.DATASET).exists() else record.MODEL)
+    paths = [folder / name for name in record.PRODUCTS.values()]
+    return next(filter(Path.exists, paths), folder / record.MODEL)
 
 
 def require_whole(folder: Path, result: record.Result) -> None:
@@ -63,14 +69,14 @@ def require_whole(folder: Path, result: record.Result) -> None:
     try:
         path = product(folder)
         if not path.exists():
-            raise InputError(
-                f"{record.MODEL if result.evaluations else record.DATASET} is missing from {folder}"
-            )
+            name = record.MODEL if result.evaluations else f"{record.DATASET} or {record.TABLE}"
+            raise InputError(f"{name} is missing from {folder}")
         if not file_digest(path).startswith(result.weights):
             raise InputError(f"{path} is damaged: it is not what the run saved")
         if path.name == record.MODEL:
             model_targets(folder)
-        else:
+            model_tables(folder)
+        elif path.name == record.DATASET:
             for shard in read_json(path, "dataset")["shards"]:
                 read_arrays(folder / shard["file"], "shard")
     except InputError as error:

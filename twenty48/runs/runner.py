@@ -65,7 +65,7 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
         folder.begin(config.device, threads)
         outcome["summary"] = _train(config, folder, tracker)
     outcome["weights"] = file_digest(identity.product(folder.path))
-    if config.learner.factory.product == "dataset":
+    if config.learner.factory.product != "model":
         folder.update(**outcome)
         tracker.conclude(None)
         return

@@ -2,18 +2,17 @@
 
 import glob
 import os
-import secrets
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from twenty48.core.settings import flatten, parse_number
+from twenty48.core.settings import flatten, number_or_text
 from twenty48.learners.settings import Tracker
 from twenty48.runs.wandb_session import Session, destination
 from twenty48.storage import record
 from twenty48.storage.files import read_yaml
-from twenty48.storage.upload import Upload, read_upload
+from twenty48.storage.upload import Upload, new_id, read_upload
 
 
 def run_upload(
@@ -26,16 +25,12 @@ def run_upload(
 
         wandb.teardown()  # it reads its variables once
         os.environ.update(agents_run)
-    columns = {key.replace(".", "_"): _plain(text) for key, text in factors.items()}
+    columns = {key.replace(".", "_"): number_or_text(text) for key, text in factors.items()}
     changes = {key: each for key, each in destination(tracker.project, tracker.entity).items() if each}
     changes["weights"] = tracker.weights
     if (given := agents_run.get("WANDB_RUN_ID", earlier.id)) != earlier.id:
         changes |= {"id": given, "url": None}
     return earlier.model_copy(update=changes | ({"config": {"factors": columns}} if columns else {}))
-
-
-def _plain(text: str) -> str | float:
-    return text if isinstance(number := parse_number(text), str) else float(number)
 
 
 def final_numbers(result: record.Result) -> dict[str, float]:
@@ -112,7 +107,7 @@ def report_upload(folder: Path, tracker: Tracker, study: str, summary: dict[str,
     if earlier and earlier.summary == summary:
         return earlier
     where = destination(tracker.project, tracker.entity)
-    return Upload(id=f"r{secrets.token_hex(6)}", config={"report_of": study}, summary=summary, **where)
+    return Upload(id=new_id(), config={"report_of": study}, summary=summary, **where)
 
 
 def send_report(folder: Path, upload: Upload, local: Path) -> bool:

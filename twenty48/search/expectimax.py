@@ -25,7 +25,7 @@ _BOARDS_PER_BATCH = (4096, 256, 24, 4, 1, 1)  # by depth, so that a ply stays in
 class SearchAgent(Agent):
     """Plays by action values: the move's reward plus the value of its afterstate, searched `depth` plies."""
 
-    gives_values = True
+    gives_values = searches = True
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ import hashlib
 import json
 import mmap
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -27,10 +28,14 @@ _DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
 }
 
 
+def partial_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` once it is completely on disk."""
-    scratch = path.with_name(f".{path.name}.partial")
+    scratch = partial_path(path)
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -78,6 +83,26 @@ def write_arrays(path: Path, kind: str, arrays: Arrays, facts: Mapping[str, Any]
         except SafetensorError as error:
             raise OSError(f"cannot write {path}: {error}") from None
         scratch.chmod(mode)  # safetensors ignores the umask
+
+
+def array_header(kind: str, name: str, dtype: str, size: int, facts: Mapping[str, Any]) -> bytes:
+    """How a safetensors file of one flat array begins, for an array that is written in parts."""
+    entry = {"dtype": dtype, "shape": [size], "data_offsets": [0, size * np.dtype(_DTYPES[dtype]).itemsize]}
+    header = json.dumps(
+        {"__metadata__": {"twenty48": json.dumps(_stamped(kind, facts))}, name: entry}
+    ).encode()
+    header += b" " * (-(8 + len(header)) % 4096)
+    return len(header).to_bytes(8, "little") + header
+
+
+def link_or_copy(source: Path, path: Path) -> None:
+    """A hard link takes no room on disk, and shares its pages in memory."""
+    path.unlink(missing_ok=True)
+    try:
+        path.hardlink_to(source)
+    except OSError:
+        with replacing(path) as scratch:
+            shutil.copyfile(source, scratch)
 
 
 def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:

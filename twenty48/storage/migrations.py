@@ -18,6 +18,7 @@ FORMATS = {
     "model": 5,
     "dataset": 2,
     "shard": 2,
+    "table": 1,
     "study": 1,
     "wandb": 1,
 }

@@ -20,8 +20,13 @@ GAMES = "games.csv"
 MODEL = "model.safetensors"
 MODEL_SPEC = "model.json"
 DATASET = "dataset.json"
+TABLE = "table.safetensors"
+MODEL_TABLE = "table-{}.safetensors"  # those that a model plays with, by number
 LOG = "log.txt"
 MEDIAN_GAME = "median.gif"
+
+# The file that each kind of run makes.
+PRODUCTS = {"dataset": DATASET, "table": TABLE, "model": MODEL}
 
 GAME_COLUMNS = ("seed", "score", "max_tile", "moves")
 

@@ -1,5 +1,6 @@
 """wandb.json: where a run's or a report's folder goes in W&B, and how much of it has arrived."""
 
+import secrets
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,3 +32,8 @@ def read_upload(folder: Path) -> Upload | None:
 
 def write_upload(folder: Path, upload: Upload) -> None:
     write_json(folder / UPLOAD, "wandb", upload.model_dump())
+
+
+def new_id() -> str:
+    """For a run, here and in W&B. A letter first: Hydra reads 12e34 as a number."""
+    return f"r{secrets.token_hex(6)}"

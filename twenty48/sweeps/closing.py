@@ -25,8 +25,7 @@ def close(inquiries: list[Inquiry], store: Store, worked_on: list[Job], trusted:
         uses_wandb = config.tracker.name == "wandb"
         for request in inquiry.requests if uses_wandb else ():
             earlier = store.jobs.get(request)
-            is_reused = earlier and earlier.folder not in folders and earlier.status() == "finished"
-            if earlier and is_reused and wandb_closing.catch_up(earlier, request.config):
+            if earlier and earlier.folder not in folders and wandb_closing.catch_up(earlier, request.config):
                 folders.add(earlier.folder)
         if inquiry.is_sweep and any((member.run / record.RESULT).exists() for member in study.members):
             results, out = Results.of_studies([study], trusted), shortened(inquiry.folder) / "report"

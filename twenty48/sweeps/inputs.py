@@ -13,15 +13,19 @@ from twenty48.runs import identity
 from twenty48.storage import record
 from twenty48.storage.files import read_json
 
+_CONTENT = {"dataset": identity.dataset_content, "table": identity.table_content}
+
 
 def find_input(source: str, kind: str, config_dirs: Sequence[Path] = ()) -> loading.AgentPart | str:
-    """An agent's part, a URL, or the absolute path of a finished model or dataset."""
+    """An agent's part, a URL, or the absolute path of a finished model, dataset or table."""
     path = Path(source).expanduser()
     if os.path.exists(path / record.RESULT) and (status := record.read_result(path).status) != "finished":  # noqa: PTH110
         raise InputError(f"{source} is {status}: finish it first, with resume={source}")
-    if kind == "dataset":
-        if not os.path.exists(path / record.DATASET):  # noqa: PTH110 (Path.exists raises on over-long names)
-            raise InputError(f"{source} is not a dataset: give a folder that holds {record.DATASET}")
+    if kind in _CONTENT:
+        if not os.path.exists(path / (name := record.PRODUCTS[kind])):  # noqa: PTH110 (Path.exists raises on over-long names)
+            raise InputError(f"{source} is not a {kind}: give a folder that holds {name}")
+        if kind == "table":  # its run's record is all that can tell damage
+            identity.require_whole(path, record.read_result(path))
         return str(path.resolve())
     found = loading.find_agent(source, config_dirs)
     if isinstance(found, Path):
@@ -37,7 +41,7 @@ def content(place: str, kind: str) -> str:
     """A label that changes when the content does. A remote teacher is known by its URL alone."""
     if loading.is_url(place):
         return place
-    return (identity.dataset_content if kind == "dataset" else identity.model_content)(Path(place))
+    return _CONTENT.get(kind, identity.model_content)(Path(place))
 
 
 def playing_code(place: Place) -> list[str]:

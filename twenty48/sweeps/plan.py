@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from twenty48.core.errors import InputError
+from twenty48.core.machine import usable_memory
 from twenty48.core.parts import Part, blaming, targets
 from twenty48.core.settings import Count, FilePath, Margin, Modules, Settings, Text, checked, flatten
 from twenty48.core.trust import own_names, trusted_now, trusting
@@ -136,7 +137,7 @@ class Planner:
                 self._find_inputs(request, scale, depth)
         with trusting(request.trusted):
             self._try_parts(request.config)
-        self._check_machine(request.config)
+        self._check_machine(request)
         return request
 
     def _find_inputs(self, request: Request, scale: dict[str, Any], depth: int) -> None:
@@ -172,7 +173,7 @@ class Planner:
                 values | {"trusted": list(trusted_now())}, recipe.make, depth + 1
             )
         need = self._recipes[key]
-        if (need.config.learner.factory.product == "dataset") != (recipe.kind == "dataset"):
+        if need.config.learner.factory.product != ("model" if recipe.kind == "agent" else recipe.kind):
             raise InputError(f"its recipe makes no {recipe.kind}")
         return need
 
@@ -194,7 +195,8 @@ class Planner:
                     raise InputError(f"{key}: {error}" if key else error) from None
                 self._tried.add(text)
 
-    def _check_machine(self, config: RunConfig) -> None:
+    def _check_machine(self, request: Request) -> None:
+        config = request.config
         if config.tracker.name == "tensorboard" and not find_spec("tensorboard"):
             raise InputError(
                 'tracker=tensorboard needs an extra: pip install ".[tensorboard]" in the project'
@@ -202,6 +204,12 @@ class Planner:
         if self._local:
             check_device(config.device)
             config.preflight()
+            inputs = sum(need.config.product_memory() for need in request.needs.values())
+            if inputs and (needed := inputs + config.memory()) > usable_memory():
+                raise InputError(
+                    f"the run and its inputs need {needed / 1e9:,.1f} GB of memory; "
+                    f"this machine has {usable_memory() / 1e9:,.1f} GB"
+                )
 
 
 def _text(override: Any) -> str:

@@ -52,7 +52,7 @@ def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
 def catch_up(job: Job, config: RunConfig) -> bool:
     """For a run that was trained before: `wandb agent` waits for it, or its weights are wanted now."""
     lacks_weights = config.tracker.weights and not any(each.weights for each in _uploads([job.folder]))
-    if not (job.wandb_run or lacks_weights):
+    if not (job.wandb_run or lacks_weights) or job.status() != "finished":
         return False
     with locked(job.folder), suppress(Exception):  # its note says that it is unsent
         upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)

@@ -49,6 +49,25 @@ def test_noise_changes_the_games_and_not_the_labels(dataset, tmp_path):
     assert rows.size < 0.7 * dataset.shard(0).size  # the same seeds, lost sooner
 
 
+def test_a_users_agent_that_takes_a_depth_plays_at_the_play_depth(tmp_path, write):
+    write(
+        "deep.py",
+        """import numpy as np, twenty48
+class Deep(twenty48.Agent):
+    def __init__(self, depth=1):
+        self.depth = depth
+    def preferences(self, boards):
+        return np.tile(np.roll([3, 0, 2, 1], self.depth), (len(boards), 1))
+""",
+    )
+    words = ["labels.teacher.agent=deep.Deep", "labels.teacher.depth=2", "labels.play_depth=1", "steps=1"]
+    dataset = Dataset(train(tmp_path, "+exp=labels", *words))
+    rows = everything(dataset)
+    for moves, depth in ((rows.played, 1), (rows.moves, 2)):
+        assert (moves == twenty48.load("deep.Deep", depth=depth).act(rows.boards)).all()
+    assert dataset.manifest.teacher["depth"] == 2
+
+
 def test_splits_are_by_whole_game(dataset):
     training, held_out = dataset.training_rows(np.arange(dataset.training_size)), dataset.held_out_rows(10**6)
     assert len({*held_out.games}) > 1 and not {*training.games} & {*held_out.games}

@@ -15,6 +15,7 @@ from twenty48.learners.ntuple.folding import folded
 from twenty48.learners.ntuple.learner import TeacherLearner
 from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, layout
 from twenty48.learners.ntuple.settings import ModelSpec, Tables
+from twenty48.search.endgames.lookup import solved
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays, write_arrays
 from twenty48.storage.migrations import FORMATS
@@ -101,7 +102,7 @@ def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate,
     weights, coherence = start.copy(), np.zeros(2 * tables.size * coherent, np.float32)
     baseline = np.zeros(BASELINE_SIZE if baseline_rate else 0, np.float32)
     rule = td.Rule(rate, decay, horizon, 0.0, baseline_rate, move_reward)
-    td.train(td.Learned(weights, coherence, baseline), layout(tables), rule, player, moves)
+    td.train(td.Learned(weights, coherence, baseline), layout(tables), solved(), rule, player, moves)
 
     expected, signed, absolute = start.astype(float), defaultdict(float), defaultdict(float)
     expected_baseline = np.zeros(BASELINE_SIZE)
@@ -141,7 +142,14 @@ def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate,
 
 def play_without_learning(player, rule, moves):
     tables = Tables(tuples=["01"], stage_tiles=[])
-    td.train(td.Learned(np.zeros(tables.size, np.float32), NONE, NONE), layout(tables), rule, player, moves)
+    td.train(
+        td.Learned(np.zeros(tables.size, np.float32), NONE, NONE),
+        layout(tables),
+        solved(),
+        rule,
+        player,
+        moves,
+    )
 
 
 @pytest.mark.parametrize("is_retry", [False, True])

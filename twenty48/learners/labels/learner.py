@@ -14,6 +14,7 @@ from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.labels.settings import LabelsRun
+from twenty48.learners.settings import AUTO_DEPTH
 from twenty48.learners.state import State
 from twenty48.search.expectimax import SearchAgent
 from twenty48.storage import record
@@ -33,7 +34,8 @@ class LabelsLearner(Learner):
         super().__init__(config, folder)
         self.labels = config.labels
         self.teacher = self.player = self.labels.teacher.load()
-        if self.labels.plays_shallower and isinstance(self.teacher, SearchAgent):
+        has_depth = self.teacher.searches or isinstance(self.labels.teacher.depth, int)
+        if self.labels.plays_shallower and has_depth:
             self.player = self.labels.teacher.model_copy(update={"depth": self.labels.play_depth}).load()
         self.noise = self.labels.noise if self.player.gives_values else 0
         self.source = Dataset(self.labels.relabel) if self.labels.relabel else None
@@ -89,7 +91,10 @@ class LabelsLearner(Learner):
 
     def save(self) -> None:
         teacher = self.labels.teacher.model_dump(exclude={"timeout"})
-        teacher["depth"] = self.teacher.search.depth if isinstance(self.teacher, SearchAgent) else None
+        if isinstance(self.teacher, SearchAgent):
+            teacher["depth"] = self.teacher.search.depth
+        elif teacher["depth"] == "auto":
+            teacher["depth"] = AUTO_DEPTH if self.teacher.searches else None
         if isinstance(teacher["agent"], str):  # by its content, not by where it lay
             teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
         has_values, objective = self.teacher.gives_values, self.teacher.objective

@@ -1,5 +1,6 @@
 """A trained n-tuple network as an agent."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,11 @@ import numpy as np
 from twenty48.core.errors import InputError
 from twenty48.core.parts import shipped
 from twenty48.core.settings import checked
+from twenty48.learners.ntuple.endgames import values_with_tables
 from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, layout
 from twenty48.learners.ntuple.settings import MAX_WEIGHTS, ModelSpec
+from twenty48.search.endgames.agent import EndgameAgent
+from twenty48.search.endgames.lookup import solved
 from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Search
 from twenty48.storage.files import Arrays
@@ -25,6 +29,10 @@ def load_agent(
     if not (fits and weights.dtype == baseline.dtype == np.float32 and network.size <= MAX_WEIGHTS):
         raise InputError("the weights do not fit the tuples that model.json describes")
     shape = layout(network)
-    return SearchAgent(
-        lambda boards: afterstate_values(boards, weights, baseline, shape), search, network.objective
-    )
+    value = partial(afterstate_values, weights=weights, baseline=baseline, shape=shape)
+    if not (endgames := network.endgames):
+        return SearchAgent(value, search, network.objective)
+    tables = solved(endgames.tables, [array for name, array in arrays.items() if name.startswith("table-")])
+    if endgames.in_values:
+        value = partial(values_with_tables, **value.keywords, tables=tables)
+    return EndgameAgent(value, search, network.objective, tables, endgames.least_chance)

@@ -6,6 +6,7 @@ import numpy as np
 
 from twenty48.core.errors import Diverged
 from twenty48.core.parts import shipped
+from twenty48.core.settings import checked
 from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
@@ -15,8 +16,12 @@ from twenty48.learners.ntuple import td
 from twenty48.learners.ntuple.folding import folded
 from twenty48.learners.ntuple.memory import huge_zeros
 from twenty48.learners.ntuple.network import BASELINE_SIZE, layout
-from twenty48.learners.ntuple.settings import ModelSpec, TeacherRun
+from twenty48.learners.ntuple.settings import ModelSpec, PlayedTables, TeacherRun
 from twenty48.learners.state import State
+from twenty48.search.endgames.lookup import solved
+from twenty48.search.endgames.settings import Endgame
+from twenty48.storage import record
+from twenty48.storage.files import read_arrays
 
 _ROWS = 200  # of metrics in a run
 _MOVES_PER_SLICE = 250_000  # for each thread: under a second
@@ -40,6 +45,12 @@ class TeacherLearner(Learner):
         self.baseline = np.zeros(BASELINE_SIZE if teacher.baseline_rate else 0, np.float32)
         if teacher.initial_value:
             self.weights[: self.tables.stage_size] = teacher.initial_value / (8 * len(teacher.tuples))
+        use = teacher.endgames
+        self._table_files = [Path(folder) / record.TABLE for folder in use.tables.values()] if use else []
+        stored = [read_arrays(path, "table") for path in self._table_files]
+        self._endgames = [checked(Endgame, facts["endgame"]) for _, facts in stored]
+        chances = [arrays["chances"] for arrays, _ in stored]
+        self._solved = solved(self._endgames, chances) if use and use.in_values else solved()
         self.stages = 1  # in use so far
         self.players = td.new_players(stream_seeds(Stream.TRAINING, config.seed, config.threads or 1))
 
@@ -69,7 +80,7 @@ class TeacherLearner(Learner):
         def train(start: int, stop: int) -> None:
             for i in range(start, stop):
                 player = td.Player(*(array[i] for array in self.players))
-                errors[i] = sum(td.train(tables, shape, rule, player, task) for task in tasks)
+                errors[i] = sum(td.train(tables, shape, self._solved, rule, player, task) for task in tasks)
 
         parallel(train, threads, grain=1)
         if not (error := errors.sum() / moves) < _ABSURD_ERROR:
@@ -119,6 +130,10 @@ class TeacherLearner(Learner):
         baseline = self.baseline.copy()
         if baseline.any():  # at a tile sum that training never met, living on must still beat losing
             baseline[baseline == 0] = baseline[baseline != 0].mean()
-        network = ModelSpec(**tables.model_dump(), objective=self.config.teacher.objective)
+        teacher = self.config.teacher
+        played = teacher.endgames and PlayedTables(**dict(teacher.endgames) | {"tables": self._endgames})
+        network = ModelSpec(**tables.model_dump(), objective=teacher.objective, endgames=played)
         arrays = {"weights": weights, "baseline": baseline}
-        save_model(self.folder, "twenty48.learners.ntuple.agent.load_agent", network, arrays)
+        save_model(
+            self.folder, "twenty48.learners.ntuple.agent.load_agent", network, arrays, self._table_files
+        )

@@ -151,10 +151,14 @@ def afterstate_values(
     values = np.empty(len(boards), np.float32)
     indices = np.empty((4, 4 * len(shape.blocks)), np.uint32)
     _pipeline(boards, weights, shape, indices, indices.view(np.uint8), values)
-    if len(baseline):
-        for i in range(len(boards)):
-            values[i] += baseline[baseline_index(load(boards, i))]
+    add_baseline(values, boards, baseline)
     return values
+
+
+@kernel
+def add_baseline(values: np.ndarray, boards: np.ndarray, baseline: np.ndarray) -> None:
+    for i in range(len(boards) if len(baseline) else 0):
+        values[i] += baseline[baseline_index(load(boards, i))]
 
 
 @inline

@@ -1,15 +1,17 @@
 """Settings of the n-tuple teacher."""
 
 import itertools
+from collections.abc import Collection
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from twenty48.core.errors import InputError
 from twenty48.core.machine import usable_memory
-from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
+from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings, Text
 from twenty48.evaluation.objective import Objective, Tile
-from twenty48.learners.settings import RunConfig
+from twenty48.learners.settings import RunConfig, TableSource
+from twenty48.search.endgames.settings import MOST_TABLES, Endgame
 
 MAX_WEIGHTS = 2**32  # kernels index the tables with 32 bits
 
@@ -44,10 +46,24 @@ class Tables(Settings):
         return self.stage_size * (1 + len(self.stage_tiles))
 
 
+class TableUse(Settings):
+    in_values: bool  # the network is trained with them, so they value a search's leaves
+    least_chance: Fraction
+
+
+class PlayedTables(TableUse):
+    tables: Annotated[list[Endgame], Field(max_length=MOST_TABLES)]
+
+
 class ModelSpec(Tables):
     """The spec in a teacher's model.json."""
 
     objective: Objective
+    endgames: PlayedTables | None = None
+
+
+class Endgames(TableUse):
+    tables: Annotated[dict[Text, TableSource], Field(min_length=1, max_length=MOST_TABLES)]
 
 
 class Stage(Settings):
@@ -67,12 +83,16 @@ class Teacher(Settings):
     initial_value: Annotated[NonNegative, Field(le=1e7)]
     baseline_rate: Fraction
     objective: Objective
+    endgames: Endgames | None = None
 
     @model_validator(mode="after")
     def _stages_rise(self) -> Self:
         if any(a.tile >= b.tile or a.start > b.start for a, b in itertools.pairwise(self.stages)):
             raise ValueError("stages should rise in tile, and none may start before the one below it")
         return self
+
+    def unused(self) -> Collection[str]:
+        return () if self.endgames else ("endgames",)
 
     @property
     def tables(self) -> Tables:

@@ -9,8 +9,10 @@ from twenty48.game.generators import draw, generators
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, largest, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn
+from twenty48.learners.ntuple.endgames import seen_through
 from twenty48.learners.ntuple.network import Layout, baseline_index, claim, fetch, total, write_indices
 from twenty48.search.downgrading import downgrade
+from twenty48.search.endgames.lookup import Solved
 from twenty48.search.plies import reward
 
 RECENT_GAMES = 1000
@@ -42,6 +44,7 @@ class Stretch(NamedTuple):
 
     indices: np.ndarray  # uint32 [4 · moves, lookups]: of each afterstate that was considered
     index_bytes: np.ndarray  # the same memory
+    factors: np.ndarray  # on the network's value of each: 1, or an endgame table's chance
     rows: np.ndarray  # of `indices`: the afterstates that were chosen
     sums: np.ndarray  # positions in the baseline
     rewards: np.ndarray
@@ -70,7 +73,7 @@ def new_players(seeds: np.ndarray) -> Player:
 
 
 @kernel
-def train(learned: Learned, shape: Layout, rule: Rule, player: Player, moves: int) -> float:
+def train(learned: Learned, shape: Layout, tables: Solved, rule: Rule, player: Player, moves: int) -> float:
     """Play and learn for exactly `moves` moves, and return the sum of absolute errors.
 
     Up to `horizon` moves are played and then updated last to first, while their weights are still cached.
@@ -82,13 +85,13 @@ def train(learned: Learned, shape: Layout, rule: Rule, player: Player, moves: in
         np.empty(length, np.uint64),
         np.empty(length, np.float32),
     )
-    stretch = Stretch(indices, indices.view(np.uint8), rows, sums, rewards)
-    return _train(learned, shape, rule, player, moves, stretch)
+    stretch = Stretch(indices, indices.view(np.uint8), np.empty(4 * length, np.float32), rows, sums, rewards)
+    return _train(learned, shape, tables, rule, player, moves, stretch)
 
 
 @inline
 def _train(
-    learned: Learned, shape: Layout, rule: Rule, player: Player, moves: int, stretch: Stretch
+    learned: Learned, shape: Layout, tables: Solved, rule: Rule, player: Player, moves: int, stretch: Stretch
 ) -> float:
     board, state = load(player.board, 0), player.generator[0]
     errors = 0.0
@@ -99,12 +102,13 @@ def _train(
             # Waiting for the horizon lets the top tile be seen, as a search will see it, before it is halved.
             if played == rule.horizon and largest(board) >= rule.downgrade_exponent:
                 board, made_top_tile = downgrade(board, rule.downgrade_exponent), True
-            move, afterstate, gain, value = _best_move(
-                board, learned.weights, shape, rule, stretch, 4 * played
-            )
-            if len(learned.baseline) and move >= 0:
+            level = np.float32(0)
+            if len(learned.baseline):
                 stretch.sums[played] = baseline_index(board)
-                value += learned.baseline[stretch.sums[played]]
+                level = learned.baseline[stretch.sums[played]]
+            move, afterstate, gain, value = _best_move(
+                board, learned.weights, level, shape, tables, rule, stretch, 4 * played
+            )
             if move < 0 or played == rule.horizon or played == moves:
                 break
             stretch.rows[played], stretch.rewards[played] = 4 * played + move, reward(gain, rule.move_reward)
@@ -156,7 +160,14 @@ def _next_game(player: Player, lost: Lanes, state: np.uint64, rule: Rule) -> tup
 
 @inline
 def _best_move(
-    board: Lanes, weights: np.ndarray, shape: Layout, rule: Rule, stretch: Stretch, row: int
+    board: Lanes,
+    weights: np.ndarray,
+    level: np.float32,
+    shape: Layout,
+    tables: Solved,
+    rule: Rule,
+    stretch: Stretch,
+    row: int,
 ) -> tuple[int, Lanes, int, np.float32]:
     """The move, its afterstate, gain and action value. When the game is over, move -1 and value 0."""
     afterstates, gains = slide_all(board)
@@ -164,12 +175,14 @@ def _best_move(
     for move in range(4):
         if differs(pick(afterstates, move), board):
             legal |= 1 << move
-            write_indices(pick(afterstates, move), shape, stretch.index_bytes, row + move)
+            seen, stretch.factors[row + move] = seen_through(tables, pick(afterstates, move))
+            write_indices(seen, shape, stretch.index_bytes, row + move)
             fetch(weights, indices[row + move], 1)
     best, best_value = -1, np.float32(0)
     for move in range(4):
         if legal >> move & 1:
-            value = reward(pick(gains, move), rule.move_reward) + total(weights, indices[row + move])
+            worth = stretch.factors[row + move] * (total(weights, indices[row + move]) + level)
+            value = reward(pick(gains, move), rule.move_reward) + worth
             # The first legal move always counts, so that NaN cannot stall a game.
             if best < 0 or value > best_value:
                 best, best_value = move, value
@@ -188,11 +201,13 @@ def _learn(learned: Learned, rule: Rule, stretch: Stretch, played: int, target: 
             claim(weights, indices[rows[t - 2]], 1)
             if len(coherence):
                 claim(coherence, indices[rows[t - 2]], 2)
-        value = total(weights, touched)
+        factor, value = stretch.factors[rows[t]], total(weights, touched)
         if len(baseline):
             value += baseline[stretch.sums[t]]
-            baseline[stretch.sums[t]] += np.float32(rule.baseline_rate) * (target - value)
-        error = target - value
+        value *= factor
+        error = factor * (target - value)  # along the gradient
+        if len(baseline):
+            baseline[stretch.sums[t]] += np.float32(rule.baseline_rate) * error
         change, moved = rate * error, np.float32(0)
         if len(coherence):
             for index in touched:
@@ -206,6 +221,8 @@ def _learn(learned: Learned, rule: Rule, stretch: Stretch, played: int, target: 
             for index in touched:
                 weights[index] += change
             moved = np.float32(len(touched))
-        errors += float(abs(error))
-        target = stretch.rewards[t] + decay * target + (np.float32(1) - decay) * (value + moved * change)
+        errors += float(abs(target - value))
+        target = (
+            stretch.rewards[t] + decay * target + (np.float32(1) - decay) * (value + factor * moved * change)
+        )
     return errors

@@ -1,0 +1,3 @@
+# @package endgame.formation
+layouts: ["###./###."]
+images: true

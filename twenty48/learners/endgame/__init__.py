@@ -1,0 +1,1 @@
+"""Solving an endgame table as a learner."""
