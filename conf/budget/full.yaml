@@ -19,6 +19,7 @@ scale:
     games: 10_000
     stages: []
   endgames:
+    steps: 2.5G
     goal: 1
   labels:
     steps: 16M

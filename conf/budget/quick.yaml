@@ -19,6 +19,7 @@ scale:
     games: 1000
     stages: []
   endgames:
+    steps: 800M
     goal: 1
   labels:
     steps: 2.5M

@@ -19,7 +19,8 @@ scale:
     games: 20
     stages: [{tile: 1024, start: 0.5}]
   endgames:
-    goal: 0.03125
+    steps: 200k
+    goal: 0.125
   labels:
     steps: 4000
     games_per_shard: 8

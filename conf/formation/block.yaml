@@ -1,3 +1,3 @@
-# @package endgame.formation
+# @package formation
 layouts: ["###./###."]
 images: true

@@ -1,4 +1,4 @@
-# @package endgame.formation
+# @package formation
 # Rows from the top, with # for a large tile.
 layouts: ["####/##.."]
 # The large tiles may also move onto a rotation or a reflection of a layout.

@@ -9,7 +9,7 @@ learner:
 # Per cent.
 steps: 100
 
-endgame:
+table:
   goal: ${scaled:256,${scale.endgames.goal}}
   # The free tiles may add up to this much more than the goal. Beyond that, the game counts as lost.
   slack: 48

@@ -11,8 +11,8 @@ from twenty48.networks.products import Factor, product, through_product
 
 _SATURATED = np.float32(9)  # beyond it, tanh rounds to 1 in float32
 # The Padé approximant of order 7/6, which Lambert's continued fraction gives, by powers of x².
-_ABOVE = tuple(np.float32([135135, 17325, 378, 1]) / 135135)
-_BELOW = tuple(np.float32([135135, 62370, 3150, 28]) / 135135)
+_ABOVE = tuple(np.array([135135, 17325, 378, 1], np.float32) / 135135)
+_BELOW = tuple(np.array([135135, 62370, 3150, 28], np.float32) / 135135)
 
 
 class TanhLayers(torch.autograd.Function):

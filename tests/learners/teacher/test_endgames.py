@@ -116,14 +116,18 @@ def small():
 def test_games_played_by_a_table_win_as_often_as_it_says(small):
     problem, tables = small
     boards = np.repeat(board_of(problem, [2, 1, 0, 1, 0, 5, 0, 6])[None], 20_000, axis=0)
-    stated, states, wins = move_chances(tables, boards[:1]).max(), generators(np.arange(len(boards))), 0
+    stated, states, wins = (
+        move_chances(tables, boards[:1]).max().item(),
+        generators(np.arange(len(boards))),
+        0,
+    )
     while len(boards):
         chances = move_chances(tables, boards)
         boards, states, chances = (each[chances.any(axis=1)] for each in (boards, states, chances))
         step(boards, states, chances.argmax(axis=1))
         won = (boards == problem.exponent).sum(axis=(1, 2)) == 2
         boards, states, wins = boards[~won], states[~won], wins + won.sum()
-    assert 0.1 < stated < 0.9
+    assert 0.1 < stated < 0.95
     assert wins / 20_000 == pytest.approx(stated, abs=4 * (stated * (1 - stated) / 20_000) ** 0.5)
 
 
@@ -168,7 +172,7 @@ def test_a_served_afterstate_is_worth_its_chance_of_the_marked_board_and_trainin
 
 
 def test_a_stopped_table_resumes_to_the_same_bytes_and_damage_is_refused(outputs, tmp_path):
-    words = ["+exp=endgame_table", "endgame.goal=16"]
+    words = ["+exp=endgame_table", "table.goal=16"]
     whole, config = train(outputs, *words), plan(tmp_path, *words).config
     first = EndgameLearner(config, tmp_path)
     for _ in range(4):
@@ -208,20 +212,20 @@ def test_a_teacher_shares_its_tables_and_its_folder_can_be_moved(teacher, tmp_pa
 
 @pytest.mark.parametrize("depth", [1, 2])
 def test_the_agent_plays_a_best_move_of_the_table(teacher, depth):
-    agent, problem = twenty48.load(teacher, depth=depth), endgame("###./###.")
+    agent, problem = twenty48.load(teacher, depth=depth), endgame("####/##..", goal=64)
     random = np.random.default_rng(0)
-    boards = np.array([board_of(problem, free) for free in random.choice([0, 0, 0, 1, 1, 2], (300, 10))])
+    boards = np.array([board_of(problem, free) for free in random.choice([0, 0, 1, 1, 2, 3, 4], (300, 10))])
     chances = move_chances(agent.tables, boards)
     boards, chances = (each[chances.max(axis=1) > agent.least_chance] for each in (boards, chances))
-    assert len(boards) > 100 and ((chances > 0) & (chances < chances.max(axis=1, keepdims=True))).any()
+    assert len(boards) > 50 and ((chances > 0) & (chances < chances.max(axis=1, keepdims=True))).any()
     assert (chances[np.arange(len(boards)), agent.act(boards)] == chances.max(axis=1)).all()
     assert (np.isfinite(agent.preferences(boards)) == legal_moves(boards)).all()
 
 
 def test_a_damaged_table_is_no_input(outputs, tmp_path):
     folder = shutil.copytree(train(outputs, "+exp=endgame_table"), tmp_path / "table")
-    words = ["+exp=teacher_endgames", f"teacher.endgames.tables.small={folder}"]
-    assert job(outputs, *words).settings["teacher.endgames.tables.small"].startswith("table@")
+    words = ["+exp=teacher_endgames", f"teacher.endgames.tables.goal256={folder}"]
+    assert job(outputs, *words).settings["teacher.endgames.tables.goal256"].startswith("table@")
     (table := folder / record.TABLE).write_bytes(table.read_bytes()[:-2] + b"\1\1")
     with pytest.raises(InputError, match="is damaged"):
         plan(outputs, *words)
@@ -230,11 +234,11 @@ def test_a_damaged_table_is_no_input(outputs, tmp_path):
 @pytest.mark.parametrize(
     ("words", "fault"),
     [
-        (["endgame.formation.layouts=['##../##..']", "endgame.goal=1024"], r"takes [\d,.]+ GB; this machine"),
-        (["endgame.formation.layouts=['###/###']"], "four cells"),
-        (["endgame.formation.layouts=['####/##..','####/#...']"], "as many large tiles"),
-        (["endgame.formation.layouts=['#...']"], "2 to 12 cells free"),
-        (["endgame.goal=100"], "tile value"),
+        (["formation.layouts=['##../##..']", "table.goal=1024"], r"takes [\d,.]+ GB; this machine"),
+        (["formation.layouts=['###/###']"], "four cells"),
+        (["formation.layouts=['####/##..','####/#...']"], "as many large tiles"),
+        (["formation.layouts=['#...']"], "2 to 12 cells free"),
+        (["table.goal=100"], "tile value"),
     ],
 )
 def test_a_table_that_cannot_be_built_is_refused_at_once(tmp_path, words, fault):
@@ -248,7 +252,7 @@ def test_the_quick_teacher_and_its_tables_fit_8_gb(tmp_path, monkeypatch, gigaby
     monkeypatch.setattr("twenty48.learners.endgame.settings.usable_memory", lambda: gigabytes * 1e9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(0, 0, 1e12))
     if fits:
-        assert len(plan(tmp_path, "+exp=teacher_endgames", "budget=quick").needs) == 2
+        assert len(plan(tmp_path, "+exp=teacher_endgames", "budget=quick").needs) == 4
     else:
-        with pytest.raises(InputError, match=r"its inputs need 6\.\d GB"):
+        with pytest.raises(InputError, match=r"its inputs need [67]\.\d GB"):
             plan(tmp_path, "+exp=teacher_endgames", "budget=quick")

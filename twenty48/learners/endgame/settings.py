@@ -6,7 +6,7 @@ from typing import Literal
 from twenty48.core.errors import InputError
 from twenty48.core.machine import usable_memory
 from twenty48.learners.settings import RunConfig
-from twenty48.search.endgames.settings import Endgame
+from twenty48.search.endgames.settings import Endgame, Formation, Goal
 from twenty48.storage import record
 from twenty48.storage.files import partial_path
 
@@ -15,7 +15,12 @@ _LAYERS_AT_ONCE = 5
 
 class EndgameRun(RunConfig):
     steps: Literal[100]  # per cent
-    endgame: Endgame
+    formation: Formation
+    table: Goal
+
+    @property
+    def endgame(self) -> Endgame:
+        return Endgame(formation=self.formation, **dict(self.table))
 
     def memory(self) -> int:
         return super().memory() + 2 * _LAYERS_AT_ONCE * int(self.endgame.layer_sizes.max())

@@ -58,7 +58,7 @@ class TeacherLearner(Learner):
     def rule(self) -> td.Rule:
         teacher, left = self.config.teacher, 1 - self.steps / self.config.steps
         share = min(1, left / teacher.cooldown) if teacher.cooldown else 1
-        return td.Rule(
+        rule = td.Rule(
             learning_rate=teacher.learning_rate * share,
             trace_decay=teacher.trace_decay,
             horizon=teacher.horizon,
@@ -67,6 +67,9 @@ class TeacherLearner(Learner):
             move_reward=teacher.objective.move_reward,
             downgrade_exponent=teacher.objective.downgrade_exponent,
         )
+        if (use := teacher.endgames) and use.in_values:
+            return rule._replace(stray_cost=use.stray_cost, stray_exponent=use.stray_from.bit_length() - 1)
+        return rule
 
     def advance(self) -> Metrics:
         threads, total = len(self.players.board), self.config.steps
@@ -130,8 +133,11 @@ class TeacherLearner(Learner):
         baseline = self.baseline.copy()
         if baseline.any():  # at a tile sum that training never met, living on must still beat losing
             baseline[baseline == 0] = baseline[baseline != 0].mean()
-        teacher = self.config.teacher
-        played = teacher.endgames and PlayedTables(**dict(teacher.endgames) | {"tables": self._endgames})
+        teacher, played = self.config.teacher, None
+        if use := teacher.endgames:
+            played = PlayedTables(
+                tables=self._endgames, in_values=use.in_values, least_chance=use.least_chance
+            )
         network = ModelSpec(**tables.model_dump(), objective=teacher.objective, endgames=played)
         arrays = {"weights": weights, "baseline": baseline}
         save_model(

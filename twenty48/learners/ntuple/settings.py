@@ -11,7 +11,7 @@ from twenty48.core.machine import usable_memory
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings, Text
 from twenty48.evaluation.objective import Objective, Tile
 from twenty48.learners.settings import RunConfig, TableSource
-from twenty48.search.endgames.settings import MOST_TABLES, Endgame
+from twenty48.search.endgames.settings import MOST_TABLES, Endgame, Formation
 
 MAX_WEIGHTS = 2**32  # kernels index the tables with 32 bits
 
@@ -64,6 +64,14 @@ class ModelSpec(Tables):
 
 class Endgames(TableUse):
     tables: Annotated[dict[Text, TableSource], Field(min_length=1, max_length=MOST_TABLES)]
+    stray_from: Tile
+    stray_cost: Annotated[NonNegative, Field(le=1e4)]
+
+    def unused(self) -> Collection[str]:
+        return [
+            *["stray_cost"] * (not self.in_values),
+            *["stray_from"] * (not (self.in_values and self.stray_cost)),
+        ]
 
 
 class Stage(Settings):
@@ -101,6 +109,10 @@ class Teacher(Settings):
 
 class TeacherRun(RunConfig):
     teacher: Teacher
+    formation: Formation | None = None  # for the recipes of its tables
+
+    def unused(self) -> Collection[str]:
+        return ("formation",)
 
     @property
     def _table_bytes(self) -> int:

@@ -12,7 +12,7 @@ from twenty48.game.rules import differs, new_board, slide_all, spawn
 from twenty48.learners.ntuple.endgames import seen_through
 from twenty48.learners.ntuple.network import Layout, baseline_index, claim, fetch, total, write_indices
 from twenty48.search.downgrading import downgrade
-from twenty48.search.endgames.lookup import Solved
+from twenty48.search.endgames.lookup import Solved, is_astray
 from twenty48.search.plies import reward
 
 RECENT_GAMES = 1000
@@ -29,6 +29,8 @@ class Rule(NamedTuple):
     baseline_rate: float = 0.0
     move_reward: float = 0.0
     downgrade_exponent: int = 15
+    stray_cost: float = 0.0
+    stray_exponent: int = 10
 
 
 class Learned(NamedTuple):
@@ -109,13 +111,17 @@ def _train(
             move, afterstate, gain, value = _best_move(
                 board, learned.weights, level, shape, tables, rule, stretch, 4 * played
             )
+            cost = np.float32(rule.stray_cost * (move >= 0 and is_astray(tables, board, rule.stray_exponent)))
             if move < 0 or played == rule.horizon or played == moves:
                 break
-            stretch.rows[played], stretch.rewards[played] = 4 * played + move, reward(gain, rule.move_reward)
+            stretch.rows[played], stretch.rewards[played] = (
+                4 * played + move,
+                reward(gain, rule.move_reward) - cost,
+            )
             player.counts[SCORE] += gain
             board, state = spawn(afterstate, state)
             played += 1
-        errors += _learn(learned, rule, stretch, played, value)
+        errors += _learn(learned, rule, stretch, played, value - cost)
         moves -= played
         if move < 0 or (made_top_tile and player.counts[IS_RETRY]):
             board, state = _next_game(player, board, state, rule)

@@ -36,6 +36,7 @@ _EACH_STEP = np.float32(1 / CERTAIN)
 class Solved(NamedTuple):
     indices: Index
     chances: tuple[np.ndarray, ...]  # always MOST_TABLES, so that kernels are compiled once
+    within: np.ndarray  # bool [65536], by a bit for each cell: they are all large in some layout's image
 
 
 def solved(endgames: Sequence[Endgame] = (), chances: Sequence[np.ndarray] = ()) -> Solved:
@@ -44,7 +45,18 @@ def solved(endgames: Sequence[Endgame] = (), chances: Sequence[np.ndarray] = ())
     views = [each.view() for each in [*chances, *[np.zeros(0, np.uint16)] * (MOST_TABLES - len(chances))]]
     for view in views:
         view.flags.writeable = False
-    return Solved(index(endgames), tuple(views))
+    indices = index(endgames)
+    within = indices.places.max(axis=0, initial=-1) >= 0
+    for cell in range(16):
+        by_cell = within.reshape(-1, 2, 1 << cell)
+        by_cell[:, 0] |= by_cell[:, 1]
+    return Solved(indices, tuple(views), within)
+
+
+@inline
+def is_astray(tables: Solved, board: Lanes, exponent: int) -> bool:
+    """Its tiles from `exponent` up are no part of any layout."""
+    return not tables.within[np.uint64(bits(greater(board, splat(exponent - 1))))]
 
 
 @inline

@@ -49,10 +49,13 @@ class Formation(Settings):
         return np.array([[cell == "#" for cell in layout.replace("/", "")] for layout in self.layouts])
 
 
-class Endgame(Settings):
-    formation: Formation
+class Goal(Settings):
     goal: Annotated[Tile, Field(ge=8, le=1024)]
     slack: Annotated[Whole, Field(le=512)]  # the free tiles may add up to this much more than the goal
+
+
+class Endgame(Goal):
+    formation: Formation
 
     @property
     def exponent(self) -> int:

@@ -1,0 +1,7 @@
+# @package _global_
+# The plain teacher, trained for as long.
+defaults:
+  - teacher
+  - _self_
+
+steps: ${scale.endgames.steps}
