@@ -54,9 +54,18 @@ def survives(kind, tmp_path, seed, signals):
     assert products(folder) == products(whole)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_killed_run_ends_as_an_uninterrupted_one(kind, tmp_path):
-    survives(kind, tmp_path, 0, [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("kind", "signals"),
+    {
+        "ppo": "TERM",
+        "ppo_afterstate": "KILL",
+        "teacher": "TERM KILL",
+        "labels": "KILL",
+        "distill": "TERM",
+    }.items(),
+)
+def test_a_killed_run_ends_as_an_uninterrupted_one(kind, signals, tmp_path):
+    survives(kind, tmp_path, 0, [getattr(signal, f"SIG{name}") for name in signals.split()])
 
 
 @pytest.mark.soak

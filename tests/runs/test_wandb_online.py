@@ -71,7 +71,10 @@ def test_a_sweep_is_logged_with_its_factors_links_and_report(server, user, tmp_p
     assert "Sent 0 records" in command("sync", **user)
 
 
-@pytest.mark.parametrize(("refused", "status"), [(".*", 503), ("UpsertBucket", 409), ("stream", 500)])
+@pytest.mark.parametrize(
+    ("refused", "status"),
+    [(".*", 503), pytest.param("UpsertBucket", 409, marks=pytest.mark.soak), ("stream", 500)],
+)
 def test_what_a_server_misses_is_sent_once_by_sync_from_a_moved_folder(
     server, user, tmp_path, refused, status
 ):

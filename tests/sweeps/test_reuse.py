@@ -19,10 +19,9 @@ STUDENT = ["+exp=student", "network=afterstate_tiny"]
 
 
 @pytest.fixture
-def project(cache):
-    """A copy of the package. Always in the same place, because Numba finds kernels by their file's path."""
-    copy = cache.mkdir("copy") / os.environ.get("PYTEST_XDIST_WORKER", "main")
-    shutil.rmtree(copy, ignore_errors=True)
+def project(tmp_path):
+    """A copy of the package."""
+    copy = tmp_path / "project"
     shutil.copytree(PACKAGE, copy / "twenty48", ignore=shutil.ignore_patterns("models"))
     shutil.copytree(CONF, copy / "conf")
     return copy

@@ -13,7 +13,7 @@ options = Composer("train").options
 
 @pytest.mark.parametrize("exp", options("exp"))
 def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
-    folder = train(outputs, f"+exp={exp}")
+    folder = train(outputs, f"+exp={exp}", "eval.games=2")
     result, info = record.read_result(folder), record.read_info(folder)
     assert (result.exp, result.budget) == (exp, "smoke") and result.steps >= info.settings["steps"]
     assert record.read_metrics(folder)[-1]["global_step"] == result.steps

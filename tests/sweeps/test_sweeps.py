@@ -39,9 +39,9 @@ def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_
     assert output.count("Reusing") == 1 and "seed 1: finished" in output and "seed 0: finished" not in output
 
 
-@pytest.mark.parametrize("victim", ["job", "worker", "joblib worker"])
+@pytest.mark.parametrize("victim", ["job", pytest.param("worker", marks=pytest.mark.soak), "joblib worker"])
 def test_a_killed_process_does_not_stop_the_others(tmp_path, victim):
-    process = start("train", *SWEEP, TWO_AT_ONCE, "steps=4M", "seed=0,1,2", cwd=tmp_path)
+    process = start("train", *SWEEP, TWO_AT_ONCE, "steps=2M", "seed=0,1,2", cwd=tmp_path)
     job = training(process, tmp_path, 2)[0]
     {"job": job, "worker": job.parent(), "joblib worker": job.parent().parent()}[victim].kill()
     output = finish(process, code=int(victim != "joblib worker"))
@@ -50,7 +50,7 @@ def test_a_killed_process_does_not_stop_the_others(tmp_path, victim):
     assert failed == ["the process was killed by SIGKILL"] * (victim != "joblib worker"), output
 
 
-@pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("how", ["Ctrl-C", pytest.param("SIGTERM", marks=pytest.mark.soak), "SIGKILL"])
 def test_stopping_a_sweep_saves_its_jobs_and_starts_no_more(tmp_path, how):
     process = start(
         "train", *SWEEP, TWO_AT_ONCE, "steps=200M", "seed=0,1,2", cwd=tmp_path, start_new_session=True

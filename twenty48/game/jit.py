@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 from twenty48.core.machine import usable_cores
 from twenty48.core.sources import code_digest
@@ -43,17 +43,29 @@ def inline(function: Function) -> Function:
     return numba.njit(forceinline=True, error_model="numpy", **options)(function)
 
 
+class _ByDigest(caching.UserProvidedCacheLocator):
+    """The folder's name tells the code, so where its files lie and how their comments read need not."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return ""
+
+    def get_source_stamp(self) -> None:
+        return None
+
+
 def _compile_cached(function: Function, **options: Any) -> Function:
     # Numba's cache misses changes to callees in other files, so the folder is named after all of them.
-    shared = numba.config.CACHE_DIR
-    root = Path(shared or platformdirs.user_cache_dir("twenty48"))
+    config = numba.config
+    shared = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    root = Path(config.CACHE_DIR or platformdirs.user_cache_dir("twenty48"))
     folder = root / f"kernels-{code_digest(function.__module__)}"
     cacheable = function.__module__.startswith("twenty48.") and _is_writable(folder)
-    numba.config.CACHE_DIR = str(folder)
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.{_ByDigest.__name__}"
     try:
         return numba.njit(cache=cacheable, nogil=True, error_model="numpy", **options)(function)
     finally:
-        numba.config.CACHE_DIR = shared
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = shared
 
 
 def _is_writable(folder: Path) -> bool:
