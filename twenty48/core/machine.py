@@ -1,5 +1,6 @@
 """What this process may use. In a container or on a cluster, that is less than the machine has."""
 
+import shutil
 import sys
 from contextlib import suppress
 from functools import cache
@@ -30,6 +31,23 @@ def usable_memory() -> int:
             with suppress(OSError, ValueError):  # there is none, or it says "max"
                 limits.append(int((_GROUPS / controllers / folder / file).read_text()))
     return min(limits)
+
+
+def require_memory(needed: int) -> None:
+    if needed > (memory := usable_memory()):
+        raise InputError(
+            f"the run and its inputs need {needed / 1e9:,.1f} GB of memory; "
+            f"this machine has {memory / 1e9:,.1f} GB"
+        )
+
+
+def require_disk(folder: Path, needed: int) -> None:
+    nearest = next(filter(Path.exists, [folder, *folder.absolute().parents]))
+    if needed > (free := shutil.disk_usage(nearest).free):
+        raise InputError(
+            f"the run and its inputs need {needed / 1e9:,.1f} GB of disk; "
+            f"{nearest} has {free / 1e9:,.1f} GB free"
+        )
 
 
 def require_sweeps() -> None:

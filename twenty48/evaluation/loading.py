@@ -72,7 +72,9 @@ def model_tables(folder: Path) -> list[Path]:
     paths = [folder / record.MODEL_TABLE.format(number) for number in range(len(digests))]
     for path, digest in zip(paths, digests, strict=True):
         if file_digest(path) != digest:
-            raise InputError(f"{path} is damaged: it is not the table that the model was saved with")
+            raise InputError(
+                f"{path} is damaged: build its table anew and copy that here, which keeps the weights"
+            )
     return paths
 
 

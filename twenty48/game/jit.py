@@ -44,14 +44,11 @@ def inline(function: Function) -> Function:
 
 
 class _ByDigest(caching.UserProvidedCacheLocator):
-    """The folder's name tells the code, so where its files lie and how their comments read need not."""
+    """The folder's name tells the code, so copies of it in other places can share the kernels."""
 
     @classmethod
     def get_suitable_cache_subpath(cls, py_file: str) -> str:
         return ""
-
-    def get_source_stamp(self) -> None:
-        return None
 
 
 def _compile_cached(function: Function, **options: Any) -> Function:

@@ -76,6 +76,10 @@ class RunConfig(Settings):
         """The bytes of its product that a run which reads it needs in memory."""
         return 0
 
+    def bytes_to_write(self) -> int:
+        """Of its product, if that is large and known beforehand, less what `output_dir` holds of it."""
+        return 0
+
     def gains_from_a_gpu(self) -> bool:
         """If not, device=auto is the CPU."""
         return self.learner.factory.uses_torch

@@ -128,7 +128,7 @@ def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
 def file_digest(path: Path) -> str:
     with _refusing(path, "run"):
         status = path.stat()
-        return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return _digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache

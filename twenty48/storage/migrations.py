@@ -197,9 +197,9 @@ def _tuples_of_model(stored: Stored) -> None:
 
 
 def _tuples_of_checkpoint(stored: Stored) -> None:
-    config = _beside(stored, "config.yaml")
-    if config.get("learner") in ("teacher", {"_target_": _LEARNERS["teacher"][0]}):
-        _trade_index_bits(stored, config["teacher"]["tuples"], weights=1, coherence=2)
+    teacher = _beside(stored, "config.yaml").get("teacher") if "coherence" in stored.arrays else None
+    if isinstance(teacher, dict) and "tuples" in teacher:
+        _trade_index_bits(stored, teacher["tuples"], weights=1, coherence=2)
 
 
 def _trade_index_bits(stored: Stored, tuples: list[str], **numbers_for_an_index: int) -> None:

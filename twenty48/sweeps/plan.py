@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from twenty48.core.errors import InputError
-from twenty48.core.machine import usable_memory
+from twenty48.core.machine import require_disk, require_memory
 from twenty48.core.parts import Part, blaming, targets
 from twenty48.core.settings import Count, FilePath, Margin, Modules, Settings, Text, checked, flatten
 from twenty48.core.trust import own_names, trusted_now, trusting
@@ -204,12 +204,11 @@ class Planner:
         if self._local:
             check_device(config.device)
             config.preflight()
-            inputs = sum(need.config.product_memory() for need in request.needs.values())
-            if inputs and (needed := inputs + config.memory()) > usable_memory():
-                raise InputError(
-                    f"the run and its inputs need {needed / 1e9:,.1f} GB of memory; "
-                    f"this machine has {usable_memory() / 1e9:,.1f} GB"
-                )
+            involved = [each.config for each in dict.fromkeys(request.with_needs())]
+            if inputs := sum(each.product_memory() for each in involved[:-1]):
+                require_memory(inputs + config.memory())
+            if unwritten := sum(each.bytes_to_write() for each in involved):
+                require_disk(config.output_dir, unwritten)
 
 
 def _text(override: Any) -> str:

@@ -1,6 +1,8 @@
 import itertools
 import shutil
+from contextlib import nullcontext
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +19,7 @@ from twenty48.learners.endgame.learner import EndgameLearner
 from twenty48.learners.ntuple import td
 from twenty48.learners.ntuple.endgames import values_with_tables
 from twenty48.learners.ntuple.network import afterstate_values, layout
-from twenty48.learners.ntuple.settings import Tables
+from twenty48.learners.ntuple.settings import Endgames, Tables
 from twenty48.search.endgames.index import CERTAIN
 from twenty48.search.endgames.lookup import move_chances, solved
 from twenty48.search.endgames.settings import Endgame
@@ -246,13 +248,47 @@ def test_a_table_that_cannot_be_built_is_refused_at_once(tmp_path, words, fault)
         plan(tmp_path, "+exp=endgame_table", *words)
 
 
-@pytest.mark.parametrize(("gigabytes", "fits"), [(8, True), (5, False)])
-def test_the_quick_teacher_and_its_tables_fit_8_gb(tmp_path, monkeypatch, gigabytes, fits):
-    monkeypatch.setattr("twenty48.sweeps.plan.usable_memory", lambda: gigabytes * 1e9)
-    monkeypatch.setattr("twenty48.learners.endgame.settings.usable_memory", lambda: gigabytes * 1e9)
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(0, 0, 1e12))
-    if fits:
+@pytest.mark.parametrize(
+    ("memory", "disk", "fault"),
+    [(8, 6, None), (5, 6, r"need 6\.6 GB of memory"), (8, 4, r"need 5\.1 GB of disk")],
+)
+def test_the_quick_teacher_and_its_tables_fit_8_gb(tmp_path, monkeypatch, memory, disk, fault):
+    monkeypatch.setattr("twenty48.core.machine.usable_memory", lambda: memory * 1e9)
+    monkeypatch.setattr("twenty48.learners.endgame.settings.usable_memory", lambda: memory * 1e9)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=disk * 1e9))
+    with pytest.raises(InputError, match=fault) if fault else nullcontext():
         assert len(plan(tmp_path, "+exp=teacher_endgames", "budget=quick").needs) == 4
-    else:
-        with pytest.raises(InputError, match=r"its inputs need [67]\.\d GB"):
-            plan(tmp_path, "+exp=teacher_endgames", "budget=quick")
+
+
+def test_only_a_table_that_is_missing_needs_room_on_disk(teacher, outputs, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    plan(outputs, "+exp=teacher_endgames")
+    with pytest.raises(InputError, match="of disk"):
+        plan(outputs, "+exp=teacher_endgames", "formation.images=true")
+
+
+def test_tables_are_consulted_by_name_however_they_were_typed(teacher):
+    tables = {"b": "second", "a": "first"}
+    use = Endgames(tables=tables, in_values=True, least_chance=0, stray_from=512, stray_cost=0)
+    assert [path.parent.name for path in use.files] == ["first", "second"]
+    assert twenty48.load(teacher).tables.indices.exponent.tolist() == [4, 5, 6, 3]  # goal128 to goal64
+
+
+@pytest.mark.parametrize(("top_row", "cost"), [([0, 11, 10, 9], 0), ([9, 11, 0, 10], 0), (None, 40)])
+def test_a_move_costs_more_while_the_large_tiles_are_astray(top_row, cost):
+    tables, network = (
+        solve(endgame("####/####/####/#...", goal=8, slack=0)),
+        Tables(tuples=["0"], stage_tiles=[]),
+    )
+    weights, player = (
+        np.zeros(network.size, np.float32),
+        td.Player(*(a[0] for a in td.new_players(np.array([0])))),
+    )
+    player.board[0] = (
+        [top_row, *[[0] * 4] * 3]
+        if top_row
+        else [[9, 10, 11, 12], [13, 0, 0, 14], [10, 0, 0, 9], [12, 11, 13, 14]]
+    )
+    rule = td.Rule(1.0, 0.0, 1, 0.0, 0.0, 25.0, stray_cost=40.0, stray_exponent=9)
+    td.train(td.Learned(weights, NONE, NONE), layout(network), tables, rule, player, 1)
+    assert weights.sum() == pytest.approx(25 - cost)

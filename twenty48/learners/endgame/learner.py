@@ -15,7 +15,7 @@ from twenty48.learners.state import State
 from twenty48.search.endgames.index import CERTAIN
 from twenty48.search.endgames.solver import Solver
 from twenty48.storage import record
-from twenty48.storage.files import array_header, partial_path
+from twenty48.storage.files import partial_path
 
 _FRESH_SUM = 16  # of the free tiles, about as they are when the last large tile has been made
 
@@ -33,8 +33,7 @@ class EndgameLearner(Learner):
         super().__init__(config, folder)
         self.endgame, self.solver = config.endgame, Solver(config.endgame)
         self._starts: list[int] = self.endgame.layer_starts.tolist()
-        facts = {"endgame": self.endgame.model_dump(mode="json")}
-        self._header = array_header("table", "chances", "U16", self.endgame.size, facts)
+        self._header = config.header
         whole = folder / record.TABLE  # a stop can fall between `save` and the end of the run
         self._path = whole if whole.exists() else partial_path(whole)
         self._path.touch()

@@ -1,6 +1,6 @@
 """Settings of a run that solves an endgame table."""
 
-import shutil
+from pathlib import Path
 from typing import Literal
 
 from twenty48.core.errors import InputError
@@ -8,7 +8,7 @@ from twenty48.core.machine import usable_memory
 from twenty48.learners.settings import RunConfig
 from twenty48.search.endgames.settings import Endgame, Formation, Goal
 from twenty48.storage import record
-from twenty48.storage.files import partial_path
+from twenty48.storage.files import array_header, partial_path
 
 _LAYERS_AT_ONCE = 5
 
@@ -28,22 +28,27 @@ class EndgameRun(RunConfig):
     def product_memory(self) -> int:
         return self.endgame.bytes
 
+    @property
+    def header(self) -> bytes:
+        facts = {"endgame": self.endgame.model_dump(mode="json")}
+        return array_header("table", "chances", "U16", self.endgame.size, facts)
+
+    def bytes_to_write(self) -> int:
+        header, written = self.header, 0
+        for name in (record.TABLE, partial_path(Path(record.TABLE)).name):
+            for path in self.output_dir.glob(f"*/*/{name}"):
+                with path.open("rb") as file:
+                    if (
+                        file.read(len(header)) == header
+                    ):  # an unfinished one has a hole, which its size counts
+                        status = path.stat()
+                        written = max(written, 512 * getattr(status, "st_blocks", status.st_size))
+        return max(0, self.endgame.bytes - written)
+
     def preflight(self) -> None:
         needed, memory = self.endgame.bytes, usable_memory()
         if needed > 0.9 * memory:
             raise InputError(
                 f"the endgame table takes {needed / 1e9:,.1f} GB; this machine has "
                 f"{memory / 1e9:,.1f} GB of memory: use a lower goal, fewer layouts or fewer free cells"
-            )
-        # A table of this size that is there already is most likely this one.
-        files = (partial_path(self.output_dir / record.TABLE).name, record.TABLE)
-        found = (path for name in files for path in self.output_dir.glob(f"*/*/{name}"))
-        nearest = next(
-            each for each in [self.output_dir, *self.output_dir.absolute().parents] if each.exists()
-        )
-        if needed > (free := shutil.disk_usage(nearest).free) and not any(
-            0 <= path.stat().st_size - needed < 2**16 for path in found
-        ):
-            raise InputError(
-                f"the endgame table takes {needed / 1e9:,.1f} GB; {nearest} has {free / 1e9:,.1f} GB free"
             )

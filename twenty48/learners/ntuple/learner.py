@@ -20,7 +20,6 @@ from twenty48.learners.ntuple.settings import ModelSpec, PlayedTables, TeacherRu
 from twenty48.learners.state import State
 from twenty48.search.endgames.lookup import solved
 from twenty48.search.endgames.settings import Endgame
-from twenty48.storage import record
 from twenty48.storage.files import read_arrays
 
 _ROWS = 200  # of metrics in a run
@@ -46,7 +45,7 @@ class TeacherLearner(Learner):
         if teacher.initial_value:
             self.weights[: self.tables.stage_size] = teacher.initial_value / (8 * len(teacher.tuples))
         use = teacher.endgames
-        self._table_files = [Path(folder) / record.TABLE for folder in use.tables.values()] if use else []
+        self._table_files = use.files if use else []
         stored = [read_arrays(path, "table") for path in self._table_files]
         self._endgames = [checked(Endgame, facts["endgame"]) for _, facts in stored]
         chances = [arrays["chances"] for arrays, _ in stored]

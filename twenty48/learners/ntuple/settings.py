@@ -2,16 +2,18 @@
 
 import itertools
 from collections.abc import Collection
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from twenty48.core.errors import InputError
-from twenty48.core.machine import usable_memory
+from twenty48.core.machine import require_memory, usable_memory
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings, Text
 from twenty48.evaluation.objective import Objective, Tile
 from twenty48.learners.settings import RunConfig, TableSource
 from twenty48.search.endgames.settings import MOST_TABLES, Endgame, Formation
+from twenty48.storage import record
 
 MAX_WEIGHTS = 2**32  # kernels index the tables with 32 bits
 
@@ -67,6 +69,12 @@ class Endgames(TableUse):
     stray_from: Tile
     stray_cost: Annotated[NonNegative, Field(le=1e4)]
 
+    @property
+    def files(self) -> list[Path]:
+        """Of the tables that are no recipes, by name: a run's identity does not hold the order of keys."""
+        sources = (self.tables[name] for name in sorted(self.tables))
+        return [Path(str(source)) / record.TABLE for source in sources if isinstance(source, str)]
+
     def unused(self) -> Collection[str]:
         return [
             *["stray_cost"] * (not self.in_values),
@@ -118,8 +126,14 @@ class TeacherRun(RunConfig):
     def _table_bytes(self) -> int:
         return self.teacher.tables.size * (12 if self.teacher.coherence else 4)
 
+    @property
+    def _endgame_bytes(self) -> int:
+        return (
+            sum(path.stat().st_size for path in self.teacher.endgames.files) if self.teacher.endgames else 0
+        )
+
     def memory(self) -> int:
-        return super().memory() + self._table_bytes
+        return super().memory() + self._table_bytes + self._endgame_bytes
 
     def preflight(self) -> None:
         size, needed, memory = self.teacher.tables.size, self._table_bytes, usable_memory()
@@ -128,3 +142,5 @@ class TeacherRun(RunConfig):
                 f"teacher.tuples needs {needed / 1e9:.1f} GB for {size:,} weights; this machine has "
                 f"{memory / 1e9:.1f} GB and the limit is {MAX_WEIGHTS:,}: use fewer or shorter tuples"
             )
+        if self._endgame_bytes:
+            require_memory(self.memory())
