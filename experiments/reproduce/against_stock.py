@@ -26,11 +26,10 @@ for model in (ours.model, stock):
         normaliser.ret_rms.var = record.read_metrics(folder)[-1]["train/return_std"] ** 2
         normaliser.ret_rms.count = 1e12  # so that the scale stays the run's own
 
-ours.seeded_advance()
-stock.learn(config.ppo.rollout)
+logged = {"ours": ours.seeded_advance(), "stock": stock.learn(config.ppo.rollout).logger.name_to_value}
 for name, model in (("ours", ours.model), ("stock", stock)):
     moves = [game["l"] for game in model.ep_info_buffer]
     print(f"{name}: {np.mean(moves):.0f} ± {np.std(moves) / len(moves) ** 0.5:.0f} moves a game", end="")
-    for key in ("value_loss", "explained_variance", "entropy_loss", "approx_kl", "clip_fraction"):
-        print(f", {key} {model.logger.name_to_value[f'train/{key}']:.3f}", end="")
+    for key in ("value_loss", "explained_variance", "approx_kl", "clip_fraction"):
+        print(f", {key} {logged[name][f'train/{key}']:.3f}", end="")
     print()

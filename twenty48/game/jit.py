@@ -32,11 +32,6 @@ def hot_kernel(function: Function) -> Function:
     return _compile_cached(function, _nrt=False)
 
 
-def summing_kernel(function: Function) -> Function:
-    """A `kernel` that may sum floats in any order, so that vector instructions can do it."""
-    return _compile_cached(function, fastmath={"reassoc", "contract"})
-
-
 def inline(function: Function) -> Function:
     """Compile a helper that only kernels call. It cannot allocate."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}

@@ -1,6 +1,5 @@
 """One MLP that scores what each legal move leaves behind, before the spawn."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated
 
@@ -13,14 +12,16 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Count
 from twenty48.game.batch import Afterstates, afterstates
 from twenty48.game.boards import tile_values
-from twenty48.game.jit import summing_kernel
+from twenty48.game.jit import parallel
 from twenty48.game.sparse import ACTIVE, FEATURES, sparse_features
 from twenty48.networks import traced
-from twenty48.networks.contract import MASKED, Traceable, as_array
+from twenty48.networks.contract import MASKED, Logits, Traceable, as_array
 from twenty48.networks.embedding import sum_rows, summed_rows
+from twenty48.networks.sparse_products import affine, frozen_linear
 
 _GAIN_CLASSES = 20  # by the gain's bit length
 _LEVELS, _SUM_PER_LEVEL = 2048, 32
+_BOARDS_IN_CACHE, _BOARDS_FOR_A_THREAD = 64, 32
 
 Widths = Annotated[list[Annotated[Count, Field(le=8192)]], Field(min_length=1, max_length=16)]
 
@@ -74,21 +75,31 @@ class AfterstateNetwork(nn.Module):
         spread = outputs.new_zeros(after.legal.size, 2)
         return spread.index_copy(0, self._tensor(rows), outputs).unflatten(0, (-1, 4))
 
-    def few_logits(self) -> Callable[[np.ndarray], np.ndarray]:
-        """The logits from views of the weights: on a few boards, torch's overhead is most of the cost."""
+    def frozen_logits(self) -> Logits:
+        """By kernels that skip the ReLUs' zeros. No board's result depends on the rest of its batch."""
         table, canonical = self.table.detach().numpy(), self.canonical
-        layers = [[part.detach().numpy() for part in layer.parameters()] for layer in self.layers]
+        *hidden, last = (frozen_linear(layer) for layer in self.layers)
         by_gain = None if self.by_gain is None else self.by_gain.detach().numpy()[:, 0]
 
-        def logits(boards: np.ndarray) -> np.ndarray:
-            after = afterstates(boards)
-            hidden = summed_rows(table, sparse_features(after.boards.reshape(-1, 4, 4), canonical))
-            for weight, bias in layers:
-                hidden = _relu_and_linear(hidden, weight, bias)
-            found = hidden[:, 0].reshape(-1, 4)
-            return found if by_gain is None else found + by_gain[_gain_classes(after)]
+        def fill(start: int, stop: int, boards: np.ndarray, logits: np.ndarray) -> None:
+            for first in range(start, stop, _BOARDS_IN_CACHE):
+                part = slice(first, min(first + _BOARDS_IN_CACHE, stop))
+                after, found = afterstates(boards[part]), logits[part].reshape(-1)
+                rows = after.legal.reshape(-1).nonzero()[0]
+                features = sparse_features(after.boards.reshape(-1, 4, 4).take(rows, 0), canonical)
+                values = summed_rows(table, features, relu=True)
+                for layer in hidden:
+                    values = affine(values, *layer, True)
+                found[rows] = affine(values, *last, False)[:, 0]
+                if by_gain is not None:
+                    logits[part] += by_gain[_gain_classes(after)]
 
-        return logits
+        def all_logits(boards: np.ndarray) -> np.ndarray:
+            logits = np.zeros((len(boards), 4), np.float32)
+            parallel(fill, len(boards), boards, logits, grain=_BOARDS_FOR_A_THREAD)
+            return logits
+
+        return all_logits
 
     def traceable(self) -> Traceable:
         def logits(cells: Tensor) -> Tensor:
@@ -113,20 +124,3 @@ class AfterstateNetwork(nn.Module):
 
 def _gain_classes(after: Afterstates) -> np.ndarray:
     return np.minimum(np.frexp(after.gains)[1], _GAIN_CLASSES - 1)
-
-
-@summing_kernel
-def _relu_and_linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """A board's four afterstates at a time, which share each load of the weights."""
-    on, outputs = np.maximum(inputs, np.float32(0)), np.empty((len(inputs), len(bias)), np.float32)
-    for i in range(0, len(inputs), 4):
-        for j in range(len(bias)):
-            a = b = c = d = np.float32(0)
-            for k in range(on.shape[1]):
-                a += on[i, k] * weight[j, k]
-                b += on[i + 1, k] * weight[j, k]
-                c += on[i + 2, k] * weight[j, k]
-                d += on[i + 3, k] * weight[j, k]
-            for move, total in enumerate((a, b, c, d)):
-                outputs[i + move, j] = total + bias[j]
-    return outputs

@@ -10,7 +10,7 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
-from twenty48.networks.contract import Network, Traceable, player, traceable, with_quick_few
+from twenty48.networks.contract import Network, Traceable, player, quickest, traceable
 from twenty48.networks.devices import pick_device
 from twenty48.networks.weights import module_arrays, rebuild
 from twenty48.storage.files import Arrays
@@ -28,7 +28,7 @@ class NetworkAgent(Agent):
     def __init__(self, network: nn.Module) -> None:
         self.network = network
         self._play = player(network)
-        self._logits = with_quick_few(network, self._in_chunks)
+        self._logits = quickest(network, self._in_chunks)
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(boards)

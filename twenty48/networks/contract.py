@@ -20,8 +20,6 @@ Logits = Callable[[np.ndarray], np.ndarray]
 # From int64 cells [N, 16] to logits [N, 4], by tensor operations alone, so that it can be exported.
 Traceable = Callable[[torch.Tensor], torch.Tensor]
 
-_FEW = 8  # boards
-
 
 class Network(Part):
     def build(self) -> nn.Module:
@@ -75,12 +73,11 @@ def player(network: nn.Module) -> Player:
     return plain_player(network)
 
 
-def with_quick_few(network: nn.Module, logits: Logits) -> Logits:
-    """`logits`, but for a few boards on a CPU from the network's `few_logits()`, if it has that."""
-    if not (hasattr(network, "few_logits") and next(network.parameters()).is_cpu):
-        return logits
-    few: Logits = network.few_logits()  # type: ignore[operator]
-    return lambda boards: (few if 0 < len(boards) <= _FEW else logits)(boards)
+def quickest(network: nn.Module, logits: Logits) -> Logits:
+    """`logits`, or on a CPU the network's own `frozen_logits()`, which hold until its weights change."""
+    if hasattr(network, "frozen_logits") and next(network.parameters()).is_cpu:
+        return network.frozen_logits()  # type: ignore[operator]
+    return logits
 
 
 def traceable(network: nn.Module) -> Traceable:

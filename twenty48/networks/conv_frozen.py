@@ -9,7 +9,7 @@ from torch import nn
 
 from twenty48.game.jit import kernel
 from twenty48.networks.patches import PATCHES, corner_of, first_table, patch_code, second_matrix, table_row
-from twenty48.networks.sparse_products import affine, tiled
+from twenty48.networks.sparse_products import affine, frozen_linear, tiled
 
 
 class FrozenTrunk:
@@ -24,8 +24,7 @@ class FrozenTrunk:
     def __call__(self, boards: np.ndarray) -> np.ndarray:
         table, matrix, bias = self._convolutions
         cells, self._count = _convolve(boards, table, matrix, bias, self._slots, self._products, self._count)
-        features = affine(cells, *self._last)
-        return np.maximum(features, 0, out=features)
+        return affine(cells, *self._last, True)
 
 
 class FrozenHead:
@@ -33,15 +32,12 @@ class FrozenHead:
 
     def __init__(self, head: nn.Sequential, gain: float) -> None:
         self._gain = np.float32(gain)
-        linear = [layer for layer in head if isinstance(layer, nn.Linear)]
-        *self._hidden, self._last = (
-            (tiled(layer.weight.numpy(force=True).T).strips, layer.bias.numpy(force=True)) for layer in linear
-        )
+        *self._hidden, self._last = (frozen_linear(layer) for layer in head if isinstance(layer, nn.Linear))
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         for layer in self._hidden:
-            features = np.tanh(affine(features, *layer))
-        return affine(features, *self._last) * self._gain
+            features = np.tanh(affine(features, *layer, False))
+        return affine(features, *self._last, False) * self._gain
 
 
 @kernel

@@ -6,6 +6,7 @@ No result depends on the number of threads, and no row of a product on the other
 from typing import NamedTuple
 
 import numpy as np
+from torch import nn
 
 from twenty48.game.jit import get_threads, kernel, parallel
 from twenty48.networks.strips import (
@@ -45,14 +46,20 @@ def sparse_product(left: Tiled, right: Tiled) -> np.ndarray:
     return out
 
 
+def frozen_linear(layer: nn.Linear) -> tuple[np.ndarray, np.ndarray]:
+    """Its weight and its bias, as `affine` takes them."""
+    return tiled(layer.weight.numpy(force=True).T).strips, layer.bias.numpy(force=True)
+
+
 @kernel
-def affine(inputs: np.ndarray, strips: np.ndarray, bias: np.ndarray) -> np.ndarray:
+def affine(inputs: np.ndarray, strips: np.ndarray, bias: np.ndarray, relu: bool) -> np.ndarray:
     """A linear layer in one call, for a few rows."""
     out = np.empty((len(inputs), len(bias)), np.float32)
     _multiply(0, len(inputs), _strips(inputs), strips, out)
     for i in range(len(out)):
         for j in range(len(bias)):
-            out[i, j] += bias[j]
+            value = out[i, j] + bias[j]
+            out[i, j] = np.float32(0) if relu and value < 0 else value
     return out
 
 

@@ -81,15 +81,16 @@ def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
 
 
 @pytest.mark.parametrize("gains", [True, False])
-def test_a_few_boards_get_the_logits_that_a_batch_gets(gains):
+def test_frozen_logits_are_the_networks_whatever_the_batch(gains):
     network, boards = (
         shaken(AfterstateNetwork, gains=gains, hidden=(19, 7), canonical=gains),
-        random_boards(8),
+        random_boards(300),
     )
+    set_threads(2)
     legal = legal_moves(boards)
-    np.testing.assert_allclose(
-        network.few_logits()(boards)[legal], player(network)(boards)[0][legal], atol=1e-5
-    )
+    found = network.frozen_logits()(boards)
+    np.testing.assert_allclose(found[legal], player(network)(boards)[0][legal], atol=1e-5)
+    np.testing.assert_array_equal(network.frozen_logits()(boards[150:151]), found[150:151])
 
 
 @pytest.mark.parametrize("shared", [True, False])

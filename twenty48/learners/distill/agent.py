@@ -22,7 +22,7 @@ _BOARDS_AT_ONCE = 512  # so that activations stay in the cache
 
 
 class StudentAgent(Agent):
-    """One pass a move."""
+    """One pass a move. It holds until the student's weights change."""
 
     gives_logits = True
 

@@ -27,7 +27,7 @@ from twenty48.learners.distill.calibration import assess, fit_calibration
 from twenty48.learners.distill.dagger import DaggerPool
 from twenty48.learners.distill.losses import Losses, losses, value_targets
 from twenty48.learners.distill.sampling import Mix
-from twenty48.learners.distill.settings import DistillRun, Loss, StudentSpec
+from twenty48.learners.distill.settings import Calibration, DistillRun, Loss, StudentSpec
 from twenty48.learners.distill.student import Student, as_student, load_student
 from twenty48.learners.state import State
 from twenty48.networks.allocator import keep_freed_memory
@@ -106,7 +106,7 @@ class DistillLearner(Learner):
             self.student, settings.optimiser.learning_rate, decay_vectors=settings.optimiser.decay_vectors
         )
         self._schedule = config.schedule.function()
-        self.agent = StudentAgent(self.student)
+        self.calibration = Calibration()
 
         self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
         if settings.loss.value_weight:
@@ -130,6 +130,10 @@ class DistillLearner(Learner):
             return load_student(self.spec, arrays)
         except InputError:
             raise InputError(f"distill.start_from={self.settings.start_from} has another network") from None
+
+    @property
+    def agent(self) -> StudentAgent:
+        return StudentAgent(self.student, self.calibration)
 
     @property
     def progress(self) -> float:
@@ -238,8 +242,8 @@ class DistillLearner(Learner):
 
     def save(self) -> None:
         if self.settings.checks.calibrate:
-            self.agent.calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
-        spec = self.spec.model_copy(update={"calibration": self.agent.calibration})
+            self.calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
+        spec = self.spec.model_copy(update={"calibration": self.calibration})
         save_model(
             self.folder, "twenty48.learners.distill.agent.load_agent", spec, module_arrays(self.student)
         )
@@ -248,7 +252,7 @@ class DistillLearner(Learner):
         summary: dict[str, Any] = {
             "parameters": sum(parameter.numel() for parameter in self.student.parameters()),
             "latency_ms": 1000 * move_latency(self.agent),
-            "calibration": self.agent.calibration.model_dump(),
+            "calibration": self.calibration.model_dump(),
         }
         if self.held_out.size:
             summary["heldout"] = assess(self.agent, self.held_out)

@@ -17,7 +17,7 @@ from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.networks import traced
 from twenty48.networks.afterstate import AfterstateNetwork
-from twenty48.networks.contract import Logits, Traceable, traceable, with_quick_few
+from twenty48.networks.contract import Logits, Traceable, quickest, traceable
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.search.downgrading import downgraded
 from twenty48.storage.files import Arrays
@@ -91,7 +91,7 @@ class AfterstateStudent(Student):
         return Output(outputs[..., 0], outputs)
 
     def quickened(self, logits: Logits) -> Logits:
-        return with_quick_few(self.net, logits)
+        return quickest(self.net, logits)
 
     def _level_index(self, boards: np.ndarray) -> torch.Tensor:
         sums = tile_values(boards).sum(axis=(1, 2))
