@@ -5,6 +5,9 @@ LAUNCHER ?= joblib
 STUDY ?=
 ARGS ?=
 
+# Only what is imported gets compiled, at its first use. Without the bytecode, each process would take 6 s more.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 comma := ,

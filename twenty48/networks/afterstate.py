@@ -1,7 +1,7 @@
 """One MLP that scores what each legal move leaves behind, before the spawn."""
 
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 import torch
@@ -78,7 +78,7 @@ class AfterstateNetwork(nn.Module):
     def frozen_logits(self) -> Logits:
         """By kernels that skip the ReLUs' zeros. No board's result depends on the rest of its batch."""
         table, canonical = self.table.detach().numpy(), self.canonical
-        *hidden, last = (frozen_linear(layer) for layer in self.layers)
+        *hidden, last = (frozen_linear(cast(nn.Linear, layer)) for layer in self.layers)
         by_gain = None if self.by_gain is None else self.by_gain.detach().numpy()[:, 0]
 
         def fill(start: int, stop: int, boards: np.ndarray, logits: np.ndarray) -> None:
