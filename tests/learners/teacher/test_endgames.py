@@ -2,6 +2,7 @@ import itertools
 import shutil
 from contextlib import nullcontext
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -107,6 +108,18 @@ def test_a_table_matches_the_plain_solver_in_every_orientation(problem):
     symmetries = np.arange(len(boards)) % 8
     found = move_chances(tables, transform(boards, symmetries))
     np.testing.assert_allclose(found, transform_per_move(expected, symmetries), atol=5 / CERTAIN)
+
+
+def test_a_stored_table_keeps_its_meaning():
+    """Never regenerate it: add a file for a new format."""
+    arrays, facts = read_arrays(Path(__file__).parents[2] / "runs/stored/table1" / record.TABLE, "table")
+    problem = Endgame(**facts["endgame"])
+    fillings = np.random.default_rng(0).choice([0, 1, 1, 2], (100, problem.formation.free))
+    boards = np.array([board_of(problem, free, number % 2) for number, free in enumerate(fillings)])
+    expected = np.array([*map(plain_move_chances(problem), boards)])
+    assert expected.any()
+    found = move_chances(solved([problem], [arrays["chances"]]), boards)
+    np.testing.assert_allclose(found, expected, atol=5 / CERTAIN)
 
 
 @pytest.fixture(scope="module")
