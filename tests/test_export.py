@@ -11,6 +11,7 @@ from twenty48.commands.export import ExportSettings, export
 from twenty48.core.errors import InputError
 from twenty48.game import batch
 from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.downgrading import downgraded
 from twenty48.game.move_features import move_features
 from twenty48.game.sparse import sparse_features
 from twenty48.learners.distill.agent import StudentAgent
@@ -19,7 +20,6 @@ from twenty48.learners.distill.student import as_student
 from twenty48.networks import onnx_export, traced
 from twenty48.networks.agent import NetworkAgent
 from twenty48.networks.conv import ConvNetwork
-from twenty48.search.downgrading import downgraded
 
 BOARDS = np.concatenate([reference.random_boards(300, largest=each) for each in (2, 9, 16)])
 BOARDS = BOARDS[batch.legal_moves(BOARDS).any(axis=1)]

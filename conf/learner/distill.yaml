@@ -40,7 +40,7 @@ distill:
   downgrade: true
   # The afterstate network's value is a level times a factor from its logit. false: a level plus an offset.
   relative_values: true
-  # float32 or bf16.
+  # float32, bf16, or on CUDA tf32.
   precision: float32
   # auto: torch.compile for the transformer on CUDA.
   compile: auto
@@ -50,6 +50,7 @@ distill:
     # `temperature` times the best one.
     targets: soft
     temperature: 0.003
+    regret_weight: 0
     value_weight: 0.1
     # action_values, or returns: the score that the game went on to gain. auto: the first, if the data has them.
     value_target: auto

@@ -26,4 +26,10 @@ labels:
   # Another share, for boards with a tile of `late_from` or more.
   late_keep: null
   late_from: 8192
+  # Also play `starts` stretches of `moves` moves for each game, from its boards, and keep every second board.
+  # Each large tile makes a board `focus` times as likely to be a start.
+  crowded:
+    starts: 0
+    moves: 128
+    focus: 4
   games_per_shard: ${scale.labels.games_per_shard}

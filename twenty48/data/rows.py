@@ -1,6 +1,7 @@
 """Labelled boards in memory."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,12 @@ class Rows(NamedTuple):
         return len(self.boards)
 
     def take(self, index: np.ndarray | slice) -> "Rows":
-        return Rows(*(column[index] for column in self))
+        if isinstance(index, slice):
+            return Rows(*(column[index] for column in self))
+        positions = np.flatnonzero(index) if index.dtype == bool else index
+        return Rows(
+            *(column.take(positions, axis=0) for column in self)
+        )  # several times as quick as indexing
 
     def transformed(self, symmetries: np.ndarray) -> "Rows":
         return self._replace(
@@ -38,7 +44,7 @@ class Rows(NamedTuple):
 
 def regrets(values: np.ndarray, temperature: float) -> np.ndarray:
     """How far each move falls behind the best, in units of `temperature` times the best's value."""
-    best = np.fmax.reduce(values, axis=1, keepdims=True)
+    best = reduce(np.fmax, values.T)[:, None]  # by columns: NumPy is slow along short rows
     return (best - values) / (np.float32(temperature) * np.maximum(best, SMALLEST_VALUE))
 
 

@@ -35,10 +35,12 @@ class Games(NamedTuple):
     moves: np.ndarray
 
 
-def timesteps(choose: Chooser, seeds: ArrayLike, *, batch: int = 4096) -> Iterator[Timestep]:
-    """Play the game of each seed to its end, at most `batch` at a time."""
+def timesteps(
+    choose: Chooser, seeds: ArrayLike, *, batch: int = 4096, starts: np.ndarray | None = None
+) -> Iterator[Timestep]:
+    """Play the game of each seed to its end, at most `batch` at a time, from `starts` or from new boards."""
     all_states = generators(seeds)
-    first_boards = new_boards(all_states)
+    first_boards = new_boards(all_states) if starts is None else starts
     games = np.arange(min(batch, len(all_states)))
     started = len(games)
     boards, states = first_boards[games], all_states[games]

@@ -7,7 +7,7 @@ import numpy as np
 from twenty48.core.errors import InputError
 from twenty48.game.jit import hot_kernel, inline, parallel
 from twenty48.game.lanes import Lanes, load, pick, store
-from twenty48.game.rules import differs, new_board, slide_all, spawn
+from twenty48.game.rules import differs, new_board, slide_all, spawn, tile_sum
 
 
 class Afterstates(NamedTuple):
@@ -40,6 +40,12 @@ def legal_moves(boards: np.ndarray) -> np.ndarray:
     legal = np.empty((len(boards), 4), bool)
     parallel(_legal_moves, len(boards), boards, legal)
     return legal
+
+
+def tile_sums(boards: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(boards), np.int64)
+    _tile_sums(boards, sums)
+    return sums
 
 
 def step(boards: np.ndarray, states: np.ndarray, moves: np.ndarray) -> Step:
@@ -101,6 +107,12 @@ def _afterstates(
 def _legal_moves(start: int, stop: int, boards: np.ndarray, legal: np.ndarray) -> None:
     for i in range(start, stop):
         write_legal(load(boards, i), legal, i)
+
+
+@hot_kernel
+def _tile_sums(boards: np.ndarray, sums: np.ndarray) -> None:
+    for i in range(len(boards)):
+        sums[i] = tile_sum(load(boards, i))
 
 
 @hot_kernel

@@ -79,6 +79,12 @@ def count_empty(board: Lanes) -> int:
 
 
 @inline
+def tile_sum(board: Lanes) -> int:
+    a, b, c, d = sum_tiles_by_four(board, splat(0))
+    return a + b + c + d
+
+
+@inline
 def place(board: Lanes, nth_empty: int, exponent: int) -> Lanes:
     """The board with a tile on its nth empty cell, counted from 0 in row order."""
     empty = equal(board, splat(0))

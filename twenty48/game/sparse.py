@@ -6,9 +6,23 @@ distinct tiles. The last two are the same for a pattern of small tiles and for i
 
 import numpy as np
 
+from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.canonical import canonical_symmetry
-from twenty48.game.jit import hot_kernel, parallel
-from twenty48.game.lanes import count_bits, lane, load
+from twenty48.game.jit import inline, kernel, parallel
+from twenty48.game.lanes import (
+    Lanes,
+    add,
+    bits,
+    both,
+    equal,
+    greater,
+    load,
+    shuffle,
+    splat,
+    store,
+    subtract,
+    where,
+)
 from twenty48.game.symmetry import transform_one
 
 EXPONENTS, STEPS, RANKS = 16, 10, 10  # classes; larger exponents and lower ranks share the last
@@ -19,14 +33,13 @@ RANK_START = STEP_START + len(PAIRS) * STEPS
 ACTIVE = 16 + len(PAIRS) + 16
 FEATURES = RANK_START + 16 * RANKS
 
-
-def _step_class(first: int, second: int) -> int:
-    if first and second:
-        return 3 + max(-3, min(3, first - second))
-    return 7 if first else 8 if second else 9
-
-
-STEP_CLASS = np.array([[_step_class(a, b) for b in range(32)] for a in range(32)], np.uint8)
+_STARTS = np.r_[0:STEP_START:EXPONENTS, STEP_START:RANK_START:STEPS, RANK_START:FEATURES:RANKS].astype(
+    np.int32
+)
+# The two sides of the first 16 pairs, and of the rest.
+_FIRST, _SECOND, _LATER_FIRST, _LATER_SECOND = (
+    shuffle(np.resize(PAIRS[part, side], 16)) for part in (slice(16), slice(16, None)) for side in (0, 1)
+)
 
 
 def sparse_features(boards: np.ndarray, canonical: bool) -> np.ndarray:
@@ -36,22 +49,56 @@ def sparse_features(boards: np.ndarray, canonical: bool) -> np.ndarray:
     return features
 
 
-@hot_kernel
+@inline
+def _at_most(values: Lanes, limit: int) -> Lanes:
+    return where(greater(values, splat(limit)), splat(limit), values)
+
+
+@inline
+def _steps(first: Lanes, second: Lanes) -> Lanes:
+    """0 to 6 for a difference of -3 to 3 between two tiles, 7 or 8 for one tile, and 9 for none."""
+    raised, zero = add(first, splat(3)), splat(0)
+    between = both(_at_most(subtract(raised, second), 6), greater(raised, second))
+    without_first = where(equal(second, zero), splat(9), splat(8))
+    return where(equal(first, zero), without_first, where(equal(second, zero), splat(7), between))
+
+
+@inline
+def _ranks(board: Lanes) -> Lanes:
+    ranks = splat(0)
+    for exponent in range(1, MAX_EXPONENT + 2):  # an afterstate may have merged two of the largest
+        is_there = splat(bits(equal(board, splat(exponent))) != 0)
+        ranks = add(ranks, both(is_there, greater(splat(exponent + 1), board)))
+    return both(_at_most(ranks, RANKS - 1), greater(board, splat(0)))
+
+
+@kernel
 def _sparse_features(
     start: int, stop: int, boards: np.ndarray, canonical: bool, features: np.ndarray
+) -> None:
+    classes = np.empty((4, 16), np.uint8)
+    _fill(start, stop, boards, canonical, features, classes, classes.reshape(-1))
+
+
+@inline
+def _fill(
+    start: int,
+    stop: int,
+    boards: np.ndarray,
+    canonical: bool,
+    features: np.ndarray,
+    classes: np.ndarray,
+    flat: np.ndarray,
 ) -> None:
     for i in range(start, stop):
         board, row = load(boards, i), features[i]
         if canonical:
             board = transform_one(board, canonical_symmetry(board))
-        present = 0
+        store(classes, 0, _at_most(board, EXPONENTS - 1))
+        store(classes, 1, _steps(_FIRST(board), _SECOND(board)))
+        store(classes, 2, _steps(_LATER_FIRST(board), _LATER_SECOND(board)))
+        store(classes, 3, _ranks(board))
+        for column in range(ACTIVE - 16):
+            row[column] = _STARTS[column] + flat[column]
         for cell in range(16):
-            present |= 1 << lane(board, cell)
-        for cell in range(16):
-            exponent = lane(board, cell)
-            rank = min(count_bits(present >> exponent), RANKS - 1) if exponent else 0
-            row[cell] = cell * EXPONENTS + min(exponent, EXPONENTS - 1)
-            row[ACTIVE - 16 + cell] = RANK_START + cell * RANKS + rank
-        for pair in range(len(PAIRS)):
-            step = STEP_CLASS[lane(board, PAIRS[pair, 0]), lane(board, PAIRS[pair, 1])]
-            row[16 + pair] = STEP_START + pair * STEPS + step
+            row[ACTIVE - 16 + cell] = _STARTS[ACTIVE - 16 + cell] + flat[48 + cell]

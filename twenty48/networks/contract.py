@@ -74,8 +74,8 @@ def player(network: nn.Module) -> Player:
 
 
 def quickest(network: nn.Module, logits: Logits) -> Logits:
-    """`logits`, or on a CPU the network's own `frozen_logits()`, which hold until its weights change."""
-    if hasattr(network, "frozen_logits") and next(network.parameters()).is_cpu:
+    """`logits`, or the network's own `frozen_logits()`, which hold until its weights change."""
+    if hasattr(network, "frozen_logits"):
         return network.frozen_logits()  # type: ignore[operator]
     return logits
 

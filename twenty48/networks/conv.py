@@ -15,8 +15,8 @@ from twenty48.game.observations import CHANNELS, one_hot
 from twenty48.networks import traced
 from twenty48.networks.contract import Player, Traceable, as_array
 from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
+from twenty48.networks.layers import TanhLayers, suits_kernels
 from twenty48.networks.patches import ByPatches
-from twenty48.networks.tanh_layers import TanhLayers
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
 Width = Annotated[Count, Field(le=4096)]
@@ -36,7 +36,7 @@ class Trunk(nn.Module):
         self.bias = nn.Parameter(torch.zeros(features))
 
     def forward(self, boards: np.ndarray) -> Tensor:
-        return self.by_patches(boards) if _suits_kernels(self.weight) else self.plain(boards)
+        return self.by_patches(boards) if suits_kernels(self.weight) else self.plain(boards)
 
     def plain(self, boards: np.ndarray) -> Tensor:
         return self.from_planes(torch.from_numpy(one_hot(boards)).to(self.weight.device))
@@ -60,7 +60,7 @@ class Head(nn.Sequential):
         super().__init__(*layers, _orthogonal(nn.Linear(widths[-1], outputs), size))
 
     def forward(self, features: Tensor) -> Tensor:
-        if _suits_kernels(features):
+        if suits_kernels(features):
             return TanhLayers.apply(features, *self.parameters())
         return self.plain(features)
 
@@ -109,10 +109,6 @@ class ConvNetwork(nn.Module):
             return actor(features[0]), critic(features[-1])[:, 0]
 
         return play
-
-
-def _suits_kernels(tensor: Tensor) -> bool:
-    return tensor.is_cpu and not torch.is_autocast_enabled("cpu")
 
 
 def _orthogonal(layer: Layer, size: float) -> Layer:

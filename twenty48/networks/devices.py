@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from twenty48.core.errors import InputError
 
@@ -44,3 +46,15 @@ def require_bf16(name: str) -> None:
 
     if pick_device(name).startswith("cuda") and not torch.cuda.is_bf16_supported(including_emulation=False):
         raise InputError("this card only emulates bf16, which is slow: set distill.precision=float32")
+
+
+@contextmanager
+def tf32(enabled: bool) -> Iterator[None]:
+    """Products on CUDA round their factors to 10 bits. Other devices have no such mode."""
+    import torch
+
+    before, torch.backends.cuda.matmul.allow_tf32 = torch.backends.cuda.matmul.allow_tf32, enabled
+    try:
+        yield
+    finally:
+        torch.backends.cuda.matmul.allow_tf32 = before

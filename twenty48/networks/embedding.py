@@ -1,27 +1,14 @@
 """Sums of a table's rows: the product of a layer with inputs that are one-hot."""
 
-from typing import Any
-
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from twenty48.game.jit import hot_kernel, parallel
 
 
-def sum_rows(table: Tensor, rows: np.ndarray) -> Tensor:
-    """`table[rows].sum(1)` for int32 rows [N, 4k], of which no two columns name the same row."""
-    if table.is_cpu:
-        return _SumRows.apply(table, rows)
-    return functional.embedding_bag(torch.from_numpy(rows).to(table.device), table, mode="sum")
-
-
-def summed_rows(table: np.ndarray, rows: np.ndarray, *, relu: bool = False) -> np.ndarray:
-    """`sum_rows` without torch."""
-    sums = np.empty((len(rows), table.shape[1]), table.dtype)
-    floor = table.dtype.type(0 if relu else -np.inf)
-    parallel(_sum_rows, len(rows), table, rows, floor, sums, grain=_grain(rows, table))
+def summed_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`relu(table[rows].sum(1))` for int32 rows [N, 4k], of which no two columns name the same row."""
+    sums = np.empty((len(rows), table.shape[1]), np.float32)
+    parallel(_sum_rows, len(rows), table, rows, sums, grain=1 + (1 << 21) // (rows.shape[1] * table.shape[1]))
     return sums
 
 
@@ -31,29 +18,9 @@ def table_gradient(size: int, rows: np.ndarray, upstream: np.ndarray) -> np.ndar
     return table
 
 
-def _grain(rows: np.ndarray, table: np.ndarray) -> int:
-    return 1 + (1 << 21) // (rows.shape[1] * table.shape[1])
-
-
-class _SumRows(torch.autograd.Function):
-    """`embedding_bag`, with a backward pass that does not sort its indices."""
-
-    @staticmethod
-    def forward(context: Any, table: Tensor, rows: np.ndarray) -> Tensor:
-        context.rows, context.size = rows, len(table)
-        return functional.embedding_bag(torch.from_numpy(rows), table.detach(), mode="sum")
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        upstream = gradients[0].contiguous().numpy()
-        return torch.from_numpy(table_gradient(context.size, context.rows, upstream)), None
-
-
 @hot_kernel
-def _sum_rows(
-    start: int, stop: int, table: np.ndarray, rows: np.ndarray, floor: Any, sums: np.ndarray
-) -> None:
-    last = rows.shape[1] - 4
+def _sum_rows(start: int, stop: int, table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    last, zero = rows.shape[1] - 4, np.float32(0)
     for i in range(start, stop):
         total = sums[i]
         for k in range(0, rows.shape[1], 4):
@@ -61,7 +28,7 @@ def _sum_rows(
             c, d = table[np.uint64(rows[i, k + 2])], table[np.uint64(rows[i, k + 3])]
             for j in range(len(total)):
                 value = total[j] + a[j] + b[j] + c[j] + d[j] if k else a[j] + b[j] + c[j] + d[j]
-                total[j] = floor if k == last and value < floor else value
+                total[j] = zero if k == last and value < zero else value
 
 
 @hot_kernel

@@ -11,9 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twenty48.game.jit import hot_kernel, inline, kernel
+from twenty48.game.jit import inline, kernel
 from twenty48.game.observations import CHANNELS
 from twenty48.networks.embedding import summed_rows, table_gradient
+from twenty48.networks.layers import through_relu
 from twenty48.networks.products import Factor, product, through_live_columns, through_product
 
 OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
@@ -41,11 +42,11 @@ class ByPatches(torch.autograd.Function):
     def forward(context: Any, boards: np.ndarray, *parameters: Tensor) -> Tensor:
         weight, bias, first, first_bias, second, second_bias = (each.detach().numpy() for each in parameters)
         channels, (symbols, taps) = len(second), _distinct_patches(boards)
-        hidden = summed_rows(first_table(first, first_bias), symbols, relu=True)
+        hidden = summed_rows(first_table(first, first_bias), symbols)
         convolution = Factor(hidden), Factor(second_matrix(second))
         products = product(*convolution)
         products[:, :channels] += second_bias  # every cell has one patch under its first tap
-        cells = summed_rows(products.reshape(-1, channels), taps, relu=True).reshape(len(boards), -1)
+        cells = summed_rows(products.reshape(-1, channels), taps).reshape(len(boards), -1)
         linear = Factor(cells), Factor(weight)
         features = np.maximum(product(*linear) + bias, 0)
         context.kept = symbols, taps, hidden, convolution, cells, linear, features
@@ -55,12 +56,12 @@ class ByPatches(torch.autograd.Function):
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         symbols, taps, hidden, convolution, cells, linear, features = context.kept
         channels = hidden.shape[1]
-        of_features = _through_relu(upstream[0].numpy().copy(), features)
+        of_features = through_relu(upstream[0].numpy().copy(), features)
         of_cells, of_weight = through_live_columns(of_features, *linear)
-        of_cells = _through_relu(of_cells, cells).reshape(-1, channels)
+        of_cells = through_relu(of_cells, cells).reshape(-1, channels)
         of_products = table_gradient(4 * len(hidden), taps, of_cells).reshape(len(hidden), -1)
         of_hidden, of_matrix = through_product(of_products, *convolution)
-        of_table = table_gradient(4 * SYMBOLS, symbols, _through_relu(of_hidden, hidden))
+        of_table = table_gradient(4 * SYMBOLS, symbols, through_relu(of_hidden, hidden))
         gradients = (
             of_weight,
             of_features.sum(axis=0),
@@ -70,17 +71,6 @@ class ByPatches(torch.autograd.Function):
             of_products[:, :channels].sum(axis=0),
         )
         return None, *map(torch.from_numpy, gradients)
-
-
-def _through_relu(gradient: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    _clear_where_zero(gradient.reshape(-1), outputs.reshape(-1))
-    return gradient
-
-
-@hot_kernel
-def _clear_where_zero(gradient: np.ndarray, outputs: np.ndarray) -> None:
-    for i in range(len(gradient)):
-        gradient[i] = gradient[i] if outputs[i] != 0 else np.float32(0)
 
 
 @inline

@@ -72,8 +72,9 @@ def one_hot(cells: Tensor) -> Tensor:
 
 def sparse_features(cells: Tensor) -> Tensor:
     """The ones themselves: float32 [N, FEATURES]."""
-    pairs = cells[:, torch.from_numpy(sparse.PAIRS)]
-    steps = torch.from_numpy(sparse.STEP_CLASS).flatten()[32 * pairs[..., 0] + pairs[..., 1]].long()
+    first, second = cells[:, torch.from_numpy(sparse.PAIRS)].unbind(2)
+    lone = 9 - 2 * (first > 0).long() - (second > 0).long()
+    steps = torch.where(first * second > 0, 3 + (first - second).clamp(-3, 3), lone)
     ranks = _count(_present(cells)[:, None] & (torch.arange(_TILES) >= cells[..., None])) * (cells > 0)
     classes = ((cells, sparse.EXPONENTS), (steps, sparse.STEPS), (ranks, sparse.RANKS))
     ones = [each.clamp(max=count - 1)[..., None] == torch.arange(count) for each, count in classes]

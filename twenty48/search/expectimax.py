@@ -11,8 +11,8 @@ import numpy as np
 from twenty48.core import interrupt
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.objective import Objective
+from twenty48.game.downgrading import downgraded
 from twenty48.game.jit import parallel
-from twenty48.search.downgrading import downgraded
 from twenty48.search.plies import Ply, action_values, back_up, expand, first_ply
 from twenty48.search.settings import Search
 
@@ -37,7 +37,7 @@ class SearchAgent(Agent):
     ) -> None:
         """Turn `threaded` off for a value function that has threads of its own."""
         self.value, self.search, self._threaded = value, search, threaded
-        self.objective = objective or Objective()
+        self.objective = self._objective_of_leaves = objective or Objective()
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         values = np.empty((len(boards), 4), np.float32)
@@ -55,7 +55,7 @@ class SearchAgent(Agent):
 
     def _action_values(self, boards: np.ndarray) -> np.ndarray:
         if self.search.downgrade:
-            boards = downgraded(boards, self.objective.downgrade_exponent)
+            boards = downgraded(boards, self._objective_of_leaves.downgrade_exponent)
         first, links = first_ply(boards, self.objective.move_reward)
         return action_values(links, self._afterstate_values(first, self.search.depth - 1))
 

@@ -81,7 +81,7 @@ def test_the_transformers_afterstate_value_is_the_mean_over_spawns_of_its_board_
             )
             for after in afters
         ]
-        np.testing.assert_allclose(net.afterstate_values(afters), expected, rtol=1e-3)
+        np.testing.assert_allclose(net.value_function()(afters), expected, rtol=1e-3)
 
 
 @pytest.mark.parametrize("move_reward", [0, 25])
@@ -89,7 +89,7 @@ def test_a_search_sees_the_action_values_that_the_value_loss_aims_at(move_reward
     net = student(AFTERSTATE, objective={"move_reward": move_reward}, logit_share=0.5)
     after = afterstates(BOARDS)
     with torch.no_grad():
-        values = net.afterstate_values(after.boards.reshape(-1, 4, 4)).reshape(-1, 4)
+        values = net.value_function()(after.boards.reshape(-1, 4, 4)).reshape(-1, 4)
         targets = torch.tensor(
             np.where(after.legal, values + after.gains * (not move_reward), np.nan)
         ).float()
@@ -101,7 +101,7 @@ def test_the_value_head_starts_at_the_level_of_its_targets():
     net, legal = student(AFTERSTATE, objective={"move_reward": 25}, logit_share=0.003), legal_moves(BOARDS)
     net.start_values(BOARDS, torch.tensor(np.where(legal, 350_000, np.nan)).float())
     with torch.no_grad():
-        assert net.afterstate_values(BOARDS) == pytest.approx(350_000, rel=0.02)
+        assert net.value_function()(BOARDS) == pytest.approx(350_000, rel=0.02)
 
 
 @pytest.mark.parametrize("downgrade", [True, False])

@@ -45,7 +45,7 @@ def test_a_search_uses_the_value_head(trained):
     def expectimax(afterstate, depth):
         if not depth:
             with torch.no_grad():
-                return student.afterstate_values(afterstate[None])[0]
+                return student.value_function()(afterstate[None])[0]
         return sum(
             chance
             * max(

@@ -16,8 +16,8 @@ from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.contract import plain_player, player
 from twenty48.networks.conv import ConvNetwork
+from twenty48.networks.layers import add_and_tanh
 from twenty48.networks.sparse_products import sparse_product, tiled, transposed
-from twenty48.networks.tanh_layers import add_and_tanh
 
 
 def shaken(kind, **arguments):

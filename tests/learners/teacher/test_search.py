@@ -9,8 +9,8 @@ from twenty48.evaluation.games import play_games
 from twenty48.evaluation.objective import Objective
 from twenty48.game import jit
 from twenty48.game.batch import legal_moves
+from twenty48.game.downgrading import downgraded
 from twenty48.game.symmetry import transform, transform_per_move
-from twenty48.search.downgrading import downgraded
 from twenty48.search.expectimax import SearchAgent
 from twenty48.search.heuristics import heuristic_values
 from twenty48.search.settings import Search

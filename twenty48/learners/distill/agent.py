@@ -63,6 +63,4 @@ def load_agent(
     if not shape.has_values:
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
-    return SearchAgent(
-        torch.inference_mode()(student.afterstate_values), search, shape.objective, threaded=False
-    )
+    return SearchAgent(student.value_function(), search, shape.objective, threaded=False)

@@ -31,6 +31,7 @@ from twenty48.learners.distill.settings import Calibration, DistillRun, Loss, St
 from twenty48.learners.distill.student import Student, as_student, load_student
 from twenty48.learners.state import State
 from twenty48.networks.allocator import keep_freed_memory
+from twenty48.networks.devices import tf32
 from twenty48.networks.weights import module_arrays
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
@@ -171,7 +172,8 @@ class DistillLearner(Learner):
         if self.settings.symmetry == "augment":
             batch = batch.transformed(random.integers(8, size=size))
 
-        means = self._accumulate_gradients(batch)
+        with tf32(self.settings.precision == "tf32"):
+            means = self._accumulate_gradients(batch)
         norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
         if not math.isfinite(means[0] + float(norm)):
             raise Diverged(

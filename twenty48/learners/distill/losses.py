@@ -21,12 +21,13 @@ class Losses(NamedTuple):
 
 def policy_targets(rows: Rows, settings: Loss) -> np.ndarray:
     """Probabilities [N, 4]. A row with neither action values nor chances has only its move to go by."""
-    hard = np.eye(4, dtype=np.float32)[rows.moves]
+    hard = np.eye(4, dtype=np.float32).take(rows.moves, axis=0)
     if settings.targets == "hard":
         return hard
     weights = np.fmax(np.exp(-np.minimum(regrets(rows.values, settings.temperature), 40)), hard)
-    weights = np.where(rows.chances.any(axis=1, keepdims=True), rows.chances, weights)
-    return weights / weights.sum(axis=1, keepdims=True)
+    given = np.flatnonzero(rows.chances.view(np.uint64))
+    weights[given] = rows.chances[given]
+    return weights / sum(weights.T)[:, None]
 
 
 def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
@@ -41,6 +42,9 @@ def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     logits = logits.masked_fill(~student.tensor(legal_moves(boards)), MASKED)
     agreement = (logits.argmax(dim=1) == student.tensor(rows.moves)).float().mean()
     policy = -(student.tensor(policy_targets(rows, settings)) * logits.log_softmax(dim=1)).sum(dim=1).mean()
+    if settings.regret_weight:
+        behind = student.tensor(regrets(rows.values, settings.temperature)).nan_to_num().clamp(max=100)
+        policy = policy + settings.regret_weight * (behind * logits.softmax(dim=1)).sum(dim=1).mean()
     value = policy.new_zeros(())
     if settings.value_weight:
         value = student.value_loss(values, boards, student.tensor(value_targets(rows, settings)))

@@ -44,6 +44,7 @@ class Data(Settings):
 class Loss(Settings):
     targets: Literal["hard", "soft"]
     temperature: Positive
+    regret_weight: NonNegative = 0
     value_weight: NonNegative
     value_target: Literal["auto", "returns", "action_values"]
 
@@ -104,7 +105,7 @@ class Distill(Settings):
     symmetry: Literal["none", "augment", "canonical"]
     downgrade: bool
     relative_values: bool
-    precision: Annotated[Literal["bf16", "float32"], BeforeValidator(_float32_for_auto)]
+    precision: Annotated[Literal["bf16", "tf32", "float32"], BeforeValidator(_float32_for_auto)]
     compile: bool | Literal["auto"]
     loss: Loss
     optimiser: Update

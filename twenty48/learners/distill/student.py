@@ -9,9 +9,9 @@ from torch import nn
 from torch.nn import functional
 
 from twenty48.data.rows import SMALLEST_VALUE
-from twenty48.game.batch import afterstates, legal_moves
-from twenty48.game.boards import tile_values
+from twenty48.game.batch import afterstates, legal_moves, tile_sums
 from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.downgrading import downgraded
 from twenty48.game.move_features import pending_score, spawn_outcomes
 from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
 from twenty48.learners.distill.settings import StudentSpec
@@ -19,7 +19,7 @@ from twenty48.networks import traced
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.contract import Logits, Traceable, quickest, traceable
 from twenty48.networks.weights import load_module, rebuild
-from twenty48.search.downgrading import downgraded
+from twenty48.search.expectimax import ValueFunction
 from twenty48.storage.files import Arrays
 
 
@@ -45,8 +45,8 @@ class Student(nn.Module, ABC):
         """The mean loss against action values [N, 4] in points, which are NaN where unknown."""
 
     @abstractmethod
-    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
-        """The value function for a search, in points."""
+    def value_function(self) -> ValueFunction:
+        """For a search, in points, until the weights change."""
 
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
         """Start the value head near a sample of its targets, if this kind of student gains from it."""
@@ -94,8 +94,7 @@ class AfterstateStudent(Student):
         return quickest(self.net, logits)
 
     def _level_index(self, boards: np.ndarray) -> torch.Tensor:
-        sums = tile_values(boards).sum(axis=(1, 2))
-        return self.tensor(np.minimum(sums // self.SUM_PER_LEVEL, self.LEVELS - 1))
+        return self.tensor(np.minimum(tile_sums(boards) // self.SUM_PER_LEVEL, self.LEVELS - 1))
 
     def _learned(self, outputs: torch.Tensor, boards: np.ndarray) -> torch.Tensor:
         """Values [N, M] without the pending score, from outputs [N, M, 2] for afterstates of these boards."""
@@ -106,13 +105,13 @@ class AfterstateStudent(Student):
             return level + self.OFFSET_POINTS * corrections
         return level.abs() * (self.spec.logit_share * logits + self.CORRECTION * corrections).exp()
 
-    def _pending(self, boards: np.ndarray) -> torch.Tensor:
-        """The part of a value in the game's points that is as good as earned, and needs no learning."""
-        return self.tensor(pending_score(boards) * (not self.spec.objective.move_reward))
+    def _pending(self, boards: np.ndarray) -> torch.Tensor | int:
+        """[N, 1]: the part of a value in the game's points that is as good as earned, so is not learned."""
+        return 0 if self.spec.objective.move_reward else self.tensor(pending_score(boards))[:, None]
 
     def _log_errors(self, outputs: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
         """0 where the target is unknown."""
-        wanted = (targets.nan_to_num() - self._pending(boards)[:, None]).clamp(min=SMALLEST_VALUE)
+        wanted = (targets.nan_to_num() - self._pending(boards)).clamp(min=SMALLEST_VALUE)
         return ~targets.isnan() * (self._learned(outputs, boards).clamp(min=1) / wanted).log()
 
     @torch.no_grad()
@@ -127,12 +126,15 @@ class AfterstateStudent(Student):
         errors = self._log_errors(values, boards, targets)
         return _huber(errors / self.TOLERANCE).sum() / (3 * len(boards))  # about three moves are legal
 
-    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
-        return (
-            (self._pending(boards) + self._learned(self.net.score(boards)[:, None], boards)[:, 0])
-            .cpu()
-            .numpy()
-        )
+    def value_function(self) -> ValueFunction:
+        score = self.net.frozen_score()
+
+        @torch.inference_mode()
+        def values(boards: np.ndarray) -> np.ndarray:
+            learned = self._learned(self.tensor(score(boards))[:, None], boards)
+            return (self._pending(boards) + learned)[:, 0].cpu().numpy()
+
+        return values
 
 
 class BoardStudent(Student):
@@ -159,7 +161,11 @@ class BoardStudent(Student):
         best = targets.nan_to_num().amax(dim=1).clamp(min=0)
         return (_huber(values - best.log1p() / self.LOG_SCALE) * ~targets.isnan().all(dim=1)).mean()
 
-    def afterstate_values(self, boards: np.ndarray) -> np.ndarray:
+    def value_function(self) -> ValueFunction:
+        return self._afterstate_values
+
+    @torch.inference_mode()
+    def _afterstate_values(self, boards: np.ndarray) -> np.ndarray:
         outcomes, origins, chances = spawn_outcomes(boards)
         parts = np.split(outcomes, range(self.BOARDS_AT_ONCE, len(outcomes), self.BOARDS_AT_ONCE))
         logs = np.concatenate([self(part).values.cpu().numpy() for part in parts])

@@ -7,9 +7,10 @@ import numpy as np
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import shipped
+from twenty48.data.crowded import crowded_rows
 from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
 from twenty48.data.labelling import BoltzmannAgent, collect, label
-from twenty48.data.rows import Rows
+from twenty48.data.rows import Rows, joined
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.learners.base import Learner, Metrics
@@ -49,7 +50,7 @@ class LabelsLearner(Learner):
     def advance(self) -> Metrics:
         number = len(self.shards)
         rows, metrics = self._boards(number)
-        if self.source or self.noise or self.player is not self.teacher:
+        if self.source or self.noise or self.labels.crowded.starts or self.player is not self.teacher:
             rows = label(self.teacher, rows, turn_boards=self.labels.turn_boards)
         self.shards.append(write_shard(self.folder, number, rows))
         self.steps += rows.size
@@ -80,6 +81,8 @@ class LabelsLearner(Learner):
         seeds = stream_seeds(Stream.LABELLING, self.config.seed, labels.games_per_shard, first=first)
         player = BoltzmannAgent(self.player, self.noise, random) if self.noise else self.player
         rows, games = collect(player, seeds, keep)
+        if labels.crowded.starts:
+            rows = joined([rows, crowded_rows(player, rows, len(seeds), labels.crowded, random)])
         return rows._replace(games=rows.games + first), recent_play(games.score, games.max_tile)
 
     def state(self) -> State:

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from twenty48.core.settings import Count, Fraction, Settings
+from twenty48.data.crowded import Crowded
 from twenty48.learners.settings import AUTO_DEPTH, AgentChoice, DatasetSource, RunConfig
 from twenty48.search.settings import Depth
 
@@ -23,6 +24,7 @@ class Labels(Settings):
     keep: Share
     late_keep: Share | None
     late_from: Count
+    crowded: Crowded = Crowded()
     games_per_shard: Annotated[Count, Field(le=100_000)]
 
     @model_validator(mode="after")
@@ -41,8 +43,9 @@ class Labels(Settings):
     def unused(self) -> Collection[str]:
         keys = [] if self.late_keep else ["late_from"]
         if self.relabel:
-            return [*keys, "play_depth", "noise", "games_per_shard"]
-        return keys if self.plays_shallower else [*keys, "play_depth", *["turn_boards"] * (not self.noise)]
+            return [*keys, "play_depth", "noise", "crowded", "games_per_shard"]
+        turns = self.noise or self.crowded.starts
+        return keys if self.plays_shallower else [*keys, "play_depth", *["turn_boards"] * (not turns)]
 
 
 class LabelsRun(RunConfig):

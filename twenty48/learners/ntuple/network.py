@@ -27,9 +27,9 @@ from twenty48.game.lanes import (
     permute,
     splat,
     store,
-    sum_tiles_by_four,
     where,
 )
+from twenty48.game.rules import tile_sum
 from twenty48.game.symmetry import CELL_ORDER
 from twenty48.learners.ntuple.memory import prefetch, prefetch_to_write
 from twenty48.learners.ntuple.settings import Tables
@@ -109,8 +109,7 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
 
 @inline
 def baseline_index(board: Lanes) -> np.uint64:
-    a, b, c, d = sum_tiles_by_four(board, splat(0))
-    return np.uint64(min((a + b + c + d) >> 3, BASELINE_SIZE - 1))
+    return np.uint64(min(tile_sum(board) >> 3, BASELINE_SIZE - 1))
 
 
 @inline

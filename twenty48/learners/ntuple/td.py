@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from twenty48.game.batch import new_boards
+from twenty48.game.downgrading import downgrade
 from twenty48.game.generators import draw, generators
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, largest, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn
 from twenty48.learners.ntuple.endgames import seen_through
 from twenty48.learners.ntuple.network import Layout, baseline_index, claim, fetch, total, write_indices
-from twenty48.search.downgrading import downgrade
 from twenty48.search.endgames.lookup import Solved, is_astray
 from twenty48.search.plies import reward
 

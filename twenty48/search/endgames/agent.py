@@ -11,8 +11,8 @@ from twenty48.search.settings import Search
 class EndgameAgent(SearchAgent):
     """Where a table gives some move more than `least_chance`, the table ranks the moves.
 
-    The search breaks its ties, and sets the level of the action values. At a lower chance it decides alone,
-    because a move of the large tiles, which a table counts as a loss, may then be the best.
+    The search only breaks its ties, and the network sets the level of the action values. At a lower chance
+    the search decides, because a move of the large tiles, which a table counts as a loss, may be the best.
     """
 
     def __init__(
@@ -20,13 +20,26 @@ class EndgameAgent(SearchAgent):
     ) -> None:
         super().__init__(value, search, objective)
         self.tables, self.least_chance = tables, least_chance
+        self._unsearched = SearchAgent(value, search.model_copy(update={"depth": 1}), objective)
+        # A student must tell apart the boards that two tables serve, though the network need not.
+        large = (tables.indices.used.reshape(-1, 16) == 0).sum(axis=1)
+        merged = 2 ** int((tables.indices.exponent + large).max())
+        self.objective = objective.model_copy(
+            update={"downgrade_from": max(objective.downgrade_from, merged)}
+        )
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
-        values, chances = super().preferences(boards), move_chances(self.tables, boards)
-        rows = np.flatnonzero(chances.max(axis=1) > self.least_chance)
-        if len(rows):
-            searched, shares = values[rows], chances[rows] / chances[rows].max(axis=1, keepdims=True)
-            top = np.where(shares == 1, searched, -np.inf).max(axis=1, keepdims=True)
-            scaled = top - np.maximum(abs(top), 1) * (1 - shares)
-            values[rows] = np.where((shares == 1) | (searched == -np.inf), searched, scaled)
+        chances = move_chances(self.tables, boards)
+        best = np.maximum(np.maximum(chances[:, 0], chances[:, 1]), np.maximum(chances[:, 2], chances[:, 3]))
+        if not len(rows := np.flatnonzero(best > self.least_chance)):
+            return super().preferences(boards)
+        shares = chances[rows] / best[rows, None]
+        settled, values = np.zeros(len(boards), bool), np.empty_like(chances)
+        settled[rows] = (shares == 1).sum(axis=1) == 1
+        values[settled] = self._unsearched.preferences(boards[settled])
+        values[~settled] = super().preferences(boards[~settled])
+        searched = values[rows]
+        top = np.where(shares == 1, searched, -np.inf).max(axis=1, keepdims=True)
+        scaled = top - np.maximum(abs(top), 1) * (1 - shares)
+        values[rows] = np.where((shares == 1) | (searched == -np.inf), searched, scaled)
         return values

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twenty48.core.errors import InputError
+from twenty48.game.downgrading import downgrade
 from twenty48.game.jit import hot_kernel, inline
 from twenty48.game.lanes import (
     Lanes,
@@ -26,7 +27,6 @@ from twenty48.game.lanes import (
 )
 from twenty48.game.rules import slide_all
 from twenty48.game.symmetry import TRANSFORMED_MOVE, transform_one
-from twenty48.search.downgrading import downgrade
 from twenty48.search.endgames.index import CERTAIN, Index, chance_at, entry, entry_after_move, index, one_of
 from twenty48.search.endgames.settings import MOST_TABLES, Endgame
 
