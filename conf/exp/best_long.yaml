@@ -1,5 +1,5 @@
 # @package _global_
-# The best arm for up to an hour of one core. This trained the shipped `ppo`.
+# The best arm for up to an hour of one core.
 defaults:
   - best
   - _self_

@@ -50,6 +50,7 @@ distill:
     # `temperature` times the best one.
     targets: soft
     temperature: 0.003
+    # Of the value that the policy is expected to give away, in units of the temperature.
     regret_weight: 0
     value_weight: 0.1
     # action_values, or returns: the score that the game went on to gain. auto: the first, if the data has them.

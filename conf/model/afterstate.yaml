@@ -7,3 +7,5 @@ canonical: true
 gains: true
 # Add to the value a level that is learnt for each sum of tiles.
 levels: true
+# Show the network boards with this tile downgraded, so that late play shares what is learnt earlier.
+downgrade_from: null

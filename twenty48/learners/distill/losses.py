@@ -11,6 +11,9 @@ from twenty48.learners.distill.settings import Loss
 from twenty48.learners.distill.student import Student
 from twenty48.networks.contract import MASKED
 
+_MOST_REGRET = 0.1  # as a share of the best value
+_VALUE_RANKING = 3
+
 
 class Losses(NamedTuple):
     loss: torch.Tensor
@@ -39,13 +42,23 @@ def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
 def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     boards = student.view(rows.boards)
     logits, values = student(boards)
-    logits = logits.masked_fill(~student.tensor(legal_moves(boards)), MASKED)
-    agreement = (logits.argmax(dim=1) == student.tensor(rows.moves)).float().mean()
-    policy = -(student.tensor(policy_targets(rows, settings)) * logits.log_softmax(dim=1)).sum(dim=1).mean()
+    illegal, targets = student.tensor(~legal_moves(boards)), student.tensor(policy_targets(rows, settings))
+    costs = None
     if settings.regret_weight:
-        behind = student.tensor(regrets(rows.values, settings.temperature)).nan_to_num().clamp(max=100)
-        policy = policy + settings.regret_weight * (behind * logits.softmax(dim=1)).sum(dim=1).mean()
+        behind = student.tensor(regrets(rows.values, settings.temperature)).nan_to_num()
+        costs = settings.regret_weight * behind.clamp(max=_MOST_REGRET / settings.temperature)
+
+    def ranking_loss(logits: torch.Tensor) -> torch.Tensor:
+        logs = logits.masked_fill(illegal, MASKED).log_softmax(dim=1)
+        each = -targets * logs if costs is None else costs * logs.exp() - targets * logs
+        return each.sum(dim=1).mean()
+
+    chosen = logits.masked_fill(illegal, MASKED).argmax(dim=1)
+    agreement, policy = (chosen == student.tensor(rows.moves)).float().mean(), ranking_loss(logits)
     value = policy.new_zeros(())
     if settings.value_weight:
         value = student.value_loss(values, boards, student.tensor(value_targets(rows, settings)))
+        ranked = student.value_logits(values) if settings.value_target == "action_values" else None
+        if ranked is not None:  # or its errors between a board's moves would be many times the policy's
+            value = value + _VALUE_RANKING * ranking_loss(ranked)
     return Losses(policy + settings.value_weight * value, policy, value, agreement)

@@ -48,6 +48,10 @@ class Student(nn.Module, ABC):
     def value_function(self) -> ValueFunction:
         """For a search, in points, until the weights change."""
 
+    def value_logits(self, values: torch.Tensor) -> torch.Tensor | None:
+        """[N, 4]: the moves' values in the units of the logits, if this kind of student has them so."""
+        return None
+
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
         """Start the value head near a sample of its targets, if this kind of student gains from it."""
 
@@ -92,6 +96,11 @@ class AfterstateStudent(Student):
 
     def quickened(self, logits: Logits) -> Logits:
         return quickest(self.net, logits)
+
+    def value_logits(self, values: torch.Tensor) -> torch.Tensor | None:
+        if not (self.spec.relative_values and self.spec.logit_share):
+            return None
+        return values[..., 0].detach() + self.CORRECTION / self.spec.logit_share * values[..., 1]
 
     def _level_index(self, boards: np.ndarray) -> torch.Tensor:
         return self.tensor(np.minimum(tile_sums(boards) // self.SUM_PER_LEVEL, self.LEVELS - 1))
