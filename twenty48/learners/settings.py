@@ -37,6 +37,7 @@ class Study(Settings):
     metric: Text | None = None
     margin: Margin | None = None
     max_seeds: MaxSeeds | None = None
+    extra_seeds: dict[str, MaxSeeds] = {}  # noqa: RUF012 (by arm)
 
 
 class Tracker(Settings):

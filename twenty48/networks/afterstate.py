@@ -19,7 +19,7 @@ from twenty48.game.sparse import ACTIVE, FEATURES, sparse_features
 from twenty48.networks import traced
 from twenty48.networks.contract import MASKED, Logits, Player, Traceable, as_array
 from twenty48.networks.embedding import summed_rows
-from twenty48.networks.layers import ReluLayers, suits_kernels
+from twenty48.networks.layers import ReluLayers, suits_kernels, weights_of
 from twenty48.networks.sparse_products import affine, frozen_linear
 
 _GAIN_CLASSES = 20  # by the gain's bit length
@@ -77,7 +77,7 @@ class AfterstateNetwork(nn.Module):
         """[M, 2]: a logit and a value for each afterstate, given as uint8 [M, 4, 4]."""
         features = sparse_features(boards, self.canonical)
         if suits_kernels(self.table):
-            return ReluLayers.apply(features, self.table, *self.layers.parameters())
+            return ReluLayers.apply(features, self.table, *weights_of(self.layers))
         return self._from_ones(self._ones(features, FEATURES))
 
     def per_move(self, after: Afterstates) -> Tensor:

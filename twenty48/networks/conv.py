@@ -15,7 +15,7 @@ from twenty48.game.observations import CHANNELS, one_hot
 from twenty48.networks import traced
 from twenty48.networks.contract import Player, Traceable, as_array
 from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
-from twenty48.networks.layers import TanhLayers, suits_kernels
+from twenty48.networks.layers import TanhLayers, suits_kernels, weights_of
 from twenty48.networks.patches import ByPatches
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
@@ -46,7 +46,7 @@ class Trunk(nn.Module):
         return torch.addmm(self.bias, cells.flatten(1), self.weight).relu()
 
     def by_patches(self, boards: np.ndarray) -> Tensor:
-        return ByPatches.apply(boards, *self.parameters())
+        return ByPatches.apply(boards, self.weight, self.bias, *weights_of([self.first, self.second]))
 
     def frozen(self) -> FrozenTrunk:
         return FrozenTrunk(*(each.numpy(force=True) for each in self.parameters()))
@@ -61,7 +61,7 @@ class Head(nn.Sequential):
 
     def forward(self, features: Tensor) -> Tensor:
         if suits_kernels(features):
-            return TanhLayers.apply(features, *self.parameters())
+            return TanhLayers.apply(features, *weights_of([*self][::2]))
         return self.plain(features)
 
     def plain(self, features: Tensor) -> Tensor:

@@ -36,7 +36,7 @@ class Factor:
 
 def product(left: Factor, right: Factor) -> np.ndarray:
     columns = right.array.shape[1]
-    if left.density * (columns + -columns % STRIP) < _BREAK_EVEN * columns:
+    if 2 * columns >= STRIP and left.density * (columns + -columns % STRIP) < _BREAK_EVEN * columns:
         return sparse_product(left.tiles, right.tiles)
     return left.array @ right.array
 

@@ -1,7 +1,7 @@
 """One study's share of a sweep: its arms, its baseline, and the rounds in which its seeds are added."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -105,12 +105,20 @@ class Inquiry:
                 f"Still open after {before} seeds: {counted(len(arms), 'arm')}. Going on to {count}.",
                 flush=True,
             )
-            added = []
-            for arm in arms:
-                arm += (more := [self._planner.with_seed(arm[0], seed) for seed in plan.seeds[before:count]])
-                added += more
-            self.requests += added
-            yield added
+            yield [each for arm in arms for each in self._add_seeds(arm, plan.seeds[before:count])]
+
+    def add_extra_seeds(self) -> None:
+        """For the arms to which the study gives more than the rest. A plan makes its own choice."""
+        if (study := self.requests[0].config.study) and not self.analysis.plan:
+            for arm in self._arms:
+                first = 1 + max(each.config.seed for each in arm)
+                self._add_seeds(arm, range(first, first + study.extra_seeds.get(arm[0].config.exp, 0)))
+
+    def _add_seeds(self, arm: list[Request], seeds: Iterable[int]) -> list[Request]:
+        added = [self._planner.with_seed(arm[0], seed) for seed in seeds]
+        arm += added
+        self.requests += added
+        return added
 
     def study(self) -> Study:
         """With the requests that have a job so far."""

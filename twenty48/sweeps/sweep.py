@@ -45,6 +45,8 @@ def sweep(
     inquiries = [Inquiry(requests, planner, store, is_sweep=is_sweep) for requests in by_study.values()]
     for inquiry in inquiries:
         inquiry.check_plan()
+        if is_sweep and not configs and "seed" not in composer.axes(words):
+            inquiry.add_extra_seeds()
         if not is_sweep and asked(inquiry.requests[0], "max_seeds"):
             raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
     agents_run = take_agents_run()
