@@ -25,7 +25,8 @@ from twenty48.networks.sparse_products import affine, frozen_linear
 _GAIN_CLASSES = 20  # by the gain's bit length
 _LEVELS, _SUM_PER_LEVEL = 2048, 32
 _ROWS_IN_CACHE, _ROWS_FOR_A_THREAD = 256, 96
-_ROWS_FOR_A_GPU, _MOST_ROWS_ON_A_GPU = 4097, 1 << 17  # up to 1,024 games are played as on a CPU
+_MOST_ROWS_ON_A_GPU = 1 << 17
+_GAMES_ON_A_CPU = 1024  # for fewer, a round trip to a GPU gains little, and changes the rounding
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 Widths = Annotated[list[Annotated[Count, Field(le=8192)]], Field(min_length=1, max_length=16)]
@@ -87,10 +88,10 @@ class AfterstateNetwork(nn.Module):
         spread = outputs.new_zeros(after.legal.size, 2)
         return spread.index_copy(0, self._tensor(rows), outputs).unflatten(0, (-1, 4))
 
-    def frozen_score(self) -> Scorer:
+    def frozen_score(self, most_on_a_cpu: int = 0) -> Scorer:
         """`score` until the weights change, by kernels that skip the ReLUs' zeros.
 
-        No board's result depends on the rest of its batch, unless that is large enough to go to a GPU.
+        No board's result depends on the rest of its batch, unless that goes to the network's GPU.
         """
         table, canonical, on_cpu = self.table.numpy(force=True), self.canonical, self.table.is_cpu
         *hidden, last = (frozen_linear(cast(nn.Linear, layer)) for layer in self.layers)
@@ -105,7 +106,7 @@ class AfterstateNetwork(nn.Module):
 
         def score(boards: np.ndarray) -> np.ndarray:
             outputs = np.empty((len(boards), 2), np.float32)
-            if on_cpu or len(boards) < _ROWS_FOR_A_GPU:
+            if on_cpu or len(boards) <= most_on_a_cpu:
                 parallel(fill, len(boards), boards, outputs, grain=_ROWS_FOR_A_THREAD)
                 return outputs
             with torch.no_grad():
@@ -133,7 +134,7 @@ class AfterstateNetwork(nn.Module):
         return play
 
     def _frozen_per_move(self) -> Callable[[Afterstates], np.ndarray]:
-        score = self.frozen_score()
+        score = self.frozen_score(4 * _GAMES_ON_A_CPU)
         by_gain = None if self.by_gain is None else self.by_gain.numpy(force=True)
 
         def per_move(after: Afterstates) -> np.ndarray:
