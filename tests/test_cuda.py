@@ -40,3 +40,13 @@ def test_a_model_trained_on_the_gpu_decides_alike_on_the_cpu(exp, outputs):
     assert record.read_info(folder).starts[0].hardware["device"] == torch.cuda.get_device_name()
     found, expected = (twenty48.load(folder, device=name).preferences(boards) for name in ("cuda", "cpu"))
     np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("precision", ["tf32", "bf16"])
+def test_a_student_trained_at_a_lower_precision_searches_alike_on_either_device(precision, outputs):
+    folder = train(outputs, "+exp=student", "device=cuda", f"distill.precision={precision}")
+    found, expected = (
+        twenty48.load(folder, device=name, depth=2).preferences(random_boards(100))
+        for name in ("cuda", "cpu")
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-4)

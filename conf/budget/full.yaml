@@ -19,6 +19,8 @@ scale:
     games: 10_000
     stages: []
   endgames:
+    tuples: 4x6
+    downgrade_from: 32768
     steps: 2.5G
     goal: 1
   labels:

@@ -19,6 +19,8 @@ scale:
     games: 1000
     stages: []
   endgames:
+    tuples: 4x6
+    downgrade_from: 16384
     steps: 800M
     goal: 1
   labels:

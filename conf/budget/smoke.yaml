@@ -19,6 +19,8 @@ scale:
     games: 20
     stages: [{tile: 1024, start: 0.5}]
   endgames:
+    tuples: small
+    downgrade_from: 16384
     steps: 200k
     goal: 0.125
   labels:

@@ -6,8 +6,14 @@ defaults:
   - _self_
 
 steps: ${scale.endgames.steps}
+scale:
+  teacher:
+    tuples: ${scale.endgames.tuples}
 
 teacher:
+  objective:
+    # From 32768, training meets the 512 table too. That pays only in a long run.
+    downgrade_from: ${scale.endgames.downgrade_from}
   endgames:
     # Each is a table's run folder, or a recipe for one that is made when missing.
     tables:

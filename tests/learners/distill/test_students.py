@@ -36,16 +36,19 @@ def student(network, canonical=True, **spec):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_the_sparse_first_layer_matches_a_dense_one_forwards_and_backwards(threads):
+def test_the_kernels_match_dense_layers_forwards_and_backwards(threads):
     jit.set_threads(threads)
-    net = AfterstateNetwork(hidden=[24, 8], canonical=True)
-    one_hot = torch.zeros(len(BOARDS), FEATURES).scatter(
-        1, torch.from_numpy(sparse_features(BOARDS, True)).long(), 1
+    torch.manual_seed(0)
+    net, boards = AfterstateNetwork(hidden=[72, 64, 8], canonical=True), reference.random_boards(1100)
+    dense = torch.zeros(len(boards), FEATURES).scatter(
+        1, torch.from_numpy(sparse_features(boards, True)).long(), 1
     )
-    dense = net.layers[1](net.layers[0]((one_hot @ net.table).relu()).relu())
-    torch.testing.assert_close(net.score(BOARDS), dense)
+    dense = dense @ net.table
+    for layer in net.layers:
+        dense = layer(dense.relu())
+    torch.testing.assert_close(net.score(boards), dense)
     torch.testing.assert_close(
-        *(torch.autograd.grad(y.square().sum(), net.table) for y in (net.score(BOARDS), dense))
+        *(torch.autograd.grad(y.square().mean(), [*net.parameters()]) for y in (net.score(boards), dense))
     )
 
 
@@ -123,6 +126,22 @@ def test_soft_targets_follow_the_action_values_and_fall_back_on_the_move(tmp_pat
         rows, plan(tmp_path, "+exp=student", "distill.loss.temperature=0.002").config.distill.loss
     )
     np.testing.assert_allclose(targets, [[1 / (1 + np.e), np.e / (1 + np.e), 0, 0], [0, 0, 0, 1]], atol=1e-6)
+
+
+def test_a_blunder_costs_its_chance_times_its_regret_up_to_a_limit(tmp_path):
+    net, rows = student(AFTERSTATE), blank_rows(1)
+    rows.boards[0, 1, 1], rows.values[0] = 1, [100_000, 99_700, 100_000, 0]
+    loss = plan(tmp_path, "+exp=student", "distill.loss.temperature=0.001").config.distill.loss
+    plain, charged = (losses(net, rows, loss.model_copy(update={"regret_weight": w})) for w in (0, 0.5))
+    expected = 0.5 * net(rows.boards).logits.softmax(dim=1)[0] @ torch.tensor([0.0, 3, 0, 100])
+    torch.testing.assert_close(charged.policy_loss - plain.policy_loss, expected)
+
+
+def test_the_value_heads_logits_are_its_values_in_units_of_the_temperature():
+    net, after = student(AFTERSTATE, objective={"move_reward": 25}, logit_share=0.003), afterstates(BOARDS)
+    logs = np.log(net.value_function()(after.boards.reshape(-1, 4, 4)).reshape(-1, 4) / net.LEVEL_POINTS)
+    found = net.value_logits(net(BOARDS).values).detach().numpy()
+    np.testing.assert_allclose(found[after.legal], logs[after.legal] / 0.003, atol=1e-3)
 
 
 def test_calibration_measures_of_known_predictions():

@@ -39,13 +39,13 @@ def test_a_student_learns_and_reports_play_agreement_and_calibration(outputs):
     assert result.summary["latency_ms"] > 0
 
 
-def test_a_search_uses_the_value_head(trained):
-    boards, student = reference.playable_boards(6, largest=8), twenty48.load(trained).student
+def test_a_search_uses_the_value_head_and_the_policy(trained):
+    boards, greedy = reference.playable_boards(6, largest=8), twenty48.load(trained)
+    value = greedy.student.value_function()
 
     def expectimax(afterstate, depth):
         if not depth:
-            with torch.no_grad():
-                return student.value_function()(afterstate[None])[0]
+            return value(afterstate[None])[0]
         return sum(
             chance
             * max(
@@ -57,9 +57,11 @@ def test_a_search_uses_the_value_head(trained):
 
     for depth in (1, 2):
         found = twenty48.load(trained, depth=depth).preferences(boards)
-        for board, values in zip(boards, found, strict=True):
-            for move, (after, _) in reference.legal_slides(board).items():
-                assert values[move] == pytest.approx(25 + expectimax(after, depth - 1), rel=1e-5)
+        for board, values, logits in zip(boards, found, greedy.preferences(boards), strict=True):
+            moves, slides = zip(*reference.legal_slides(board).items(), strict=True)
+            searched = np.array([25 + expectimax(after, depth - 1) for after, _ in slides], float)
+            by_policy = searched.max() * np.exp(0.003 * (logits[[*moves]] - logits[[*moves]].max()))
+            np.testing.assert_allclose(values[[*moves]], np.sqrt(searched * by_policy), rtol=1e-5)
 
 
 def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs, trained):

@@ -80,17 +80,27 @@ def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
     )
 
 
-@pytest.mark.parametrize("gains", [True, False])
-def test_frozen_logits_are_the_networks_whatever_the_batch(gains):
-    network, boards = (
-        shaken(AfterstateNetwork, gains=gains, hidden=(19, 7), canonical=gains),
-        random_boards(300),
-    )
+@pytest.mark.parametrize("extras", [True, False])
+def test_the_frozen_afterstate_network_matches_whatever_the_batch(extras):
+    options = dict.fromkeys(("gains", "canonical", "levels"), extras) | {"downgrade_from": 256 * extras}
+    network, boards = shaken(AfterstateNetwork, hidden=(19, 7), **options), random_boards(300) % 17
     set_threads(2)
-    legal = legal_moves(boards)
-    found = network.frozen_logits()(boards)
-    np.testing.assert_allclose(found[legal], player(network)(boards)[0][legal], atol=1e-5)
-    np.testing.assert_array_equal(network.frozen_logits()(boards[150:151]), found[150:151])
+    found, alone = player(network)(boards), player(network)(boards[150:151])
+    for mine, single, expected in zip(found, alone, plain_player(network)(boards), strict=True):
+        np.testing.assert_allclose(mine, expected, atol=1e-5)
+        np.testing.assert_array_equal(mine[150:151], single)
+    np.testing.assert_array_equal(network.frozen_logits()(boards), found[0])
+    with torch.no_grad():
+        exported, legal = network.traceable()(torch.from_numpy(boards).flatten(1).long()), legal_moves(boards)
+    np.testing.assert_allclose(exported[legal], found[0][legal], atol=1e-5)
+
+
+@pytest.mark.parametrize("tile", [None, 16384])
+def test_a_downgrading_network_plays_a_late_board_as_an_earlier_one(tile):
+    boards = np.zeros((2, 4, 4), np.uint8)
+    boards[:, 0], boards[:, 1, 0] = [[14, 9, 5, 1], [13, 9, 5, 1]], 2
+    logits, _ = player(shaken(AfterstateNetwork, hidden=(16,), downgrade_from=tile))(boards)
+    assert np.array_equal(*logits) == bool(tile)
 
 
 @pytest.mark.parametrize("shared", [True, False])

@@ -10,7 +10,7 @@ from twenty48.core.errors import InputError
 from twenty48.data.dataset import Dataset
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import joined
-from twenty48.game.batch import afterstates
+from twenty48.game.batch import afterstates, tile_sums
 from twenty48.learners.distill.sampling import Mix
 
 CORNER = ["+exp=labels", "labels.teacher.agent=corner", "labels.teacher.depth=1", "labels.games_per_shard=20"]
@@ -35,6 +35,20 @@ def test_rows_hold_the_teachers_values_and_the_score_still_to_come(dataset):
     for game in (0, 1, rows.games.max()):
         assert (rows.returns[rows.games == game] == gains[rows.games == game][::-1].cumsum()[::-1]).all()
     assert dataset.manifest.teacher["agent"]["_target_"].endswith(".corner_agent")
+
+
+def test_crowded_starts_add_labelled_boards_with_more_large_tiles_to_their_games(dataset, tmp_path):
+    words = ["labels.keep=1", "labels.crowded.starts=30", "labels.crowded.moves=6", "labels.crowded.focus=50"]
+    rows = everything(Dataset(train(tmp_path, *CORNER, *words, "labels.turn_boards=false", "steps=1")))
+    added, played = (rows.take(np.isnan(rows.returns) == side) for side in (True, False))
+    np.testing.assert_array_equal(played.boards, dataset.shard(0).boards)
+    assert 20 * 30 * 2 < added.size <= 20 * 30 * 3
+    assert (added.moves == twenty48.load("corner", depth=1).act(added.boards)).all()
+    large = [np.bitwise_count(tile_sums(each.boards) // 256).mean() for each in (added, played)]
+    assert large[0] > large[1] + 0.7
+    for game in np.unique(added.games):  # so that no held-out game is trained on
+        latest = [tile_sums(each.boards[each.games == game]).max() for each in (added, played)]
+        assert latest[0] <= latest[1] + 6 * 4
 
 
 def test_noise_changes_the_games_and_not_the_labels(dataset, tmp_path):

@@ -12,6 +12,7 @@ import twenty48
 from tests import reference
 from tests.commands import job, plan, train
 from twenty48.core.errors import InputError
+from twenty48.evaluation.objective import Objective
 from twenty48.game.batch import legal_moves, step
 from twenty48.game.generators import generators
 from twenty48.game.jit import set_threads
@@ -21,6 +22,7 @@ from twenty48.learners.ntuple import td
 from twenty48.learners.ntuple.endgames import values_with_tables
 from twenty48.learners.ntuple.network import afterstate_values, layout
 from twenty48.learners.ntuple.settings import Endgames, Tables
+from twenty48.search.endgames.agent import EndgameAgent
 from twenty48.search.endgames.index import CERTAIN
 from twenty48.search.endgames.lookup import move_chances, solved
 from twenty48.search.endgames.settings import Endgame
@@ -235,6 +237,12 @@ def test_the_agent_plays_a_best_move_of_the_table(teacher, depth):
     assert len(boards) > 50 and ((chances > 0) & (chances < chances.max(axis=1, keepdims=True))).any()
     assert (chances[np.arange(len(boards)), agent.act(boards)] == chances.max(axis=1)).all()
     assert (np.isfinite(agent.preferences(boards)) == legal_moves(boards)).all()
+
+
+def test_students_are_not_told_to_downgrade_boards_that_a_table_serves(teacher):
+    agent = twenty48.load(teacher)
+    early = EndgameAgent(agent.value, agent.search, Objective(downgrade_from=1024), agent.tables, 0.25)
+    assert (early.objective.downgrade_from, agent.objective.downgrade_from) == (64 << 6, 16384)
 
 
 def test_a_damaged_table_is_no_input(outputs, tmp_path):
