@@ -60,7 +60,8 @@ class ReluLayers(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        gradient, totals = upstream[0].contiguous().numpy(), []
+        gradient = upstream[0].contiguous().numpy()
+        totals: list[np.ndarray] = []
         for part, rows, inputs in context.parts:
             of_sums, *found = context.layers.backward(gradient[part], inputs)
             found.insert(0, table_gradient(context.size, rows, through_relu(of_sums, inputs[0].array)))

@@ -40,8 +40,8 @@ def test_a_student_learns_and_reports_play_agreement_and_calibration(outputs):
 
 
 def test_a_search_uses_the_value_head_and_the_policy(trained):
-    boards, greedy = reference.playable_boards(6, largest=8), twenty48.load(trained)
-    value = greedy.student.value_function()
+    boards, greedy = reference.playable_boards(30, largest=8), twenty48.load(trained)
+    value, kinds = greedy.student.value_function(), set()
 
     def expectimax(afterstate, depth):
         if not depth:
@@ -59,9 +59,14 @@ def test_a_search_uses_the_value_head_and_the_policy(trained):
         found = twenty48.load(trained, depth=depth).preferences(boards)
         for board, values, logits in zip(boards, found, greedy.preferences(boards), strict=True):
             moves, slides = zip(*reference.legal_slides(board).items(), strict=True)
-            searched = np.array([25 + expectimax(after, depth - 1) for after, _ in slides], float)
-            by_policy = searched.max() * np.exp(0.003 * (logits[[*moves]] - logits[[*moves]].max()))
-            np.testing.assert_allclose(values[[*moves]], np.sqrt(searched * by_policy), rtol=1e-5)
+            behind = logits[[*moves]].max() - logits[[*moves]]
+            plies = depth - 1 if (behind < 1).sum() > 1 else 0
+            searched = np.array([25 + expectimax(after, plies) for after, _ in slides], float)
+            by_policy = searched[behind.argmin()] * np.exp(-0.003 * behind)
+            expected = np.where(behind < 1, np.sqrt(searched * by_policy), by_policy)
+            np.testing.assert_allclose(values[[*moves]], expected, rtol=1e-5)
+            kinds |= {*zip([plies] * 4, behind < 1, strict=False)}
+    assert {(0, False), (1, True)} <= kinds
 
 
 def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs, trained):

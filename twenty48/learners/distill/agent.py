@@ -10,9 +10,10 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import checked
 from twenty48.evaluation.agent import Agent
 from twenty48.learners.distill.calibration import calibrated
+from twenty48.learners.distill.guided import GuidedSearch
 from twenty48.learners.distill.settings import Calibration, StudentSpec
 from twenty48.learners.distill.student import Student, load_student
-from twenty48.networks.contract import MASKED, Traceable
+from twenty48.networks.contract import Traceable
 from twenty48.networks.devices import pick_device
 from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Search
@@ -49,22 +50,6 @@ class StudentAgent(Agent):
         return torch.cat(parts).cpu().numpy()
 
 
-class GuidedSearch(SearchAgent):
-    """A move is worth the geometric mean of what the search and the policy say. Their errors differ."""
-
-    def __init__(self, policy: StudentAgent, search: Search) -> None:
-        super().__init__(policy.student.value_function(), search, policy.objective, threaded=False)
-        self.policy = policy
-
-    def preferences(self, boards: np.ndarray) -> np.ndarray:
-        searched = super().preferences(boards)
-        legal = searched > -np.inf
-        logits = np.where(legal, self.policy.preferences(boards), MASKED)
-        shares = np.exp(self.policy.student.spec.logit_share * (logits - logits.max(axis=1, keepdims=True)))
-        found = searched.clip(1)
-        return np.where(legal, np.sqrt(found * found.max(axis=1, keepdims=True) * shares), searched)
-
-
 @shipped
 def load_agent(
     spec: Any, arrays: Arrays, device: str = "cpu", depth: int | None = None, cutoff: float | None = None
@@ -80,5 +65,5 @@ def load_agent(
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
     if shape.logit_share:
-        return GuidedSearch(StudentAgent(student), search)
+        return GuidedSearch(StudentAgent(student), student, search)
     return SearchAgent(student.value_function(), search, shape.objective, threaded=False)

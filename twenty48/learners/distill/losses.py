@@ -1,5 +1,6 @@
 """What a student is trained to do."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ def policy_targets(rows: Rows, settings: Loss) -> np.ndarray:
     weights = np.fmax(np.exp(-np.minimum(regrets(rows.values, settings.temperature), 40)), hard)
     given = np.flatnonzero(rows.chances.view(np.uint64))
     weights[given] = rows.chances[given]
-    return weights / sum(weights.T)[:, None]
+    return weights / reduce(np.add, weights.T)[:, None]
 
 
 def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
