@@ -4,7 +4,7 @@ defaults:
   - best_long
   - _self_
 
-steps: ${scaled:400_000_000,${scale.ppo.steps}}
+steps: ${scaled:300_000_000,${scale.ppo.steps}}
 model:
   downgrade_from: 16384
 ppo:

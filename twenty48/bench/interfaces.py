@@ -24,7 +24,7 @@ _GRID = [
     *("ppo.gamma=0.9,0.95,0.99", "ppo.clip_range=0.1,0.2,0.3"),
 ]
 _DECIDE = """
-agent, board = twenty48.load("student"), [[9, 8, 7, 5], [2, 3, 4, 4], [1, 2, 0, 0], [0, 1, 0, 0]]
+agent, board = twenty48.load("{}"), [[9, 8, 7, 5], [2, 3, 4, 4], [1, 2, 0, 0], [0, 1, 0, 0]]
 def call(i):
     agent.decide(board)
 """
@@ -50,7 +50,12 @@ def measure(settings: BenchSettings) -> list[Row]:
         return lambda python, folder: float(run(python, ["-c", script], folder))
 
     return [
-        compared(settings, "decide on one board, the shipped student", "boards/s", calls(_DECIDE)),
+        *(
+            compared(
+                settings, f"decide on one board, the shipped {name}", "boards/s", calls(_DECIDE.format(name))
+            )
+            for name in ("ppo", "student")
+        ),
         compared(settings, "One Gymnasium environment", "steps/s", calls(_STEP)),
         compared(settings, "Planning a sweep of 450 jobs", "s", _planning),
         compared(settings, "A sweep of 12 smoke jobs, W&B offline", "s", timed(_SMOKE)),
