@@ -53,6 +53,8 @@ distill:
     # Of the value that the policy is expected to give away, in units of the temperature.
     regret_weight: 0
     value_weight: 0.1
+    # Within the value loss: of the policy's loss, applied to the moves' values.
+    value_ranking: 3
     # action_values, or returns: the score that the game went on to gain. auto: the first, if the data has them.
     value_target: auto
 

@@ -9,7 +9,7 @@ from twenty48.core.errors import InputError
 from twenty48.data.labelling import collect, label
 from twenty48.learners.base import checked_config
 from twenty48.learners.distill.learner import DistillLearner
-from twenty48.learners.distill.losses import policy_targets, value_targets
+from twenty48.learners.distill.losses import losses, policy_targets, value_targets
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
 
@@ -39,9 +39,11 @@ def test_a_student_learns_and_reports_play_agreement_and_calibration(outputs):
     assert result.summary["latency_ms"] > 0
 
 
-def test_a_search_uses_the_value_head_and_the_policy(trained):
+def test_a_search_uses_the_value_head_and_the_policy(trained, monkeypatch):
     boards, greedy = reference.playable_boards(30, largest=8), twenty48.load(trained)
     value, kinds = greedy.student.value_function(), set()
+    close = float(np.median(np.diff(np.sort(greedy.preferences(boards)))[:, -1]))  # its logits are flat
+    monkeypatch.setattr("twenty48.learners.distill.guided._CLOSE", close)
 
     def expectimax(afterstate, depth):
         if not depth:
@@ -60,13 +62,21 @@ def test_a_search_uses_the_value_head_and_the_policy(trained):
         for board, values, logits in zip(boards, found, greedy.preferences(boards), strict=True):
             moves, slides = zip(*reference.legal_slides(board).items(), strict=True)
             behind = logits[[*moves]].max() - logits[[*moves]]
-            plies = depth - 1 if (behind < 1).sum() > 1 else 0
+            plies = depth - 1 if (behind < close).sum() > 1 else 0
             searched = np.array([25 + expectimax(after, plies) for after, _ in slides], float)
             by_policy = searched[behind.argmin()] * np.exp(-0.003 * behind)
-            expected = np.where(behind < 1, np.sqrt(searched * by_policy), by_policy)
+            expected = np.where(behind < close, np.sqrt(searched * by_policy), by_policy)
             np.testing.assert_allclose(values[[*moves]], expected, rtol=1e-5)
-            kinds |= {*zip([plies] * 4, behind < 1, strict=False)}
+            kinds |= {*zip([plies] * 4, behind < close, strict=False)}
     assert {(0, False), (1, True)} <= kinds
+
+
+def test_value_ranking_adds_the_policys_loss_on_the_values(outputs, trained):
+    each = learner(outputs, *TINY)
+    rows, loss = each.mix.rows(0, 64), each.settings.loss
+    each.student.net.layers[-1].weight.data[1] = each.student.net.layers[-1].bias.data[1] = 0  # no correction
+    plain, ranked = (losses(each.student, rows, loss.model_copy(update={"value_ranking": w})) for w in (0, 2))
+    torch.testing.assert_close(ranked.value_loss - plain.value_loss, 2 * plain.policy_loss)
 
 
 def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs, trained):

@@ -13,7 +13,6 @@ from twenty48.learners.distill.student import Student
 from twenty48.networks.contract import MASKED
 
 _MOST_REGRET = 0.1  # as a share of the best value
-_VALUE_RANKING = 3
 
 
 class Losses(NamedTuple):
@@ -59,7 +58,7 @@ def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     value = policy.new_zeros(())
     if settings.value_weight:
         value = student.value_loss(values, boards, student.tensor(value_targets(rows, settings)))
-        ranked = student.value_logits(values) if settings.value_target == "action_values" else None
-        if ranked is not None:  # or its errors between a board's moves would be many times the policy's
-            value = value + _VALUE_RANKING * ranking_loss(ranked)
+        ranks = settings.value_ranking and settings.value_target == "action_values"
+        if ranks and (ranked := student.value_logits(values)) is not None:
+            value = value + settings.value_ranking * ranking_loss(ranked)
     return Losses(policy + settings.value_weight * value, policy, value, agreement)

@@ -46,10 +46,13 @@ class Loss(Settings):
     temperature: Positive
     regret_weight: NonNegative = 0
     value_weight: NonNegative
+    value_ranking: NonNegative = 0
     value_target: Literal["auto", "returns", "action_values"]
 
     def unused(self) -> Collection[str]:
-        return [*["temperature"] * (self.targets == "hard"), *["value_target"] * (not self.value_weight)]
+        idle = ["temperature"] * (self.targets == "hard" and not self.regret_weight)
+        idle += ["value_ranking"] * (self.targets == "hard" or not self.value_weight)
+        return idle + ["value_target"] * (not self.value_weight)
 
 
 class Update(Settings):
