@@ -68,6 +68,12 @@ def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientat
     assert (max(gaps) < 1e-4) == canonical
 
 
+def test_a_network_that_downgrades_is_trained_on_the_boards_that_it_plays():
+    net, legal = student(AFTERSTATE | {"downgrade_from": 64}), legal_moves(BOARDS)
+    trained_on = net(BOARDS).logits.detach().numpy()
+    np.testing.assert_allclose(StudentAgent(net).preferences(BOARDS)[legal], trained_on[legal], atol=1e-5)
+
+
 def test_reflex_has_the_published_size(tmp_path):
     network = plan(tmp_path, "+exp=reflex", "budget=full").config.network.root
     with torch.device("meta"):

@@ -12,7 +12,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.learners.distill.calibration import calibrated
 from twenty48.learners.distill.guided import GuidedSearch
 from twenty48.learners.distill.settings import Calibration, StudentSpec
-from twenty48.learners.distill.student import Student, load_student
+from twenty48.learners.distill.student import AfterstateStudent, Student, load_student
 from twenty48.networks.contract import Traceable
 from twenty48.networks.devices import pick_device
 from twenty48.search.expectimax import SearchAgent
@@ -64,6 +64,6 @@ def load_agent(
     if not shape.has_values:
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
-    if shape.logit_share:
+    if shape.logit_share and isinstance(student, AfterstateStudent):
         return GuidedSearch(StudentAgent(student), student, search)
     return SearchAgent(student.value_function(), search, shape.objective, threaded=False)

@@ -51,7 +51,9 @@ class Loss(Settings):
 
     def unused(self) -> Collection[str]:
         idle = ["temperature"] * (self.targets == "hard" and not self.regret_weight)
-        idle += ["value_ranking"] * (self.targets == "hard" or not self.value_weight)
+        idle += ["value_ranking"] * (
+            self.targets == "hard" or not self.value_weight or self.value_target == "returns"
+        )
         return idle + ["value_target"] * (not self.value_weight)
 
 

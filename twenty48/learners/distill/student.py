@@ -184,7 +184,9 @@ class BoardStudent(Student):
 
 def as_student(spec: StudentSpec, net: nn.Module) -> Student:
     """A network whose outputs depend on the afterstate alone can learn a value for each move."""
-    if isinstance(net, AfterstateNetwork) and net.by_gain is None and net.levels is None:
+    if isinstance(net, AfterstateNetwork) and all(
+        extra is None for extra in (net.by_gain, net.levels, net.downgrade_exponent)
+    ):
         return AfterstateStudent(spec, net)
     return BoardStudent(spec, net)
 
