@@ -12,7 +12,7 @@ scale:
 
 teacher:
   objective:
-    # From 32768, training meets the 512 table too. That pays only in a long run.
+    # From 32768, training meets the 512 table too. At the quick budget that gains nothing.
     downgrade_from: ${scale.endgames.downgrade_from}
   endgames:
     # Each is a table's run folder, or a recipe for one that is made when missing.

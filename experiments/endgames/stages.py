@@ -9,7 +9,7 @@ import numpy as np
 import twenty48
 from twenty48.evaluation.games import Timestep, play_games
 from twenty48.evaluation.scores import describe, summarise
-from twenty48.game.boards import tile_values
+from twenty48.game.batch import tile_sums
 from twenty48.game.jit import set_threads
 
 # Each stage ends when the tiles add up to this. The 64 allows for the small tiles beside a chain that merges.
@@ -34,7 +34,7 @@ if __name__ == "__main__":
 
     def watch(step: Timestep) -> None:
         if step.over.any():
-            sums[step.games[step.over]] = tile_values(step.next_boards[step.over]).sum(axis=(1, 2))
+            sums[step.games[step.over]] = tile_sums(step.next_boards[step.over])
 
     agent.act([np.eye(4, dtype=np.uint8)])  # compiles the kernels
     began = time.process_time()

@@ -28,9 +28,7 @@ class Rows(NamedTuple):
         if isinstance(index, slice):
             return Rows(*(column[index] for column in self))
         positions = np.flatnonzero(index) if index.dtype == bool else index
-        return Rows(
-            *(column.take(positions, axis=0) for column in self)
-        )  # several times as quick as indexing
+        return Rows(*(column.take(positions, axis=0) for column in self))  # quicker than indexing
 
     def transformed(self, symmetries: np.ndarray) -> "Rows":
         return self._replace(

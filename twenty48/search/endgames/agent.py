@@ -1,5 +1,7 @@
 """A search that defers to endgame tables."""
 
+from functools import reduce
+
 import numpy as np
 
 from twenty48.evaluation.objective import Objective
@@ -30,7 +32,7 @@ class EndgameAgent(SearchAgent):
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         chances = move_chances(self.tables, boards)
-        best = np.maximum(np.maximum(chances[:, 0], chances[:, 1]), np.maximum(chances[:, 2], chances[:, 3]))
+        best = reduce(np.maximum, chances.T)
         if not len(rows := np.flatnonzero(best > self.least_chance)):
             return super().preferences(boards)
         shares = chances[rows] / best[rows, None]
