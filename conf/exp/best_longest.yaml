@@ -4,9 +4,14 @@ defaults:
   - best_long
   - _self_
 
-steps: ${scaled:300_000_000,${scale.ppo.steps}}
+steps: ${scaled:400_000_000,${scale.ppo.steps}}
 model:
+  hidden: [256, 128, 128, 64]
   downgrade_from: 16384
 ppo:
-  n_envs: 4096
   batch_size: 16384
+reward:
+  edge: 0.005
+late_starts: 0.5
+retries: 0.8
+thinning: 0.15

@@ -41,3 +41,7 @@ callbacks: {}
 reward_scale: 1.0
 # The share of games that start from a late position of an earlier one. They count in no play/ metric.
 late_starts: 0.0
+# The share of lost games that are taken up again from shortly before their end. Nor do these count.
+retries: 0.0
+# Below 1, an update sees only about this share of each minibatch: mostly the moves with large advantages.
+thinning: 1.0

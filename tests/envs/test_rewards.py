@@ -39,6 +39,22 @@ def test_each_term_matches_the_plain_one(name):
     np.testing.assert_allclose(Reward({name: 0.5})(transition), expected)
 
 
+@pytest.mark.parametrize(
+    ("top_rows", "cost"),
+    [
+        ([[12, 11, 10, 9], [5, 6, 7, 8]], 0),  # a snake
+        ([[12, 11, 10, 6], [7, 8, 9, 1]], 0.25),  # a block
+        ([[12, 10, 11, 1], [6, 0, 0, 0]], 0.5),
+        ([[12, 1, 2, 0], [5, 4, 0, 0]], 0),  # small tiles lie anywhere
+        ([[0, 0, 0, 0], [0, 6, 0, 0]], 1),
+    ],
+)
+def test_edge_counts_the_cells_that_lack_the_tile_of_their_rank_in_any_orientation(top_rows, cost):
+    board = np.array([*top_rows, [0] * 4, [0] * 4])
+    for image in (np.rot90(grid, turns) for grid in (board, board.T) for turns in range(4)):
+        assert Reward({"edge": 1})(arriving_at(image.tolist(), gain=0)) == [-cost]
+
+
 def test_game_over_costs_only_the_move_that_ends_the_game():
     batch = GameBatch(np.arange(2))
     last = [

@@ -50,7 +50,9 @@ def test_a_finished_game_is_reported_raw_and_replaced_at_once():
 
 
 def test_an_environments_games_do_not_depend_on_the_number_of_them():
-    few, many = (first_legal_play(Game2048VecEnv(count, late_starts=0.5), 800) for count in (2, 7))
+    few, many = (
+        first_legal_play(Game2048VecEnv(count, late_starts=0.5, retries=0.5), 800) for count in (2, 7)
+    )
     np.testing.assert_array_equal([step[0] for step in few], [step[0][:2] for step in many])
 
 
@@ -73,3 +75,21 @@ def test_late_starts_are_late_positions_of_the_environments_own_games_and_are_no
             lines[index].append(board.tobytes())
     assert 0.23 < np.mean(starts) < 0.37
     assert 0.6 < np.mean(depths) < 0.73  # a density that grows linearly has the mean 2/3
+
+
+def test_retries_go_back_along_the_lost_game_and_are_not_reported():
+    env = Game2048VecEnv(32, observation="exponents", retries=0.9)
+    for _ in range(2):  # a reset leaves nothing to go back to
+        lines = [[board.tobytes()] for board in env.reset()]  # each index's positions since a new game
+        is_retry, distances = [False] * 32, []
+        for _ in range(1000):
+            boards, _, dones, infos = env.step(env.action_masks().argmax(axis=1))
+            for index, board in enumerate(boards):
+                if dones[index]:
+                    assert ("episode" in infos[index]) != is_retry[index]
+                    is_retry[index] = np.count_nonzero(board) > 2
+                    kept = lines[index].index(board.tobytes()) if is_retry[index] else 0
+                    distances += [len(lines[index]) - kept] * int(is_retry[index])
+                    del lines[index][kept:]
+                lines[index].append(board.tobytes())
+        assert len(distances) > 50 and 32 <= min(distances) < 48 and 128 < max(distances) < 1024

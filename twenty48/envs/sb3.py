@@ -22,7 +22,7 @@ class Game2048VecEnv(VecEnv):
     """Training games, all stepped in one kernel call. A finished game is replaced within the same step.
 
     Its last info has `episode`, as from SB3's Monitor: the raw score `r`, the moves `l` and `max_tile`.
-    Games from late starts have none, which keeps them out of every statistic.
+    Games from late starts and retries have none, which keeps them out of every statistic.
     """
 
     def __init__(
@@ -34,6 +34,7 @@ class Game2048VecEnv(VecEnv):
         terms: Terms | None = None,
         reward_scale: float = 1.0,
         late_starts: float = 0.0,
+        retries: float = 0.0,
         observation: str = "one_hot",
         channels: int = CHANNELS,
     ) -> None:
@@ -42,21 +43,22 @@ class Game2048VecEnv(VecEnv):
         self.num_envs, self.render_mode = num_envs, "rgb_array"
         self._observe = views.Observer(observation, channels)
         super().__init__(num_envs, self._observe.space, Discrete(4))
-        self._reward, self._reward_scale, self._late_share = Reward(reward, terms), reward_scale, late_starts
+        self._reward, self._reward_scale = Reward(reward, terms), reward_scale
+        self._late_shares = late_starts, retries
         self._part_sums = np.zeros((len(self._reward.names), num_envs))
         self._part_steps = 0
         self._seed_games(seed)
 
     def _seed_games(self, seed: int) -> None:
         self.batch = GameBatch(stream_seeds(Stream.TRAINING, seed, self.num_envs))
-        self._late = LateStarts(self._late_share, self.batch)
+        self._late = LateStarts(self.batch, *self._late_shares)
 
     def reset(self) -> np.ndarray:
         if self._seeds[0] is not None:
             self._seed_games(self._seeds[0])
         for index, options in enumerate(self._options):
             self.batch.reset(np.array([index]), options)
-        self._late.began_at[:] = 0
+        self._late.forget()
         self._reset_seeds()
         self._reset_options()
         return self.observe()
@@ -68,7 +70,7 @@ class Game2048VecEnv(VecEnv):
         self._actions = np.asarray(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        if self._late_share:
+        if any(self._late_shares):
             self._late.watch(self.batch)
         transition = self.batch.play(self._actions)
         parts = self._reward.parts(transition)

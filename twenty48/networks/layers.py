@@ -25,7 +25,7 @@ def suits_kernels(tensor: Tensor) -> bool:
 
 
 def weights_of(layers: Iterable[Any]) -> list[Tensor]:
-    """Each one's weight and bias, in a tenth of the time that `parameters()` takes."""
+    """Each one's weight and bias, without the walk over modules that `parameters()` takes."""
     return [each for layer in layers for each in (layer.weight, layer.bias)]
 
 

@@ -15,7 +15,12 @@ from twenty48.learners.ppo.learner import PPOLearner
 from twenty48.learners.state import State
 from twenty48.storage.files import read_arrays, write_arrays
 
-VARIANTS = [("schedule=cosine",), ("vecnormalize=off",), ("+exp=best", "model.hidden=[16,8]")]
+VARIANTS = [
+    ("schedule=cosine",),
+    ("vecnormalize=off",),
+    ("+exp=best", "model.hidden=[16,8]"),
+    ("+exp=best", "model.hidden=[16,8]", "retries=0.8", "thinning=0.3"),
+]
 
 
 def finish(run):

@@ -16,6 +16,7 @@ from twenty48.core import interrupt
 from twenty48.learners.ppo.loss import Loss, Samples, ppo_loss
 from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.sampling import sample_moves
+from twenty48.learners.ppo.thinning import all_rows, draw_rows
 from twenty48.networks.contract import player
 from twenty48.networks.passes import Passes
 
@@ -26,6 +27,7 @@ class FastMaskablePPO(MaskablePPO):
     policy: BoardPolicy
     batch_size: int
     has_callbacks = False
+    thinning = 1.0
 
     def collect_rollouts(
         self,
@@ -84,7 +86,7 @@ class FastMaskablePPO(MaskablePPO):
         self.policy.set_training_mode(True)
         self._update_learning_rate(optimiser := self.policy.optimizer)
         epochs = []
-        with Passes(self.policy.network, self.batch_size) as passes:
+        with self._passes() as passes:
             for _ in range(self.n_epochs):
                 losses = []
                 for batch in self._minibatches():
@@ -112,7 +114,7 @@ class FastMaskablePPO(MaskablePPO):
 
     def gradient_norms(self) -> tuple[float, ...]:
         """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
-        with Passes(self.policy.network, self.batch_size) as passes:
+        with self._passes() as passes:
             of_logits, of_values, _ = self._loss(next(self._minibatches()), passes)
             shares = (of_logits, 0 * of_values), (0 * of_logits, of_values)
             return tuple(_length(passes.backward(*share, again=True)) for share in shares)
@@ -132,7 +134,15 @@ class FastMaskablePPO(MaskablePPO):
             )
 
     def _loss(self, batch: Samples, passes: Passes) -> tuple[np.ndarray, np.ndarray, Loss]:
-        return ppo_loss(batch, *passes.forward(batch.boards), self._clip_range(), self.ent_coef, self.vf_coef)
+        if self.thinning < 1:
+            drawn = draw_rows(batch.advantages, batch.log_probs, self.thinning, np.random.random())  # noqa: NPY002
+        else:
+            drawn = all_rows(len(batch.boards))
+        outputs = passes.forward(batch.boards.take(drawn.rows, axis=0))
+        return ppo_loss(batch, drawn, *outputs, self._clip_range(), self.ent_coef, self.vf_coef)
+
+    def _passes(self) -> Passes:
+        return Passes(self.policy.network, int(self.thinning * self.batch_size))
 
     def _clip_range(self) -> float:
         return self.clip_range(self._current_progress_remaining)  # type: ignore[operator]

@@ -47,6 +47,7 @@ class PPOLearner(Learner):
             terms={name: term.function() for name, term in config.terms.items()},
             reward_scale=config.reward_scale,
             late_starts=config.late_starts,
+            retries=config.retries,
             observation="exponents",
         )
         self.normaliser = None
@@ -67,7 +68,7 @@ class PPOLearner(Learner):
         self.network, self.optimiser = self.model.policy.network, self.model.policy.optimizer
         self.optimiser.register_step_pre_hook(lambda *_: interrupt.check())
         self.callbacks = {name: callback.build() for name, callback in config.callbacks.items()}
-        self.model.has_callbacks = bool(self.callbacks)
+        self.model.has_callbacks, self.model.thinning = bool(self.callbacks), config.thinning
         _, self._callback = self.model._setup_learn(config.steps, list(self.callbacks.values()) or None)
         self._callback.on_training_start({"self": self.model, "total_timesteps": config.steps}, {})
         self.stopped = False  # by a callback

@@ -76,6 +76,8 @@ class PPORun(RunConfig):
     reward_scale: Positive
     vecnormalize: Normalisation
     late_starts: Annotated[Fraction, Field(lt=1)]
+    retries: Annotated[Fraction, Field(lt=1)] = 0
+    thinning: Annotated[Fraction, Field(gt=0)] = 1
     callbacks: dict[str, Callback]
 
     @model_validator(mode="before")
