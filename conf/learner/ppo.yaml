@@ -41,7 +41,7 @@ callbacks: {}
 reward_scale: 1.0
 # The share of games that start from a late position of an earlier one. They count in no play/ metric.
 late_starts: 0.0
-# The share of lost games that are taken up again from shortly before their end. Nor do these count.
+# The chance that a lost game is taken up again from shortly before its end, in place of either kind of start.
 retries: 0.0
-# Below 1, an update sees only about this share of each minibatch: mostly the moves with large advantages.
+# Below 1, an update sees at most about this share of each minibatch: mostly the moves with large advantages.
 thinning: 1.0

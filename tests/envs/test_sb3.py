@@ -1,11 +1,13 @@
 """The SB3 vector environment, and its late starts."""
 
 import numpy as np
+import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
+from twenty48.core.errors import InputError
 from twenty48.envs.sb3 import Game2048VecEnv
 from twenty48.game.batch import legal_moves
 
@@ -75,6 +77,12 @@ def test_late_starts_are_late_positions_of_the_environments_own_games_and_are_no
             lines[index].append(board.tobytes())
     assert 0.23 < np.mean(starts) < 0.37
     assert 0.6 < np.mean(depths) < 0.73  # a density that grows linearly has the mean 2/3
+
+
+@pytest.mark.parametrize("key", ["late_starts", "retries"])
+def test_a_percentage_is_no_share(key):
+    with pytest.raises(InputError, match=f"{key}=80"):
+        Game2048VecEnv(1, **{key: 80})
 
 
 def test_retries_go_back_along_the_lost_game_and_are_not_reported():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from twenty48.core.errors import InputError
 from twenty48.envs.batch import GameBatch
 from twenty48.game.generators import draw, generators
 from twenty48.game.jit import hot_kernel, inline, kernel
@@ -18,8 +19,11 @@ class LateStarts:
     starts from a trail of the game's latest positions instead.
     """
 
-    def __init__(self, batch: GameBatch, share: float, retries: float) -> None:
-        self.share, self.retries = share, retries
+    def __init__(self, batch: GameBatch, late_starts: float, retries: float) -> None:
+        for name, share in {"late_starts": late_starts, "retries": retries}.items():
+            if not 0 <= share <= 1:
+                raise InputError(f"{name}={share}: should be a share, from 0 to 1")
+        self.late_starts, self.retries = late_starts, retries
         self.states = generators(batch.states)
         self.boards = np.zeros_like(batch.boards)
         self.kept_at = np.zeros_like(batch.lengths)  # the kept position's move number
@@ -49,7 +53,7 @@ class LateStarts:
         if self.retries:
             indices = indices[~self._retry(batch, indices)]
             self.trail_at[indices] = 0
-        late = (_uniforms(self.states, indices) < self.share) & (self.kept_at[indices] > 0)
+        late = (_uniforms(self.states, indices) < self.late_starts) & (self.kept_at[indices] > 0)
         batch.start(indices[~late])
         batch.start(indices[late], self.boards[indices[late]])
         self.began_at[indices] = np.where(late, self.kept_at[indices], 0)

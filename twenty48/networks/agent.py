@@ -1,5 +1,6 @@
 """A network as an agent, which plays its likeliest move."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
-from twenty48.networks.contract import Network, Traceable, player, quickest, traceable
+from twenty48.networks.contract import Logits, Network, Player, Traceable, player, traceable
 from twenty48.networks.devices import pick_device
 from twenty48.networks.weights import module_arrays, rebuild
 from twenty48.storage.files import Arrays
@@ -27,8 +28,8 @@ class NetworkAgent(Agent):
 
     def __init__(self, network: nn.Module) -> None:
         self.network = network
-        self._play = player(network)
-        self._logits = quickest(network, self._in_chunks)
+        own = getattr(network, "frozen_logits", None)  # it spares the values
+        self._logits: Logits = own() if own else partial(_in_chunks, player(network))
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(boards)
@@ -36,9 +37,10 @@ class NetworkAgent(Agent):
     def traceable(self) -> Traceable:
         return traceable(self.network.eval())
 
-    def _in_chunks(self, boards: np.ndarray) -> np.ndarray:
-        starts = range(0, max(len(boards), 1), _CHUNK)
-        return np.concatenate([self._play(boards[start : start + _CHUNK])[0] for start in starts])
+
+def _in_chunks(play: Player, boards: np.ndarray) -> np.ndarray:
+    starts = range(0, max(len(boards), 1), _CHUNK)
+    return np.concatenate([play(boards[start : start + _CHUNK])[0] for start in starts])
 
 
 def save_network(folder: Path, part: Network, network: nn.Module) -> None:

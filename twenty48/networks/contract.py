@@ -73,13 +73,6 @@ def player(network: nn.Module) -> Player:
     return plain_player(network)
 
 
-def quickest(network: nn.Module, logits: Logits) -> Logits:
-    """`logits`, or the network's own `frozen_logits()`, which hold until its weights change."""
-    if hasattr(network, "frozen_logits"):
-        return network.frozen_logits()  # type: ignore[operator]
-    return logits
-
-
 def traceable(network: nn.Module) -> Traceable:
     """A network that calls kernels needs a method `traceable()`."""
     if hasattr(network, "traceable"):

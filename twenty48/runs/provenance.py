@@ -3,7 +3,7 @@
 import platform
 import re
 import sys
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from twenty48.core.machine import usable_cores, usable_memory
@@ -22,7 +22,14 @@ _LIBRARIES = (
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    return {"python": platform.python_version(), **{name: _version(name) for name in _LIBRARIES}}
+
+
+def _version(library: str) -> str:
+    try:
+        return version(library)
+    except PackageNotFoundError:  # as when a source tree is run without pip
+        return "unknown"
 
 
 def hardware(device: str, threads: int) -> dict[str, str | int]:

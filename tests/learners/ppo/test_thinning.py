@@ -34,12 +34,16 @@ def test_on_average_the_gradient_and_the_loss_are_the_whole_minibatchs():
     assert all(40 <= len(drawn.rows) <= 60 and batch.advantages.argmax() in drawn.rows for drawn in draws)
 
 
-@pytest.mark.parametrize("advantages", [[0, 0], [1, -1], [0] * 50, [np.nan, 1, 2]])
+@pytest.mark.parametrize("advantages", [[0, 0], [1, -1], [0] * 50])
 def test_some_row_is_always_drawn(advantages):
     advantages = np.array(advantages, np.float32)
     for uniform in (0, 0.5, 0.999):
         drawn = draw_rows(advantages, np.zeros_like(advantages), 1e-6, uniform)
         assert len(drawn.rows) and np.isfinite(drawn.weights).all()
+
+
+def test_a_nan_reaches_the_loss():
+    assert 1 in draw_rows(np.array([1, np.nan, 2]), np.zeros(3), 0.01, 0.5).rows
 
 
 def test_an_update_shows_the_network_only_its_share():

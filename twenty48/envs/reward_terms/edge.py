@@ -14,16 +14,16 @@ _SMALL = 5  # the exponent up to which tiles may lie anywhere
 
 @shipped
 def term(transition: Transition) -> np.ndarray:
-    costs = np.empty(len(transition.boards))
-    parallel(_edge, len(costs), transition.boards, costs)
-    return costs
+    rewards = np.empty(len(transition.boards))
+    parallel(_edge, len(rewards), transition.boards, rewards)
+    return rewards
 
 
 @hot_kernel
-def _edge(start: int, stop: int, boards: np.ndarray, costs: np.ndarray) -> None:
+def _edge(start: int, stop: int, boards: np.ndarray, rewards: np.ndarray) -> None:
     for i in range(start, stop):
         board = load(boards, i)
         board, outranked = transform_one(board, canonical_symmetry(board)), 0
         for cell in range(4):
             outranked += bits(greater(board, splat(max(lane(board, cell), _SMALL)))) >> cell != 0
-        costs[i] = -outranked / 4
+        rewards[i] = -outranked / 4

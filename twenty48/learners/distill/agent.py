@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import torch
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import shipped
@@ -19,8 +18,6 @@ from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Search
 from twenty48.storage.files import Arrays
 
-_BOARDS_AT_ONCE = 512  # so that activations stay in the cache
-
 
 class StudentAgent(Agent):
     """One pass a move. It holds until the student's weights change."""
@@ -30,7 +27,7 @@ class StudentAgent(Agent):
     def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
         self.student, self.calibration = student, calibration or Calibration()
         self.objective = student.spec.objective
-        self._logits = student.quickened(self._in_chunks)
+        self._logits = student.frozen_logits()
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         return calibrated(self.masked_preferences(boards, legal), self.calibration)
@@ -40,14 +37,6 @@ class StudentAgent(Agent):
 
     def traceable(self) -> Traceable:
         return self.student.traceable()
-
-    @torch.inference_mode()
-    def _in_chunks(self, boards: np.ndarray) -> np.ndarray:
-        parts = [
-            self.student(boards[i : i + _BOARDS_AT_ONCE]).logits
-            for i in range(0, len(boards), _BOARDS_AT_ONCE)
-        ]
-        return torch.cat(parts).cpu().numpy()
 
 
 @shipped

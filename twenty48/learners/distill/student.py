@@ -17,10 +17,12 @@ from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.networks import traced
 from twenty48.networks.afterstate import AfterstateNetwork
-from twenty48.networks.contract import Logits, Traceable, quickest, traceable
+from twenty48.networks.contract import Logits, Traceable, traceable
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.search.expectimax import ValueFunction
 from twenty48.storage.files import Arrays
+
+_BOARDS_IN_CACHE = 512
 
 
 class Output(NamedTuple):
@@ -55,8 +57,14 @@ class Student(nn.Module, ABC):
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
         """Start the value head near a sample of its targets, if this kind of student gains from it."""
 
-    def quickened(self, logits: Logits) -> Logits:
-        """The logits of `forward`, by a quicker way if this kind of student has one."""
+    def frozen_logits(self) -> Logits:
+        """The logits of `forward`, until the weights change."""
+
+        @torch.inference_mode()
+        def logits(boards: np.ndarray) -> np.ndarray:
+            parts = np.split(boards, range(_BOARDS_IN_CACHE, len(boards), _BOARDS_IN_CACHE))
+            return torch.cat([self(part).logits for part in parts]).cpu().numpy()
+
         return logits
 
     def traceable(self) -> Traceable:
@@ -94,8 +102,8 @@ class AfterstateStudent(Student):
         outputs = self.net.per_move(afterstates(boards)).float()
         return Output(outputs[..., 0], outputs)
 
-    def quickened(self, logits: Logits) -> Logits:
-        return quickest(self.net, logits)
+    def frozen_logits(self) -> Logits:
+        return self.net.frozen_logits()
 
     def value_logits(self, values: torch.Tensor) -> torch.Tensor | None:
         if not (self.spec.relative_values and self.spec.logit_share):

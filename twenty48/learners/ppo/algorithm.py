@@ -1,4 +1,4 @@
-"""sb3-contrib's MaskablePPO with a faster rollout and update, which compute what the stock ones do."""
+"""sb3-contrib's MaskablePPO with a faster rollout and update. Unless thinned, they compute the same."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -99,8 +99,5 @@ def _loss(
         entropies += weight * entropy
         kl += weight * (ratio - 1 - log_ratio)
         clipped += weight * (abs(ratio - 1) > clip)
-    return (
-        of_logits,
-        of_values,
-        (policy / count, value / count, entropies / count, kl / count, clipped / count),
-    )
+    seen = weights.sum()  # so that a mean stays within its terms' range
+    return of_logits, of_values, (policy / seen, value / seen, entropies / seen, kl / seen, clipped / seen)

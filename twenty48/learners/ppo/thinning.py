@@ -17,7 +17,7 @@ def draw_rows(advantages: np.ndarray, log_probs: np.ndarray, share: float, unifo
     """At most about `share` of the rows, each with a chance that follows the size of its gradient."""
     count = len(advantages)
     sizes = abs(advantages - advantages.mean(dtype=float)) * (_FOR_THE_CRITIC - np.expm1(log_probs))
-    sizes = np.nan_to_num(sizes / (sizes.mean() or 1), nan=count)  # a NaN must reach the loss
+    sizes /= sizes.mean() or 1
     chances = np.minimum(1, np.maximum(2 / count, share * (_EVEN + (1 - _EVEN) * sizes)))
     # Systematic sampling: the count hardly varies, and is never 0.
     rows = np.flatnonzero(np.diff(np.floor(uniform + chances.cumsum()), prepend=0))

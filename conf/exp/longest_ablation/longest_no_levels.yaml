@@ -1,0 +1,8 @@
+# @package _global_
+# The longest arm without the critic's levels.
+defaults:
+  - best_longest
+  - _self_
+
+model:
+  levels: false
