@@ -1,5 +1,6 @@
 """The rules on batches of boards: contiguous uint8 [N, 4, 4], as `as_boards` gives them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,12 @@ def tile_sums(boards: np.ndarray) -> np.ndarray:
     sums = np.empty(len(boards), np.int64)
     _tile_sums(boards, sums)
     return sums
+
+
+def in_chunks(function: Callable[[np.ndarray], np.ndarray], boards: np.ndarray, size: int) -> np.ndarray:
+    """`function(boards)`, from calls on at most `size` boards each."""
+    starts = range(0, max(len(boards), 1), size)
+    return np.concatenate([function(boards[start : start + size]) for start in starts])
 
 
 def step(boards: np.ndarray, states: np.ndarray, moves: np.ndarray) -> Step:

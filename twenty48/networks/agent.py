@@ -11,6 +11,7 @@ from twenty48.core.parts import shipped
 from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
+from twenty48.game.batch import in_chunks
 from twenty48.networks.contract import Logits, Network, Player, Traceable, player, traceable
 from twenty48.networks.devices import pick_device
 from twenty48.networks.weights import module_arrays, rebuild
@@ -29,7 +30,7 @@ class NetworkAgent(Agent):
     def __init__(self, network: nn.Module) -> None:
         self.network = network
         own = getattr(network, "frozen_logits", None)  # it spares the values
-        self._logits: Logits = own() if own else partial(_in_chunks, player(network))
+        self._logits: Logits = own() if own else _logits_of(player(network))
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(boards)
@@ -38,9 +39,8 @@ class NetworkAgent(Agent):
         return traceable(self.network.eval())
 
 
-def _in_chunks(play: Player, boards: np.ndarray) -> np.ndarray:
-    starts = range(0, max(len(boards), 1), _CHUNK)
-    return np.concatenate([play(boards[start : start + _CHUNK])[0] for start in starts])
+def _logits_of(play: Player) -> Logits:
+    return partial(in_chunks, lambda boards: play(boards)[0], size=_CHUNK)
 
 
 def save_network(folder: Path, part: Network, network: nn.Module) -> None:

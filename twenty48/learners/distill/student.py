@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from twenty48.data.rows import SMALLEST_VALUE
-from twenty48.game.batch import afterstates, legal_moves, tile_sums
+from twenty48.game.batch import afterstates, in_chunks, legal_moves, tile_sums
 from twenty48.game.canonical import canonical_symmetries
 from twenty48.game.downgrading import downgraded
 from twenty48.game.move_features import pending_score, spawn_outcomes
@@ -62,8 +62,7 @@ class Student(nn.Module, ABC):
 
         @torch.inference_mode()
         def logits(boards: np.ndarray) -> np.ndarray:
-            parts = np.split(boards, range(_BOARDS_IN_CACHE, len(boards), _BOARDS_IN_CACHE))
-            return torch.cat([self(part).logits for part in parts]).cpu().numpy()
+            return in_chunks(lambda part: self(part).logits.cpu().numpy(), boards, _BOARDS_IN_CACHE)
 
         return logits
 
@@ -184,8 +183,7 @@ class BoardStudent(Student):
     @torch.inference_mode()
     def _afterstate_values(self, boards: np.ndarray) -> np.ndarray:
         outcomes, origins, chances = spawn_outcomes(boards)
-        parts = np.split(outcomes, range(self.BOARDS_AT_ONCE, len(outcomes), self.BOARDS_AT_ONCE))
-        logs = np.concatenate([self(part).values.cpu().numpy() for part in parts])
+        logs = in_chunks(lambda part: self(part).values.cpu().numpy(), outcomes, self.BOARDS_AT_ONCE)
         values = np.expm1(self.LOG_SCALE * logs.astype(float)) * legal_moves(outcomes).any(axis=1)
         return np.bincount(origins, chances * values, len(boards)).astype(np.float32)
 

@@ -3,6 +3,7 @@
 import time
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games, timesteps
 from twenty48.evaluation.loading import load_agent
 from twenty48.evaluation.replay import matches, median_game, one_thread, replay_evaluation
-from twenty48.game.batch import legal_moves
+from twenty48.game.batch import in_chunks, legal_moves
 from twenty48.reports.arms import Arm
 from twenty48.storage import record
 
@@ -65,12 +66,11 @@ def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
         raise InputError(_NO_TIME)
     if not matches(replay, games, index):
         raise InputError(f"played again here, the game does not end as {record.GAMES} says")
-    batches = np.split(replay.boards[:-1], range(_BATCH, len(replay.moves), _BATCH))
     return {
         "seed": str(replay.seed),  # too large for a JavaScript number
         "boards": _bytes(replay.boards),
         "moves": _bytes(replay.moves),
-        "percent": _bytes(np.concatenate([_percent(agent, boards) for boards in batches])),
+        "percent": _bytes(in_chunks(partial(_percent, agent), replay.boards[:-1], _BATCH)),
         "scores": replay.scores.tolist(),
     }
 
