@@ -86,6 +86,11 @@ distill:
     # The share of a game's boards that are labelled, and how many of its last ones besides.
     keep: 0.5
     tail: 0
+    # The student also plays stretches from its boards with many large tiles, as in `labels.crowded`.
+    crowded:
+      starts: 0
+      moves: 128
+      focus: 4
     # Show boards to a one-corner teacher turned to its corner. Without this, DAgger collapses.
     turn_boards: true
     # The oldest rows beyond this are dropped.

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from twenty48.core.settings import Count, Positive, Settings, Whole
-from twenty48.data.rows import Rows, blank_rows
+from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import timesteps
 from twenty48.game.batch import tile_sums
@@ -26,11 +26,11 @@ class Crowded(Settings):
         return () if self.starts else ("moves", "focus")
 
 
-def crowded_rows(
+def with_crowded_rows(
     player: Agent, rows: Rows, games: int, settings: Crowded, random: np.random.Generator
 ) -> Rows:
-    """Unlabelled boards of short stretches of play, each from one of `rows`, whose game id it keeps."""
-    if not rows.size:
+    """`rows`, and unlabelled boards of short stretches of play from some of them. These keep the game id."""
+    if not (rows.size and settings.starts):
         return rows
     weights = settings.focus ** np.bitwise_count(tile_sums(rows.boards) // _LARGE).astype(float)
     starts = rows.take(random.choice(rows.size, settings.starts * games, p=weights / weights.sum()))
@@ -43,4 +43,4 @@ def crowded_rows(
             boards.append(step.boards)
             origins.append(part.games[step.games])
     ids = np.concatenate(origins)
-    return blank_rows(len(ids))._replace(boards=np.concatenate(boards), games=ids)
+    return joined([rows, blank_rows(len(ids))._replace(boards=np.concatenate(boards), games=ids)])

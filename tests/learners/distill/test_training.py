@@ -7,6 +7,7 @@ from tests import reference
 from tests.commands import job, plan, train
 from twenty48.core.errors import InputError
 from twenty48.data.labelling import collect, label
+from twenty48.game.batch import tile_sums
 from twenty48.learners.base import checked_config
 from twenty48.learners.distill.learner import DistillLearner
 from twenty48.learners.distill.losses import losses, policy_targets, value_targets
@@ -129,6 +130,22 @@ def test_dagger_fills_its_share_of_each_batch_with_the_students_boards(outputs, 
     own_batches = (dagger.steps - dagger.position) / int(0.3 * 256)
     assert dagger.dagger.rounds == 3 and own_batches == 9  # of 16, from 40% on
     assert np.isnan(dagger.dagger.rows.returns).all()
+
+
+def test_crowded_starts_add_the_students_hard_boards_to_dagger_with_the_teachers_labels(outputs, trained):
+    def first_round(*words):
+        each = learner(outputs, *TINY, "distill.dagger.share=0.3", "distill.dagger.games=8", *words)
+        each.dagger.play_round(each.agent, each.teacher)
+        return each.dagger.rows, each.teacher
+
+    plain, _ = first_round()
+    rows, teacher = first_round(
+        *(f"distill.dagger.crowded.{w}" for w in ("starts=200", "moves=2", "focus=50"))
+    )
+    assert rows.size == plain.size + 8 * 200
+    large = [np.bitwise_count(tile_sums(each.boards) // 256).mean() for each in (rows, plain)]
+    assert large[0] > large[1] + 0.2
+    np.testing.assert_array_equal(rows.values, label(teacher, rows).values)
 
 
 @pytest.mark.parametrize("network", ["afterstate_tiny", "transformer_tiny"])

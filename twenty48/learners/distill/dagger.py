@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from twenty48.data.crowded import with_crowded_rows
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.evaluation.agent import Agent
@@ -25,6 +26,7 @@ class DaggerPool:
         rows, _ = collect(
             student, seeds, lambda boards: random.random(len(boards)) < settings.keep, tail=settings.tail
         )
+        rows = with_crowded_rows(student, rows, len(seeds), settings.crowded, random)
         rows.returns[:] = np.nan  # the student's own returns say nothing of the teacher's
         rows = label(teacher, rows.take(random.permutation(rows.size)), turn_boards=settings.turn_boards)
         self.rows = joined([self.rows, rows]).take(slice(-settings.capacity, None))

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Positive, Settings, Text, Whole
+from twenty48.data.crowded import Crowded
 from twenty48.evaluation.objective import Objective
 from twenty48.learners.settings import AgentChoice, DatasetSource, ModelSource, RunConfig
 from twenty48.networks.contract import Network
@@ -82,6 +83,7 @@ class Dagger(Settings):
     games: GameCount
     keep: Annotated[Fraction, Field(gt=0)]
     tail: Annotated[Whole, Field(le=10_000)]
+    crowded: Crowded = Crowded()
     turn_boards: bool
     capacity: Count
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import shipped
-from twenty48.data.crowded import crowded_rows
+from twenty48.data.crowded import with_crowded_rows
 from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
 from twenty48.data.labelling import BoltzmannAgent, collect, label
-from twenty48.data.rows import Rows, joined
+from twenty48.data.rows import Rows
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.learners.base import Learner, Metrics
@@ -81,8 +81,7 @@ class LabelsLearner(Learner):
         seeds = stream_seeds(Stream.LABELLING, self.config.seed, labels.games_per_shard, first=first)
         player = BoltzmannAgent(self.player, self.noise, random) if self.noise else self.player
         rows, games = collect(player, seeds, keep)
-        if labels.crowded.starts:
-            rows = joined([rows, crowded_rows(player, rows, len(seeds), labels.crowded, random)])
+        rows = with_crowded_rows(player, rows, len(seeds), labels.crowded, random)
         return rows._replace(games=rows.games + first), recent_play(games.score, games.max_tile)
 
     def state(self) -> State:
