@@ -1,5 +1,5 @@
 # @package _global_
-# The best arm for up to three hours of two cores. This trained the shipped `ppo`.
+# The best arm for hours of one core. Extended to 900M steps, it is the shipped `ppo`.
 defaults:
   - best_long
   - _self_
