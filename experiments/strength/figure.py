@@ -20,8 +20,10 @@ for agent in agents.itertuples():
         axes.axhline(agent.score, linestyle=":", linewidth=1, color=text["color"])
         axes.annotate(agent.name, (1, agent.score), (-4, 3), ("axes fraction", "data"), ha="right", **text)
     else:
-        side = {"right": (7, "left"), "left": (-7, "right")}[agent.label_at]
-        axes.annotate(agent.name, (agent.microseconds, agent.score), (side[0], -3), ha=side[1], **text)
+        x, y, align = {"right": (7, -3, "left"), "left": (-7, -3, "right"), "above": (0, 7, "center")}[
+            agent.label_at
+        ]
+        axes.annotate(agent.name, (agent.microseconds, agent.score), (x, y), ha=align, **text)
 axes.set(xscale="log", xlabel="Microseconds a move", ylabel="Mean score", xlim=(2, 2e5), ylim=(0, 760_000))
 axes.yaxis.set_major_formatter(lambda score, _: f"{score / 1000:.0f}k" if score else "0")
 axes.spines[["top", "right"]].set_visible(False)

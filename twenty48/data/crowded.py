@@ -25,6 +25,10 @@ class Crowded(Settings):
     def unused(self) -> tuple[str, ...]:
         return () if self.starts else ("moves", "focus")
 
+    @property
+    def most_rows_a_game(self) -> int:
+        return self.starts * len(range(0, self.moves, _KEPT_EVERY))
+
 
 def with_crowded_rows(
     player: Agent, rows: Rows, games: int, settings: Crowded, random: np.random.Generator

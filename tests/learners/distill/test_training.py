@@ -140,12 +140,15 @@ def test_crowded_starts_add_the_students_hard_boards_to_dagger_with_the_teachers
 
     plain, _ = first_round()
     rows, teacher = first_round(
-        *(f"distill.dagger.crowded.{w}" for w in ("starts=200", "moves=2", "focus=50"))
+        *(f"distill.dagger.crowded.{w}" for w in ("starts=200", "moves=4", "focus=50"))
     )
-    assert rows.size == plain.size + 8 * 200
+    assert 8 * 200 < rows.size - plain.size <= 2 * 8 * 200
+    assert len(np.unique(rows.boards, axis=0)) > plain.size  # boards that the games never met
     large = [np.bitwise_count(tile_sums(each.boards) // 256).mean() for each in (rows, plain)]
     assert large[0] > large[1] + 0.2
     np.testing.assert_array_equal(rows.values, label(teacher, rows).values)
+    with pytest.raises(InputError, match="5,120,000 rows a round"):
+        first_round("distill.dagger.crowded.starts=10k")
 
 
 @pytest.mark.parametrize("network", ["afterstate_tiny", "transformer_tiny"])

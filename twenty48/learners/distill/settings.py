@@ -87,6 +87,14 @@ class Dagger(Settings):
     turn_boards: bool
     capacity: Count
 
+    @model_validator(mode="after")
+    def _pool_holds_a_round(self) -> Self:
+        if self.share and (rows := self.games * self.crowded.most_rows_a_game) > self.capacity:
+            raise ValueError(
+                f"crowded.starts adds up to {rows:,} rows a round, and capacity is {self.capacity:,}"
+            )
+        return self
+
     def unused(self) -> Collection[str]:
         return () if self.share else type(self).model_fields.keys() - {"share"}
 
