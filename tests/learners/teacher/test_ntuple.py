@@ -17,10 +17,11 @@ from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, l
 from twenty48.learners.ntuple.settings import ModelSpec, Tables
 from twenty48.search.endgames.lookup import solved
 from twenty48.storage import record
-from twenty48.storage.files import read_arrays, write_arrays
+from twenty48.storage.files import read_arrays, read_json, write_arrays
 from twenty48.storage.migrations import FORMATS
 
-TABLES = Tables(tuples=["0123", "456", "0145", "10", "5", "654a9"], stage_tiles=[256, 16384])
+TUPLES = ["0123", "456", "0145", "10", "5", "654a9", "0123/32", "465/4", "654a9/64", "fb/16384"]
+TABLES = Tables(tuples=TUPLES, stage_tiles=[256, 16384])
 WEIGHTS = np.random.default_rng(0).normal(size=TABLES.size).astype(np.float32)
 BOARDS = reference.random_boards(200)
 NONE = np.zeros(0, np.float32)
@@ -36,9 +37,11 @@ def plain_baseline_index(board):
 
 def plain_indices(board, tables, traded=True):
     offset = tables.stage_size * sum(2 ** int(board.max()) >= tile for tile in tables.stage_tiles)
-    for cells, size in zip(tables.tuples, tables.table_sizes, strict=True):
+    for text, size in zip(tables.tuples, tables.table_sizes, strict=True):
+        cells, alike = [*text.split("/"), 0][:2]
         for image in reference.images(board):
             exponents = [min(int(image.flat[int(cell, 16)]), 15) for cell in cells]
+            exponents = [1 if e and 2**e <= int(alike) else e for e in exponents]
             places = [0, 1, 4, 5, 8, 9, 12, 13], [2, 3, 6, 7, 10, 11, 14, 15]  # of low and of high digits
             if traded and len(cells) > 4:
                 places = [0, 1, 4, 5, 2, 3, 12, 13], [8, 9, 6, 7, 10, 11, 14, 15]
@@ -79,7 +82,7 @@ def test_tables_of_earlier_formats_keep_each_boards_entries(tmp_path, monkeypatc
 
 def test_folding_keeps_the_values_with_fewer_tuples():
     fewer, weights = folded(TABLES, WEIGHTS)
-    assert fewer.tuples == ["0123", "0145", "654a9"]
+    assert fewer.tuples == ["0123", "0145", "654a9", "fb"]
     expected = afterstate_values(BOARDS, WEIGHTS, NONE, layout(TABLES))
     np.testing.assert_allclose(afterstate_values(BOARDS, weights, NONE, layout(fewer)), expected, atol=1e-4)
 
@@ -94,7 +97,7 @@ def test_folding_keeps_the_values_with_fewer_tuples():
     ],
 )
 def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate, move_reward):
-    tables, rate, moves = Tables(tuples=["0123", "0145"], stage_tiles=[]), 0.3, 16
+    tables, rate, moves = Tables(tuples=["0123", "0145/8"], stage_tiles=[]), 0.3, 16
     start = np.random.default_rng(1).normal(0, 5, tables.size).astype(np.float32)
     player = new_player(5)
     player.board[0] = [[7, 5, 3, 1], [6, 4, 0, 0], [0, 2, 0, 0], [0, 0, 0, 0]]  # no two moves tie by symmetry
@@ -206,3 +209,37 @@ def test_divergence_fails_the_run(tmp_path):
 def test_tables_that_cannot_fit_are_refused_with_their_size(tmp_path):
     with pytest.raises(InputError, match=r"needs 206\.2 GB"):
         plan(tmp_path, "+exp=teacher", "teacher.tuples=['01234567','89abcdef']")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0123/", "as in '0123'"),
+        ("/32", "as in '0123'"),
+        ("012345678", "up to 8 cells"),
+        ("0120/32", "each cell once"),
+        ("0123/5", "a tile from 4 to 16384"),
+        ("0123/0", "a tile from 4 to 16384"),
+        ("0123/32768", "a tile from 4 to 16384"),
+    ],
+)
+def test_a_bad_tuple_is_refused_with_its_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        plan(tmp_path, "+exp=teacher", f"teacher.tuples=['{text}']")
+
+
+def test_a_teacher_plays_what_its_coarse_tuples_learned_without_looking_them_up(tmp_path):
+    words = (
+        "+exp=teacher",
+        "steps=20k",
+        "teacher.baseline_rate=0",
+        "teacher.tuples=['0123','0145/8','0123/8']",
+    )
+    learner = TeacherLearner(plan(tmp_path, *words).config, tmp_path)
+    while not learner.finished:
+        learner.advance()
+    learner.save()
+    assert read_json(tmp_path / record.MODEL_SPEC, "model")["spec"]["tuples"] == ["0123", "0145"]
+    expected = afterstate_values(BOARDS, learner.weights, NONE, layout(learner.tables))
+    assert expected.any()
+    np.testing.assert_allclose(twenty48.load(tmp_path).value(BOARDS), expected, rtol=1e-4, atol=1e-2)

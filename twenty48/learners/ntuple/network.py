@@ -46,28 +46,31 @@ class Layout(NamedTuple):
     bits, so they stay on the same pages of memory.
     """
 
-    # uint8 [2 · tuples, 5, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
+    # uint8 [2 · tuples, 6, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
     # of each pair, the second, a mask for the tuple's length, one for the bits that trade, and its offset.
+    # The last row has the first cell's bits for each exponent.
     blocks: np.ndarray
     stage_offsets: np.ndarray  # uint32 [32], by largest exponent
 
 
 def layout(tables: Tables, stages: int | None = None) -> Layout:
     """With `stages`, only that many are in use, and the last of them serves all larger tiles."""
-    blocks = np.zeros((len(tables.tuples), 2, 5, 16), np.uint8)
+    blocks = np.zeros((len(tables.tuples), 2, 6, 16), np.uint8)
     offset = 0
-    for block, name, size in zip(blocks, tables.tuples, tables.table_sizes, strict=True):
+    for block, each, size in zip(blocks, tables.parsed, tables.table_sizes, strict=True):
+        name, readings = each.cells, np.array(each.readings)
         cells = CELL_ORDER[:, [int(cell, 16) for cell in name.ljust(8, "0")]]
         block[:, 0], block[:, 1] = cells[:, 0::2].reshape(2, 16), cells[:, 1::2].reshape(2, 16)
-        block[:, 2:].view("<u4")[:] = [
+        block[:, 2:5].view("<u4")[:] = [
             [sum(0x33 << (8 * (i // 2) + 2 * (i % 2)) for i in range(len(name)))],
             [0xF0 * (len(name) > 4)],
             [offset],
         ]
+        block[:, 5] = readings & 0b0011 | (readings & 0b1100) << 2
         offset += size
     tiles = tables.stage_tiles[: None if stages is None else stages - 1]
     stage = np.searchsorted(tiles, 2 ** np.arange(32), side="right")
-    return Layout(blocks.reshape(-1, 5, 16), (stage * tables.stage_size).astype(np.uint32))
+    return Layout(blocks.reshape(-1, 6, 16), (stage * tables.stage_size).astype(np.uint32))
 
 
 @operation(LANES, LANES)
@@ -99,12 +102,12 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
     blocks = shape.blocks
     stage_offset = shape.stage_offsets[np.uint64(largest(board))]
     clipped = where(greater(board, splat(15)), splat(15), board)
-    low = either(both(clipped, splat(0b0011)), _times_four(both(clipped, splat(0b1100))))
-    high = _times_four(low)
     for i in range(len(blocks)):
-        packed = either(permute(low, load(blocks, 5 * i)), permute(high, load(blocks, 5 * i + 1)))
-        indices = _traded(both(packed, load(blocks, 5 * i + 2)), load(blocks, 5 * i + 3))
-        store(index_bytes, row * len(blocks) + i, _add_words(indices, load(blocks, 5 * i + 4), stage_offset))
+        low = permute(load(blocks, 6 * i + 5), clipped)
+        high = _times_four(low)
+        packed = either(permute(low, load(blocks, 6 * i)), permute(high, load(blocks, 6 * i + 1)))
+        indices = _traded(both(packed, load(blocks, 6 * i + 2)), load(blocks, 6 * i + 3))
+        store(index_bytes, row * len(blocks) + i, _add_words(indices, load(blocks, 6 * i + 4), stage_offset))
 
 
 @inline

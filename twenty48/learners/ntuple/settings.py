@@ -1,9 +1,10 @@
 """Settings of the n-tuple teacher."""
 
 import itertools
+import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -18,14 +19,35 @@ from twenty48.storage import record
 MAX_WEIGHTS = 2**32  # kernels index the tables with 32 bits
 
 
-def _distinct_cells(cells: str) -> str:
+class NTuple(NamedTuple):
+    """Written as its cells, or as in `0123/32` if it is coarse: it then reads all tiles up to 32 alike."""
+
+    cells: str
+    alike: int = 2
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        cells, _, alike = text.partition("/")
+        return cls(cells, int(alike or 2))
+
+    @property
+    def readings(self) -> list[int]:
+        """The exponent that it reads for each of 0 to 15."""
+        return [min(exponent, 1) if 2**exponent <= self.alike else exponent for exponent in range(16)]
+
+
+def _well_formed(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{1,8}(/[0-9]{1,5})?", text):
+        raise ValueError("should be up to 8 cells from 0 to f, as in '0123', or '0123/32' for a coarse tuple")
+    cells, alike = NTuple.parse(text)
     if len(set(cells)) < len(cells):
         raise ValueError("should name each cell once")
-    return cells
+    if "/" in text and (alike.bit_count() != 1 or not 4 <= alike <= 16384):
+        raise ValueError("should have a tile from 4 to 16384 after its /")
+    return text
 
 
-Cells = Annotated[str, Field(pattern="^[0-9a-f]{1,8}$"), AfterValidator(_distinct_cells)]
-Tuples = Annotated[list[Cells], Field(min_length=1, max_length=64)]
+Tuples = Annotated[list[Annotated[str, AfterValidator(_well_formed)]], Field(min_length=1, max_length=64)]
 
 
 class Tables(Settings):
@@ -35,9 +57,13 @@ class Tables(Settings):
     stage_tiles: Annotated[list[Tile], Field(max_length=16)]
 
     @property
+    def parsed(self) -> list[NTuple]:
+        return [NTuple.parse(text) for text in self.tuples]
+
+    @property
     def table_sizes(self) -> list[int]:
         """Cells are packed in pairs, which leaves gaps around an odd one."""
-        return [16 ** len(cells) * 4 ** (len(cells) % 2) for cells in self.tuples]
+        return [16 ** len(cells) * 4 ** (len(cells) % 2) for cells, _ in self.parsed]
 
     @property
     def stage_size(self) -> int:
