@@ -19,9 +19,12 @@ scale:
     games: 10_000
     stages: []
   endgames:
-    tuples: 4x6
+    tuples: 4x6coarse
+    formation: block
+    stray_cost: 40
+    least_chance: 1
     downgrade_from: 32768
-    steps: 2.5G
+    steps: 2G
     goal: 1
   labels:
     steps: 16M

@@ -20,6 +20,9 @@ scale:
     stages: []
   endgames:
     tuples: 4x6
+    formation: snake
+    stray_cost: 0
+    least_chance: 0.25
     downgrade_from: 16384
     steps: 800M
     goal: 1

@@ -20,6 +20,9 @@ scale:
     stages: [{tile: 1024, start: 0.5}]
   endgames:
     tuples: small
+    formation: snake
+    stray_cost: 0
+    least_chance: 0.25
     downgrade_from: 16384
     steps: 200k
     goal: 0.125

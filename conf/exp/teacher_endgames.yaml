@@ -2,7 +2,7 @@
 # The teacher, with exact tables for the endgames in which its games are lost.
 defaults:
   - teacher
-  - /formation: snake
+  - /formation: by_budget
   - _self_
 
 steps: ${scale.endgames.steps}
@@ -32,7 +32,7 @@ teacher:
     # Train with the tables in the loop. They then give a search's leaves their values too.
     in_values: true
     # Where a table gives some move more than this chance, it decides. 1: never.
-    least_chance: 0.25
+    least_chance: ${scale.endgames.least_chance}
     # In training, a move costs this much while the tiles from `stray_from` up are no part of any layout.
-    stray_cost: 0
-    stray_from: 512
+    stray_cost: ${scale.endgames.stray_cost}
+    stray_from: 1024

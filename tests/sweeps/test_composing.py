@@ -49,6 +49,15 @@ def test_arms_may_sweep_too_and_what_is_typed_replaces_that(write):
     assert [each.ppo.gamma for each in configs("-m", "+exp=wide", "++ppo.gamma=0.7", "-cd", "conf")] == [0.7]
 
 
+def test_a_study_takes_a_group_that_only_its_arms_bring_in():
+    found = configs("+study=coarse_tuples", "+exp=teacher", "budget=smoke", "seed=0")
+    assert [len(each.teacher.tuples) for each in found] == [4, 8]
+    found = configs("+study=targets", "network=conv", "seed=0")
+    assert len(found) == 4 and all(each.network["_target_"].endswith("ConvNetwork") for each in found)
+    with pytest.raises(InputError, match="Could not override 'tuples'"):
+        configs("+study=sizes", "tuples=4x6")
+
+
 def test_keys_are_checked_against_each_jobs_config():
     assert not any(
         each.model["levels"] for each in configs("-m", "+exp=best,best_adam", "model.levels=false")

@@ -80,7 +80,7 @@ def _grids(composer: Composer, axes: Axes) -> Iterator[Axes]:
     structure = composer.structure(axes)
     for chosen in counting(_product({key: axes[key] for key in structure}), "Composing"):
         fixed = axes | {key: [word] for key, word in zip(structure, chosen, strict=True)}
-        more = composer.parameters(composer.shared(*chosen)) | fixed
+        more = composer.parameters(composer.so_far(chosen)) | fixed
         yield from _grids(composer, more) if more.keys() - fixed.keys() else [more]
 
 

@@ -7,4 +7,4 @@ defaults:
 
 teacher:
   endgames:
-    stray_cost: 50
+    stray_cost: 40

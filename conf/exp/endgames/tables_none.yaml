@@ -5,3 +5,6 @@ defaults:
   - _self_
 
 steps: ${scale.endgames.steps}
+scale:
+  teacher:
+    tuples: ${scale.endgames.tuples}

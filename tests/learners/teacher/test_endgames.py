@@ -29,6 +29,7 @@ from twenty48.search.endgames.settings import Endgame
 from twenty48.search.endgames.solver import Solver
 from twenty48.storage import record
 from twenty48.storage.files import file_digest, read_arrays
+from twenty48.sweeps.adapter.composer import Composer
 
 NONE = np.zeros(0, np.float32)
 CORNER = "####/####/##../#..."  # five free cells
@@ -279,6 +280,20 @@ def test_the_quick_teacher_and_its_tables_fit_8_gb(tmp_path, monkeypatch, memory
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=disk * 1e9))
     with pytest.raises(InputError, match=fault) if fault else nullcontext():
         assert len(plan(tmp_path, "+exp=teacher_endgames", "budget=quick").needs) == 4
+
+
+@pytest.mark.parametrize(
+    ("words", "drawn"),
+    [
+        (["budget=quick"], "####/##.."),
+        (["budget=full"], "###./###."),
+        (["budget=full", "formation=snake"], "####/##.."),
+    ],
+)
+def test_the_budget_names_the_formation_of_every_table_unless_one_is_typed(words, drawn):
+    values = Composer("train").values(["+exp=teacher_endgames", *words])
+    recipes = values["teacher"]["endgames"]["tables"].values()
+    assert [recipe["set"]["formation"]["layouts"] for recipe in recipes] == [[drawn]] * 4
 
 
 def test_only_a_table_that_is_missing_needs_room_on_disk(teacher, outputs, monkeypatch):

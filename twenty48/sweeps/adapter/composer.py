@@ -103,10 +103,20 @@ class Composer:
 
     def with_parameters(self, axes: Axes) -> tuple[Axes, DictConfig]:
         """With what the first job's files name under hydra.sweeper.params; and those files, composed."""
-        tree = self.shared(*(axes[key][0] for key in self.structure(axes)))
+        tree = self.so_far([axes[key][0] for key in self.structure(axes)])
         named = self.parameters(tree)
         # What is typed replaces a parameter, and takes its place in the order.
         return self.with_parameters(named | axes) if named.keys() - axes.keys() else (named | axes, tree)
+
+    def so_far(self, words: Words) -> DictConfig:
+        """These choices of files, composed. One may have to wait for the arm that brings in its group."""
+        try:
+            return self.shared(*words)
+        except InputError:
+            tree = self.shared(*(word for word in words if word.startswith(("+", "hydra"))))
+            if {*self.structure(self.parameters(tree))} <= self.axes(words).keys():
+                raise
+            return tree
 
     def parameters(self, tree: DictConfig) -> Axes:
         settings = tree.hydra
