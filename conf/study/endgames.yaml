@@ -2,6 +2,12 @@
 defaults:
   - override /budget: quick
 
+# The baseline builds a snake at every budget.
+scale:
+  endgames:
+    formation: snake
+    stray_cost: 0
+
 study:
   name: endgames
   baseline: teacher_endgames

@@ -1,9 +1,11 @@
 # @package _global_
-# The network is trained without the tables, which only take over in play.
+# The network is trained without the tables, which only take over in play. It builds snakes unasked.
 defaults:
   - teacher_endgames
+  - override /formation: snake
   - _self_
 
 teacher:
   endgames:
     in_values: false
+    least_chance: 0.25

@@ -296,6 +296,22 @@ def test_the_budget_names_the_formation_of_every_table_unless_one_is_typed(words
     assert [recipe["set"]["formation"]["layouts"] for recipe in recipes] == [[drawn]] * 4
 
 
+def test_tables_that_would_never_be_used_are_refused(tmp_path):
+    with pytest.raises(InputError, match="would never use a table"):
+        plan(tmp_path, "+exp=tables_in_play", "teacher.endgames.least_chance=1")
+
+
+def test_the_arms_of_the_study_differ_at_the_full_budget_too():
+    def use(exp):
+        values = Composer("train").values([f"+exp={exp}", "+study=endgames", "budget=full"])
+        endgames = values["teacher"]["endgames"]
+        return values["formation"]["layouts"], endgames["stray_cost"], endgames["least_chance"]
+
+    assert use("teacher_endgames") == (["####/##.."], 0, 1)
+    assert use("tables_in_play") == (["####/##.."], 0, 0.25)
+    assert use("tables_in_block") == (["###./###."], 40, 1)
+
+
 def test_only_a_table_that_is_missing_needs_room_on_disk(teacher, outputs, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     plan(outputs, "+exp=teacher_endgames")

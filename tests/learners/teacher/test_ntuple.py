@@ -20,7 +20,7 @@ from twenty48.storage import record
 from twenty48.storage.files import read_arrays, read_json, write_arrays
 from twenty48.storage.migrations import FORMATS
 
-TUPLES = ["0123", "456", "0145", "10", "5", "654a9", "0123/32", "465/4", "654a9/64", "fb/16384"]
+TUPLES = ["0123", "456", "0145", "10", "5", "654a9", "3210/32", "465/4", "654a9/64", "fb/16384"]
 TABLES = Tables(tuples=TUPLES, stage_tiles=[256, 16384])
 WEIGHTS = np.random.default_rng(0).normal(size=TABLES.size).astype(np.float32)
 BOARDS = reference.random_boards(200)

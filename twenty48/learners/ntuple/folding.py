@@ -7,8 +7,11 @@ from twenty48.learners.ntuple.settings import NTuple, Tables
 
 def folded(tables: Tables, weights: np.ndarray) -> tuple[Tables, np.ndarray]:
     """The same value function with fewer tuples: each is added into an exact one that has all its cells."""
-    distinct = dict.fromkeys(cells for cells, _ in tables.parsed)
-    kept = [cells for cells in distinct if not any({*cells} < {*other} for other in distinct)]
+    kept: list[str] = []
+    for cells, _ in tables.parsed:
+        inside_a_longer = any({*cells} < {*other} for other, _ in tables.parsed)
+        if not inside_a_longer and {*cells} not in map(set, kept):
+            kept.append(cells)
     if kept == tables.tuples:
         return tables, weights
     fewer = Tables(tuples=kept, stage_tiles=tables.stage_tiles)

@@ -95,6 +95,12 @@ class Endgames(TableUse):
     stray_from: Tile
     stray_cost: Annotated[NonNegative, Field(le=1e4)]
 
+    @model_validator(mode="after")
+    def _tables_are_used(self) -> Self:
+        if not self.in_values and self.least_chance == 1:
+            raise ValueError("would never use a table: without in_values, least_chance should be below 1")
+        return self
+
     @property
     def files(self) -> list[Path]:
         """Of the tables that are no recipes, by name: a run's identity does not hold the order of keys."""
