@@ -29,7 +29,7 @@ def test_every_study_names_shipped_arms_its_baseline_and_three_runs_of_each_arm_
     )
     seeds = defaultdict(set)
     for request in Planner(composer).plan(jobs):
-        for level in [request.config.exp] if request.config.study.baseline else request.factors.items():
+        for level in [request.config.exp, *(f"{key}={value}" for key, value in request.factors.items())]:
             seeds[level].add(request)
     assert is_sweep and request.config.study.name == study and request.config.study.baseline in [*seeds, None]
     assert min(map(len, seeds.values())) >= 3

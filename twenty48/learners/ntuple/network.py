@@ -48,7 +48,7 @@ class Layout(NamedTuple):
 
     # uint8 [2 · tuples, 6, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
     # of each pair, the second, a mask for the tuple's length, one for the bits that trade, and its offset.
-    # The last row has the first cell's bits for each exponent.
+    # The last row has the largest exponent that reads as a 2.
     blocks: np.ndarray
     stage_offsets: np.ndarray  # uint32 [32], by largest exponent
 
@@ -57,8 +57,7 @@ def layout(tables: Tables, stages: int | None = None) -> Layout:
     """With `stages`, only that many are in use, and the last of them serves all larger tiles."""
     blocks = np.zeros((len(tables.tuples), 2, 6, 16), np.uint8)
     offset = 0
-    for block, each, size in zip(blocks, tables.parsed, tables.table_sizes, strict=True):
-        name, readings = each.cells, np.array(each.readings)
+    for block, (name, alike), size in zip(blocks, tables.parsed, tables.table_sizes, strict=True):
         cells = CELL_ORDER[:, [int(cell, 16) for cell in name.ljust(8, "0")]]
         block[:, 0], block[:, 1] = cells[:, 0::2].reshape(2, 16), cells[:, 1::2].reshape(2, 16)
         block[:, 2:5].view("<u4")[:] = [
@@ -66,7 +65,7 @@ def layout(tables: Tables, stages: int | None = None) -> Layout:
             [0xF0 * (len(name) > 4)],
             [offset],
         ]
-        block[:, 5] = readings & 0b0011 | (readings & 0b1100) << 2
+        block[:, 5] = alike.bit_length() - 1
         offset += size
     tiles = tables.stage_tiles[: None if stages is None else stages - 1]
     stage = np.searchsorted(tiles, 2 ** np.arange(32), side="right")
@@ -102,8 +101,10 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
     blocks = shape.blocks
     stage_offset = shape.stage_offsets[np.uint64(largest(board))]
     clipped = where(greater(board, splat(15)), splat(15), board)
+    exact = either(both(clipped, splat(0b0011)), _times_four(both(clipped, splat(0b1100))))
+    occupied = both(greater(board, splat(0)), splat(1))
     for i in range(len(blocks)):
-        low = permute(load(blocks, 6 * i + 5), clipped)
+        low = where(greater(clipped, load(blocks, 6 * i + 5)), exact, occupied)
         high = _times_four(low)
         packed = either(permute(low, load(blocks, 6 * i)), permute(high, load(blocks, 6 * i + 1)))
         indices = _traded(both(packed, load(blocks, 6 * i + 2)), load(blocks, 6 * i + 3))
