@@ -1,5 +1,5 @@
 # @package _global_
-# The plain teacher, trained for as long.
+# The plain teacher, with the same tuples and trained for as long.
 defaults:
   - teacher
   - _self_

@@ -104,6 +104,7 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
     exact = either(both(clipped, splat(0b0011)), _times_four(both(clipped, splat(0b1100))))
     occupied = both(greater(board, splat(0)), splat(1))
     for i in range(len(blocks)):
+        # A comparison, because a lookup by `permute` here doubles an evaluation's time.
         low = where(greater(clipped, load(blocks, 6 * i + 5)), exact, occupied)
         high = _times_four(low)
         packed = either(permute(low, load(blocks, 6 * i)), permute(high, load(blocks, 6 * i + 1)))
