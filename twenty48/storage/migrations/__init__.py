@@ -1,0 +1,30 @@
+"""All that is known of earlier formats. Files pass through here as they are read, and stay as they are."""
+
+from collections.abc import Callable
+from typing import Any
+
+from twenty48.storage.migrations import checkpoints, configs, models, runs
+from twenty48.storage.migrations.stored import Stored
+
+# For each kind of file, by the version that each leads to.
+_MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
+    **runs.MIGRATIONS,
+    **configs.MIGRATIONS,
+    **checkpoints.MIGRATIONS,
+    **models.MIGRATIONS,
+}
+# The newest version of each format. A shard of version 1 only lacks arrays that are optional.
+FORMATS = {"shard": 2, "table": 1, "study": 1, "wandb": 1} | {
+    kind: max(steps) for kind, steps in _MIGRATIONS.items()
+}
+
+
+def migrate(kind: str, version: int, stored: Stored) -> None:
+    for leads_to, migration in _MIGRATIONS.get(kind, {}).items():
+        if version < leads_to:
+            migration(stored)
+
+
+def unstamped_as_first(kind: str, content: Any) -> Any:
+    """The first config.yaml had no number."""
+    return {"format": 1, "file": kind} | content

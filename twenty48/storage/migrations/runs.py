@@ -1,0 +1,44 @@
+"""Earlier run.json and result.json files."""
+
+import re
+from typing import Any
+
+from twenty48.storage.migrations.configs import LEARNERS
+from twenty48.storage.migrations.stored import Stored, beside
+
+_INPUT_KEY = r"(labels|distill)\.(teacher\.agent|relabel|start_from|data\..+\.source)"
+
+
+def _run(stored: Stored) -> None:
+    settings = stored.content["settings"]
+    target, stored.content["unit"] = LEARNERS[settings.pop("learner")]
+    settings["learner._target_"] = target
+    del settings["budget"]
+    stored.content["eval"] = _evaluation(settings)
+    stored.content["inputs"] = inputs = {}
+    for key, label in settings.items():
+        if re.fullmatch(_INPUT_KEY, key) and label:
+            # A recipe's run was known by its own settings, which say nothing of its content.
+            content = label if label.startswith(("model@", "dataset@")) else ""
+            inputs[key] = {"content": content, "typed": _at(beside(stored, "config.yaml"), key)}
+
+
+def _result(stored: Stored) -> None:
+    summary, settings = stored.content.get("evaluation"), beside(stored, "run.json").get("settings", {})
+    if summary and "eval.games" in settings:
+        played = _evaluation(settings)
+        scores = {"eval": played, "agent": "", "summary": summary}
+        stored.content["evaluations"] = {"{first_seed}+{games}".format(**played): scores}
+
+
+def _evaluation(settings: dict[str, Any]) -> dict[str, int]:
+    return {key: settings.pop(f"eval.{key}") for key in ("games", "first_seed")}
+
+
+def _at(tree: Any, dotted: str) -> Any:
+    for key in dotted.split("."):
+        tree = (tree or {}).get(key)
+    return tree if isinstance(tree, str) else None
+
+
+MIGRATIONS = {"run": {2: _run}, "result": {2: _result}}
