@@ -2,10 +2,12 @@
 
 import sys
 import time
+from pathlib import Path
 
 from twenty48.commands.agent import AgentSettings
 from twenty48.core.errors import InputError
 from twenty48.core.settings import FilePath, Fraction, GameCount, Threads, Whole
+from twenty48.storage import record
 
 
 class EvaluateSettings(AgentSettings):
@@ -25,13 +27,14 @@ def evaluate(settings: EvaluateSettings) -> None:
     from twenty48.evaluation.games import play_games
     from twenty48.evaluation.scores import describe, summarise, write_games
     from twenty48.game.jit import get_threads, set_threads
-    from twenty48.storage import record
 
     out = settings.out
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"out={out}: give a file in a folder that exists")
     if out and out.exists() and (out.parent / record.RUN).exists():
         raise InputError(f"out={out} belongs to a run, which is never overwritten")
+    if out and out.is_file() and not _holds_games(out):
+        raise InputError(f"out={out} exists, and is no file of games: move it, or choose another name")
     agent = settings.load(cutoff=settings.cutoff)
     set_threads(threads := settings.threads or get_threads())
     if torch := sys.modules.get("torch"):
@@ -50,3 +53,9 @@ def evaluate(settings: EvaluateSettings) -> None:
     print(f"Speed: {games.moves.sum() / (time.monotonic() - began):,.0f} moves a second")
     if out:
         write_games(out, games)
+
+
+def _holds_games(path: Path) -> bool:
+    """An empty file, as mktemp makes, has nothing to lose either."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.readline(100) in ("", ",".join(record.GAME_COLUMNS) + "\n")

@@ -15,6 +15,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games, Timestep, timesteps
 from twenty48.game.boards import tile_values
 from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, board_image, ink_colour
+from twenty48.storage.files import replacing
 
 _FRAMES = 100
 _LAST_MOVES = 20  # shown one by one
@@ -120,9 +121,11 @@ def write_gif(replay: Replay, path: Path) -> None:
         draw.text((board.width - 6, _HEADER / 2), state, ink_colour(0), font, anchor="rm")
         frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
     milliseconds = [2500 if move == end else 250 if move >= ending else 140 for move in shown]
-    frames[0].save(
-        path, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0, optimize=True
-    )
+    first, *rest = frames
+    with replacing(path) as scratch:
+        first.save(
+            scratch, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0, optimize=True
+        )
 
 
 def _palette() -> Image.Image:

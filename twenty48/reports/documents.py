@@ -29,7 +29,7 @@ _OUTCOME_STYLES = {
     "inconclusive": "yellow",
     "failed": "red",
 }
-_FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
+FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
 _MOST_COMMANDS = 8
 _MOST_ROWS = 20  # of a table in the terminal
 
@@ -190,7 +190,7 @@ def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
         for arm in arms
         for run in arm.runs
     ]
-    leading = [*_FIRST_COLUMNS, "arm", *factors, "status", "train_seconds", *FINAL_METRICS]
+    leading = [*FIRST_COLUMNS, "arm", *factors, "status", "train_seconds", *FINAL_METRICS]
     columns = dict.fromkeys([*leading, *(column for row in rows for column in row)])
     return [{column: row.get(column) for column in columns} for row in rows]
 
@@ -198,7 +198,7 @@ def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
 def results_csv(comparison: Comparison) -> str:
     rows = run_rows(comparison)
     text = io.StringIO()
-    lines = [[*rows[0]] if rows else _FIRST_COLUMNS, *(map(_rounded, row.values()) for row in rows)]
+    lines = [[*rows[0]] if rows else FIRST_COLUMNS, *(map(_rounded, row.values()) for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, line) for line in lines)
     return text.getvalue()
 
