@@ -1,17 +1,21 @@
 """How kernels are compiled, cached and spread over threads."""
 
 import os
+import pickle
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numba
 import platformdirs
-from numba.core import caching, event
+from llvmlite import binding as llvm
+from numba.core import caching, codegen, event, serialize
 
 from twenty48.core.machine import usable_cores
 from twenty48.core.sources import code_digest
@@ -38,34 +42,62 @@ def inline(function: Function) -> Function:
     return numba.njit(forceinline=True, error_model="numpy", **options)(function)
 
 
-class _ByDigest(caching.UserProvidedCacheLocator):
-    """The folder's name tells the code, so copies of it in other places can share the kernels."""
+def _compile_cached(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if function.__module__.startswith("twenty48."):
+        compiled._cache = _ForgivingCache(function)
+    return compiled
+
+
+class _Locator(caching.UserProvidedCacheLocator):
+    """A folder for each version of the code, because Numba misses edits to callees in other files."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("twenty48"))
+        self._cache_path = str(root / f"kernels-{code_digest(function.__module__)}-{_cpu_kind()}")
 
     @classmethod
-    def get_suitable_cache_subpath(cls, py_file: str) -> str:
-        return ""
+    def from_function(cls, function: Callable[..., Any], file: str) -> Self:
+        return cls(function, file)
 
 
-def _compile_cached(function: Function, **options: Any) -> Function:
-    # Numba's cache misses changes to callees in other files, so the folder is named after all of them.
-    config = numba.config
-    shared = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    root = Path(config.CACHE_DIR or platformdirs.user_cache_dir("twenty48"))
-    folder = root / f"kernels-{code_digest(function.__module__)}"
-    cacheable = function.__module__.startswith("twenty48.") and _is_writable(folder)
-    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.{_ByDigest.__name__}"
-    try:
-        return numba.njit(cache=cacheable, nogil=True, error_model="numpy", **options)(function)
-    finally:
-        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = shared
+@cache
+def _cpu_kind() -> str:
+    """Numba writes its index without a lock, so CPUs that shared a folder could get each other's code."""
+    name = numba.config.CPU_NAME or llvm.get_host_cpu_name()
+    features = numba.config.CPU_FEATURES or codegen.get_host_cpu_features()
+    return f"{name}-{zlib.crc32(features.encode()):08x}"
 
 
-def _is_writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
+class _Checksummed(caching.CompileResultCacheImpl):
+    """zlib's checksum keeps damaged machine code from being run."""
+
+    _locator_classes = (_Locator,)
+
+    def reduce(self, compiled: Any) -> bytes:
+        return zlib.compress(serialize.dumps(super().reduce(compiled)), level=1)
+
+    def rebuild(self, context: Any, stored: bytes) -> Any:
+        return super().rebuild(context, pickle.loads(zlib.decompress(stored)))
+
+
+class _ForgivingCache(caching.FunctionCache):
+    """A cache that is full, read-only or damaged costs only the time to compile."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 _compiling = event.TimingListener()

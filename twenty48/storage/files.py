@@ -5,6 +5,7 @@ import json
 import mmap
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -45,6 +46,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def read_bytes(path: Path) -> bytes:
+    _require_regular(path)
+    return path.read_bytes()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -108,7 +114,6 @@ def link_or_copy(source: Path, path: Path) -> None:
 def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
     """A file's arrays, as read-only memory maps that processes share, and its facts."""
     with _refusing(path, kind):
-        path.stat()
         with safe_open(path, "numpy") as file:  # checks that the header and the size agree
             facts = json.loads((file.metadata() or {}).get("twenty48", "null"))
             with path.open("rb") as raw:
@@ -161,9 +166,16 @@ def _current(path: Path, kind: str, content: Any, arrays: Arrays) -> Stored:
     return stored
 
 
+def _require_regular(path: Path) -> None:
+    """Reading a pipe or a device may never end."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise InputError(f"{path} is not a regular file")
+
+
 @contextmanager
 def _refusing(path: Path, kind: str) -> Iterator[None]:
     try:
+        _require_regular(path)
         yield
     except InputError:
         raise

@@ -109,3 +109,9 @@ def record_failure(job: Job, cause: str) -> None:
     with locked(job.folder):
         if job.status() != "finished":
             RunFolder(job).fail(cause)
+
+
+def was_killed(job: Job) -> bool:
+    """Whether the run failed because its process was ended from outside, and not by a fault of its own."""
+    result = job.result()
+    return bool(result and result.error and result.error.startswith("the process was killed"))

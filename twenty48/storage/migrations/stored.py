@@ -19,7 +19,7 @@ class Stored(NamedTuple):
 
 def beside(stored: Stored, name: str) -> dict[str, Any]:
     """The content of another file of the same run, as it was written."""
-    if not (path := stored.path.with_name(name)).exists():
+    if not (path := stored.path.with_name(name)).is_file():
         return {}
     if path.suffix == ".safetensors":
         with safe_open(path, "numpy") as file:
