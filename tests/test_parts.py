@@ -103,7 +103,7 @@ def test_distillation_uses_the_same_parts(conf, outputs):
         assert agent.act([[[0, 1, 0, 0], [0] * 4, [0] * 4, [0] * 4]])[0] in (1, 2, 3)
 
 
-def test_an_edit_changes_the_arms_that_use_it_and_no_others(conf, write, tmp_path):
+def test_an_edit_changes_the_arms_that_use_its_file_and_no_others(conf, write, tmp_path):
     arms = [["+exp=runD"], ["+exp=runD", "model=mine"], ["+exp=runD", "schedule=mine"]]
 
     def folders():
@@ -111,7 +111,7 @@ def test_an_edit_changes_the_arms_that_use_it_and_no_others(conf, write, tmp_pat
 
     before = folders()
     write("ideas.py", IDEAS.replace("nn.Dropout()", "nn.Dropout(0.1)"))
-    assert [a == b for a, b in zip(before, folders(), strict=True)] == [True, False, True]
+    assert [a == b for a, b in zip(before, folders(), strict=True)] == [True, False, False]
 
 
 MODULE = "class Part(nn.Module):\n def __init__(s): super().__init__(); s.f = nn.Linear(16, 4)\n def forward(s, b): "

@@ -1,100 +1,114 @@
-"""Which edits change the digest of a definition."""
+"""Which edits change the digests of a part's source."""
+
+import ast
+import site
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from twenty48.core.sources import code_digest
+from twenty48.core import sources
+from twenty48.core.sources import PACKAGE, source_digests
 
-IDEAS = """
-import numpy as np
+FILES = {
+    "ideas.py": """
+import importlib
 import helpers
-from helpers import scaled
+from mine import Net
 from stars import *
 
-POWER = 2
-OTHER = np.ones(3)
-TABLE = {}
-TABLE["a"] = 1
+X = helpers.register("corner", 1.0)
 
-def register(function):
-    TABLE[function.__name__] = function
-
-@register
-def entered():
-    return 10
+class Registered(helpers.Base):
+    width = 64
 
 def term(x):
     "Words."
     from late import offset
-    return scaled(x) ** POWER + helpers.shifted(x) + offset + starred + TABLE["a"]
-
-class Net:
-    width = 64
+    return importlib.import_module("named").factor * offset
 
 if __name__ == "__main__":
-    print(99)
-"""
-FILES = {
-    "ideas.py": IDEAS,
-    "helpers.py": "def scaled(x): return 3 * x\ndef shifted(x): return x + 4\ndef idle(): return 5\n",
+    pass
+else:
+    POWER = 2
+""",
+    "helpers.py": "import installed.inner\nclass Base: pass\ndef register(name, weight): return weight + 4",
     "late.py": "offset = 6",
-    "stars.py": "starred = 7\nunseen = 8",
+    "named.py": "factor = 7",
+    "stars.py": "starred = 8",
+    "mine/__init__.py": "from .nets import Net",
+    "mine/nets.py": "from .deep import sizes",
+    "mine/deep/sizes.py": "WIDTH = 9",
+    "mine/plots.py": "COLOUR = 'red'",
+    "site/installed/__init__.py": "",
+    "site/installed/inner.py": "from . import further",
+    "site/installed/further.py": "SCALE = 10",
 }
 
 
 @pytest.mark.parametrize(
     ("old", "new", "counts"),
     [
+        ('"corner", 1.0', '"corner", 2.0', True),
+        ("width = 64", "width = 32", True),
         ("POWER = 2", "POWER = 3", True),
-        ("3 * x", "4 * x", True),
-        ("x + 4", "x + 5", True),
-        ("offset = 6", "offset = 7", True),
-        ("starred = 7", "starred = 0", True),
-        ('TABLE["a"] = 1', 'TABLE["a"] = 2', True),
-        ("return 10", "return 11", True),
-        ("import scaled", "import shifted as scaled", True),
-        ("width = 64", "width = 32", False),
-        ("np.ones(3)", "np.ones(4)", False),
-        ("return 5", "return 6", False),
-        ("unseen = 8", "unseen = 9", False),
+        ("POWER = 2", "POWER = 2.0", True),
+        ("weight + 4", "weight + 5", True),
+        ("offset = 6", "offset = 0", True),
+        ("factor = 7", "factor = 0", True),
+        ("starred = 8", "starred = 0", True),
+        ("WIDTH = 9", "WIDTH = 0", True),
+        ("SCALE = 10", "SCALE = 0", True),
+        ("'red'", "'blue'", False),
         ('"Words."', '"Others."  # and a remark', False),
-        ("print(99)", "print(98)", False),
-        ("import numpy as np", "import numpy as np\nimport os\n\n", False),
+        ('("corner", 1.0)', "(\n    'corner',\n    1.0,\n)", False),
     ],
 )
-def test_a_digest_covers_what_a_definition_uses_and_no_more(write, old, new, counts):
-    def digest(old="", new=""):
+def test_a_file_counts_whole_and_so_does_all_that_it_imports(write, tmp_path, monkeypatch, old, new, counts):
+    monkeypatch.setattr(site, "getusersitepackages", lambda: tmp_path / "site")
+
+    def digests(old="", new=""):
         for name, text in FILES.items():
             write(name, text.replace(old, new))
-        return code_digest("ideas.term")
+        monkeypatch.syspath_prepend(tmp_path / "site")
+        return source_digests(["ideas.term"])
 
     assert old in "".join(FILES.values())
-    assert (digest() != digest(old, new)) == counts
+    assert (digests() != digests(old, new)) == counts
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "def term(): return globals()['other']\nother = VALUE",
-        "from trace import ALL, enter\n@enter\ndef other(): return VALUE\ndef term(): return ALL[0]()",
-        "class Base: pass\nclass Other(Base): x = VALUE\ndef term(): return Base.__subclasses__()[0].x",
-        "import importlib\ndef term(): return importlib.import_module('trace').x",
-        "if True:\n from trace import x\nelse:\n from math import pi as x\ndef term(): return x",
-    ],
-)
-def test_code_that_is_reached_indirectly_counts(write, code):
-    digests = set()
-    for value in (1, 2):
-        write("trace.py", f"ALL = []\nenter = ALL.append\nx = {1 if 'VALUE' in code else value}")
-        write("ideas.py", code.replace("VALUE", str(value)))
-        digests.add(code_digest("ideas.term"))
-    assert len(digests) == 2
+def test_reports_and_commands_are_no_part_of_a_run(write):
+    write("ideas.py", "import twenty48")
+    names = source_digests(["ideas.Net", "twenty48.learners.ppo.learner.PPOLearner"])
+    layers = {name.split(".")[1] for name in names if "." in name}
+    assert {"learners", "game", "networks"} <= layers and not layers & {
+        "reports",
+        "commands",
+        "sweeps",
+        "runs",
+    }
 
 
-def test_a_package_is_followed_through_its_relative_imports(write):
-    digests = set()
-    for value in (1, 2):
-        write("mine/__init__.py", "from .nets import Net")
-        write("mine/nets.py", "from . import sizes\nclass Net: width = sizes.WIDTH")
-        write("mine/sizes.py", f"WIDTH = {value}")
-        digests.add(code_digest("mine.Net"))
-    assert len(digests) == 2
+def test_kernels_read_nothing_from_the_files_that_their_digest_leaves_out():
+    read = {}
+    for path in PACKAGE.rglob("*.py"):
+        if "game.jit" not in (text := path.read_text(encoding="utf-8")):
+            continue
+        nodes = ast.parse(text).body
+        imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+        left_out = {a.name for i in imports if i.module.startswith(sources._BESIDE_KERNELS) for a in i.names}
+        for node in nodes:
+            if {"kernel", "hot_kernel", "inline"} & {*map(ast.unparse, getattr(node, "decorator_list", []))}:
+                names = {
+                    each.id for line in node.body for each in ast.walk(line) if isinstance(each, ast.Name)
+                }
+                read[path, node.name] = names & left_out
+    assert read and not any(read.values())
+
+
+def test_threads_agree_on_the_digests():
+    """A sweep's progress display asks for them while a run does."""
+    sources.forget()
+    sources._parsed.cache_clear()
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(source_digests, [["twenty48.learners.ntuple.learner"]] * 2)
+    assert first == second

@@ -1,222 +1,141 @@
-"""Digests of source code, which tell when a compiled kernel or a finished run is out of date.
+"""Digests of source files, which tell when a compiled kernel or a finished run is out of date.
 
-A digest covers a definition and all that it refers to, so an edit elsewhere in the same file changes nothing.
-Nothing is imported. Comments, docstrings and formatting do not count.
+A module counts whole, less its comments, docstrings and formatting, and so does each module that it imports.
+Nothing is imported to find them.
 """
 
 import ast
 import hashlib
+import json
 import site
 import sys
 import sysconfig
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import Any, NamedTuple
 
 PACKAGE = Path(__file__).parent.parent
 # A wheel carries conf/ inside the package; a checkout has it beside the package.
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 
-_LIBRARIES = {"torch", "stable_baselines3", "sb3_contrib", "gymnasium", "numpy"}
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-# Code that uses these can reach its whole module.
-_REFLECTION = ("globals", "eval", "exec", "sys.modules")
-_IMPORTERS = ("import_module", "__import__")
-_ON_IMPORT = "__doc__"  # no statement defines it, so it stands for what merely importing a module does
+# A run records these libraries' versions instead, and a verdict says when they differ.
+_LIBRARIES = ("gymnasium", "numba", "numpy", "sb3_contrib", "stable_baselines3", "torch")
+# `import twenty48` leads here, but no weight depends on them.
+_FRONT_ENDS = ("twenty48.commands", "twenty48.reports", "twenty48.sweeps")
+# No kernel reads a function or a constant from these.
+_BESIDE_KERNELS = ("twenty48.core", "twenty48.storage", "twenty48.evaluation", "twenty48.learners.settings")
 
 
-@cache
-def code_digest(*names: str) -> str:
-    """Of these modules or definitions, given by their dotted names.
+class Source(NamedTuple):
+    path: Path  # of a module's file, or of an installed package that counts whole
+    digest: str
+    imports: frozenset[str] = frozenset()
+    is_users: bool = False
 
-    It follows references into this package, the names' own packages, and any code that pip did not install.
-    """
-    packages = {PACKAGE.name, *(name.partition(".")[0] for name in names)}
-    used: dict[str, set[_Statement]] = defaultdict(set)
-    seen, waiting = set(names), list(names)
+
+def digest(*content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def is_ours(name: str) -> bool:
+    return name.partition(".")[0] == PACKAGE.name
+
+
+def sources(names: Iterable[str], skipped: tuple[str, ...] = _FRONT_ENDS) -> dict[str, Source]:
+    """By name, the modules that hold these dotted names, and all that they import."""
+    waiting = list(names)
+    named_packages = {name.partition(".")[0] for name in waiting}
+    found: dict[str, Source | None] = {}
     while waiting:
         name = waiting.pop()
-        if found := _locate(name, name.partition(".")[0] in packages):
-            module, rest = found
-            statements = module.statements_for(rest) - used[module.name]
-            used[module.name] |= statements
-            further = {*module.imported_as(rest), *(each for s in statements for each in s.references)}
-            waiting += further - seen
-            seen |= further
-    texts = [
-        (module, statement.shape, statement.references)
-        for module, statements in sorted(used.items())
-        for statement in sorted(statements, key=lambda statement: statement.position)
-    ]
-    return hashlib.sha256(repr(texts).encode()).hexdigest()[:12]
+        if name in found or name.startswith(skipped):
+            continue
+        found[name] = source = _source(name, name.partition(".")[0] in named_packages)
+        if source:
+            waiting += source.imports
+        # Importing a module runs its package's __init__.py. Ours only offers names.
+        if (parent := name.rpartition(".")[0]) not in ("", PACKAGE.name):
+            waiting.append(parent)
+    return {name: source for name, source in sorted(found.items()) if source}
+
+
+def source_digests(names: Iterable[str], skipped: tuple[str, ...] = _FRONT_ENDS) -> dict[str, str]:
+    return {name: source.digest for name, source in sources(names, skipped).items()}
+
+
+def kernel_digest(module: str) -> str:
+    return digest(source_digests([module], _BESIDE_KERNELS))
 
 
 def forget() -> None:
     """From now on, digests are of the files as they are now."""
-    for cached in (code_digest, _locate, _stem):
-        cached.cache_clear()
-
-
-class _Statement:
-    """One at the top level of a module."""
-
-    def __init__(self, node: ast.stmt, module: "_Module") -> None:
-        self.node, self.module, self.position = node, module, (node.lineno, node.col_offset)
-
-    @cached_property
-    def shape(self) -> str:
-        return _shape(self.node)
-
-    @cached_property
-    def references(self) -> list[str]:
-        """The full names of what it uses, in its own module and in others."""
-        module, found = self.module, set()
-        local = list(module.read_imports(self.node))
-        for chain in _name_chains(self.node):
-            first, dot, rest = chain.partition(".")
-            imported = [*module.imports.get(first, []), *(full for alias, full in local if alias == first)]
-            found |= {full + dot + rest for full in imported}
-            if first in module.definitions:
-                found.add(f"{module.name}.{first}")
-            elif not imported:
-                found |= {f"{star}.{chain}" for star in module.stars}
-            if chain in _REFLECTION or chain.endswith("__subclasses__"):
-                found.add(module.name)
-        for node in ast.walk(self.node):
-            if isinstance(node, ast.FunctionDef) and node.name == "__init_subclass__":
-                found.add(module.name)
-            elif isinstance(node, ast.Call) and node.args and isinstance(name := node.args[0], ast.Constant):
-                found |= {str(name.value)} if ast.unparse(node.func).endswith(_IMPORTERS) else set()
-        return sorted(found)
-
-
-class _Module:
-    def __init__(self, name: str, source: bytes, path: Path) -> None:
-        self.name, self._package = name, name if path.stem == "__init__" else name.rpartition(".")[0]
-        self.imports: dict[str, list[str]] = defaultdict(list)
-        self.stars: list[str] = []
-        self.definitions: dict[str, list[_Statement]] = defaultdict(list)
-        self._effects: list[_Statement] = []  # they run on import, and may change anything
-        self._imported_on_import = [f"{name.rpartition('.')[0]}.{_ON_IMPORT}"] * ("." in name)
-        body = ast.parse(source, path).body
-        own = {name for node in body for name in _defined(node)}
-        for node in body:
-            test = ast.unparse(node.test) if isinstance(node, ast.If) else ""
-            if test == "__name__ == '__main__'" or _is_docstring(node):
-                continue
-            if not isinstance(node, ast.FunctionDef | ast.ClassDef):
-                imports = list(self.read_imports(node))
-                for alias, full in imports:
-                    self.imports[alias].append(full)
-                self.stars += [full.removesuffix(".*") for alias, full in imports if alias == "*"]
-                if test.endswith("TYPE_CHECKING"):
-                    continue
-                self._imported_on_import += [f"{full.removesuffix('.*')}.{_ON_IMPORT}" for _, full in imports]
-            if not isinstance(node, ast.Import | ast.ImportFrom):
-                self._add(_Statement(node, self), own)
-
-    def _add(self, statement: _Statement, own: set[str]) -> None:
-        node = statement.node
-        for name in (defined := _defined(node)):
-            self.definitions[name].append(statement)
-        # A decorator of the user's own may enter the definition in a registry.
-        decorators = [chain for each in getattr(node, "decorator_list", []) for chain in _name_chains(each)]
-        if not defined or any(self._is_users(chain.partition(".")[0], own) for chain in decorators):
-            self._effects.append(statement)
-
-    def _is_users(self, name: str, own: set[str]) -> bool:
-        packages = {full.partition(".")[0] for full in self.imports.get(name, [])} - {PACKAGE.name}
-        return name in own or any(_stem(each, each == self.name.partition(".")[0]) for each in packages)
-
-    def read_imports(self, tree: ast.AST) -> Iterator[tuple[str, str]]:
-        """Each name that is imported, and its full name."""
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    first = alias.name.partition(".")[0]
-                    yield (alias.asname, alias.name) if alias.asname else (first, first)
-            elif isinstance(node, ast.ImportFrom) and (self._package or not node.level):
-                base = resolve_name("." * node.level + (node.module or ""), self._package)
-                yield from ((alias.asname or alias.name, f"{base}.{alias.name}") for alias in node.names)
-
-    def statements_for(self, rest: list[str]) -> set[_Statement]:
-        """Those that make the named attribute or, without a name, the whole module."""
-        names = rest[:1] or list(self.definitions)
-        return {*self._effects, *(each for name in names for each in self.definitions.get(name, []))}
-
-    def imported_as(self, rest: list[str]) -> list[str]:
-        """Where the named attribute may come from, if it is imported here."""
-        if not rest:
-            return [
-                *self._imported_on_import,
-                *(full for each in self.imports.values() for full in each),
-                *self.stars,
-            ]
-        if rest[0] in self.imports:
-            return [
-                *self._imported_on_import,
-                *(".".join([full, *rest[1:8]]) for full in self.imports[rest[0]]),
-            ]
-        return [*self._imported_on_import, *(".".join([star, *rest]) for star in self.stars)]
+    _source.cache_clear()
+    _find.cache_clear()
 
 
 @cache
-def _locate(name: str, even_installed: bool) -> tuple[_Module, list[str]] | None:
-    """The module in which a dotted name lies, and the rest of the name. None if it is not followed."""
-    first, *rest = name.split(".")
-    if not (stem := _stem(first, even_installed)):
+def _source(name: str, is_named: bool) -> Source | None:
+    """`is_named` says that a config names the module's package, which is then the user's wherever it lies."""
+    package = name.partition(".")[0]
+    if package in _LIBRARIES or not (spec := _find(name)) or not (spec.has_location and spec.origin):
         return None
-    parts = [first]
-    while rest and ((stem / rest[0]).is_dir() or (stem / f"{rest[0]}.py").is_file()):
-        parts.append(rest.pop(0))
-        stem /= parts[-1]
-    paths = [path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()]
-    return (_read(".".join(parts), paths[0].read_bytes(), paths[0]), rest) if paths else None
+    path = Path(spec.origin)
+    if package in sys.stdlib_module_names and path.is_relative_to(sysconfig.get_path("stdlib")):
+        return None
+    is_installed = any(map(path.is_relative_to, [*site.getsitepackages(), site.getusersitepackages()]))
+    if is_installed and not (is_named or is_ours(name)):
+        # It may be a library too large to parse, so all its bytes count, and its imports are not followed.
+        files = sorted(path.parent.rglob("*.py")) if spec.submodule_search_locations else [path]
+        return Source(path, _digest_of_bytes(files))
+    if path.suffix != ".py":
+        return Source(path, _digest_of_bytes([path]))
+    return _parsed(name, path, path.read_bytes())
 
 
 @cache
-def _stem(package: str, even_installed: bool) -> Path | None:
-    if package in _LIBRARIES or package == "__main__" or not package or not (spec := find_spec(package)):
-        return None
-    place = Path(next(iter(spec.submodule_search_locations or [spec.origin or "."])))
-    if package in sys.stdlib_module_names and (
-        not spec.has_location or place.is_relative_to(_STANDARD_LIBRARY)
-    ):
-        return None
-    installed = any(map(place.is_relative_to, [*site.getsitepackages(), site.getusersitepackages()]))
-    return place.with_suffix("") if even_installed or not installed else None
+def _find(name: str) -> ModuleSpec | None:
+    parent, _, last = name.rpartition(".")
+    if not parent:
+        return find_spec(name) if name.isidentifier() and name != "__main__" else None
+    folders = (spec := _find(parent)) and spec.submodule_search_locations
+    return PathFinder.find_spec(last, list(folders)) if folders else None
+
+
+def _digest_of_bytes(files: list[Path]) -> str:
+    return digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in files])
 
 
 @cache
-def _read(name: str, source: bytes, path: Path) -> _Module:
-    return _Module(name, source, path)
+def _parsed(name: str, path: Path, text: bytes) -> Source:
+    try:
+        tree = ast.parse(text)
+    except SyntaxError:  # whatever imports it says so
+        return Source(path, _digest_of_bytes([path]))
+    package = name if path.stem == "__init__" else name.rpartition(".")[0]
+    imports = frozenset(_imports(tree, package))
+    if is_ours(name):
+        imports = frozenset(filter(is_ours, imports))
+    return Source(path, digest(_shape(tree)), imports, is_users=not is_ours(name))
 
 
-def _defined(node: ast.stmt) -> list[str]:
-    """The names that a statement defines, if that is all that it does."""
-    if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return [node.name]
-    if not isinstance(node, ast.Assign | ast.AnnAssign):
-        return []
-    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-    parts = [part for target in targets for part in ast.walk(target)]
-    if any(isinstance(part, ast.Attribute | ast.Subscript) for part in parts):
-        return []
-    return [part.id for part in parts if isinstance(part, ast.Name)]
-
-
-def _name_chains(node: ast.AST) -> Iterator[str]:
-    """Each use of a name, with the attributes that follow it: `np.random.seed`."""
-    attributes = []
-    while isinstance(node, ast.Attribute):
-        attributes.append(node.attr)
-        node = node.value
-    if isinstance(node, ast.Name):
-        yield ".".join([node.id, *reversed(attributes)])
-    for child in ast.iter_child_nodes(node):
-        yield from _name_chains(child)
+def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+    """The full names of all that a module imports, anywhere in it."""
+    for node in ast.walk(tree):
+        with suppress(ImportError):  # a relative import that leads out of its package
+            match node:
+                case ast.Import(names=names):
+                    yield from (alias.name for alias in names)
+                case ast.ImportFrom(module=module, names=names, level=level):
+                    base = resolve_name("." * level + (module or ""), package)
+                    yield base
+                    yield from (f"{base}.{alias.name}" for alias in names)
+                case ast.Call(func=function, args=[ast.Constant(value=str(name)), *_]):
+                    if ast.unparse(function).endswith(("import_module", "__import__")):
+                        yield resolve_name(name, package)
 
 
 def _is_docstring(node: object) -> bool:

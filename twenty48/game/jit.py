@@ -18,7 +18,7 @@ from llvmlite import binding as llvm
 from numba.core import caching, codegen, event, serialize
 
 from twenty48.core.machine import usable_cores
-from twenty48.core.sources import code_digest
+from twenty48.core.sources import kernel_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,7 +55,7 @@ class _Locator(caching.UserProvidedCacheLocator):
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         super().__init__(function, file)
         root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("twenty48"))
-        self._cache_path = str(root / f"kernels-{code_digest(function.__module__)}-{_cpu_kind()}")
+        self._cache_path = str(root / f"kernels-{kernel_digest(function.__module__)}-{_cpu_kind()}")
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Self:

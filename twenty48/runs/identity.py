@@ -1,14 +1,12 @@
 """What makes a run the run that it is: its settings in use, its seed, its code, and its inputs' content."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import targets
-from twenty48.core.sources import code_digest
+from twenty48.core.sources import digest, source_digests
 from twenty48.evaluation.loading import model_tables
 from twenty48.storage import record
 from twenty48.storage.files import file_digest, read_arrays, read_json
@@ -21,17 +19,13 @@ DESCRIPTIVE = ("exp", "study", "budget", "eval")
 _PLAYING = "twenty48.evaluation.games.play_games"
 
 
-def digest(*content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
-
-
 def fingerprint(settings: dict[str, Any], seed: int, code: str) -> str:
     """Equal for two runs only if one can stand for the other."""
     return digest(settings, seed, code)
 
 
 def digest_of_code(names: Iterable[str]) -> str:
-    return code_digest(*sorted(set(names)))
+    return digest(source_digests(names))
 
 
 def model_targets(folder: Path) -> list[str]:

@@ -70,7 +70,7 @@ def _import_for(job: Job) -> None:
     if "torch" in sys.modules:
         import_module("torch._dynamo")  # as the first optimiser would
     legal_moves(sample_boards(1))  # Numba sets itself up at the first kernel
-    sources.code_digest(*ours)
+    sources.sources(ours)
     gc.freeze()
 
 
