@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from twenty48.core.errors import InputError
 from twenty48.envs.batch import GameBatch
 from twenty48.game.generators import draw, generators
 from twenty48.game.jit import hot_kernel, inline, kernel
@@ -15,51 +14,55 @@ _FEWEST_STRIDES = 2
 class LateStarts:
     """Keeps one position per environment, drawn from its game with a weight that grows with the move number.
 
-    A game that starts from it carries on the count, so a chain of them drifts to later positions. A retry
-    starts from a trail of the game's latest positions instead.
+    A game that starts from it carries on the count, so a chain of them drifts to later positions.
     """
 
-    def __init__(self, batch: GameBatch, late_starts: float, retries: float) -> None:
-        for name, share in {"late_starts": late_starts, "retries": retries}.items():
-            if not 0 <= share <= 1:
-                raise InputError(f"{name}={share}: should be a share, from 0 to 1")
-        self.late_starts, self.retries = late_starts, retries
+    def __init__(self, batch: GameBatch, share: float) -> None:
+        self.share = share
         self.states = generators(batch.states)
         self.boards = np.zeros_like(batch.boards)
         self.kept_at = np.zeros_like(batch.lengths)  # the kept position's move number
         self.began_at = np.zeros_like(batch.lengths)  # that of the game's first position: 0 for a new game
-        if retries:
-            # A ring, by move number. Beside each position is its own, which tells what is stale.
-            self.trail = np.zeros((len(self.boards), _TRAIL, 4, 4), np.uint8)
-            self.trail_at = np.zeros((len(self.boards), _TRAIL), np.int64)
 
     def forget(self) -> None:
         """Call when every environment has begun a new game."""
         self.began_at[:] = 0
-        if self.retries:
-            self.trail_at[:] = 0
 
     def watch(self, batch: GameBatch) -> None:
         """Call before every move."""
-        numbers = self.began_at + batch.lengths
-        _watch(batch.boards, numbers, self.states, self.boards, self.kept_at)
-        if self.retries:
-            due = np.flatnonzero(numbers % _STRIDE == 0)
-            slots = due, numbers[due] // _STRIDE % _TRAIL
-            self.trail[slots], self.trail_at[slots] = batch.boards[due], numbers[due]
+        _watch(batch.boards, self.began_at + batch.lengths, self.states, self.boards, self.kept_at)
 
     def start(self, batch: GameBatch, indices: np.ndarray) -> None:
-        """Follow the finished games in these environments with retries, late starts or new games."""
-        if self.retries:
-            indices = indices[~self._retry(batch, indices)]
-            self.trail_at[indices] = 0
-        late = (_uniforms(self.states, indices) < self.late_starts) & (self.kept_at[indices] > 0)
+        """Follow the finished games in these environments with late starts or new games."""
+        late = (_uniforms(self.states, indices) < self.share) & (self.kept_at[indices] > 0)
         batch.start(indices[~late])
-        batch.start(indices[late], self.boards[indices[late]])
+        if late.any():
+            batch.start(indices[late], self.boards[indices[late]])
         self.began_at[indices] = np.where(late, self.kept_at[indices], 0)
 
-    def _retry(self, batch: GameBatch, indices: np.ndarray) -> np.ndarray:
-        """Take some of these games back, by a log-uniform distance, and say which."""
+
+class Retries(LateStarts):
+    """Takes some lost games back by a log-uniform distance. The others are followed as by `LateStarts`."""
+
+    def __init__(self, batch: GameBatch, share: float, retries: float) -> None:
+        super().__init__(batch, share)
+        self.retries = retries
+        # A ring, by move number. Beside each position is its own, which tells what is stale.
+        self.trail = np.zeros((len(self.boards), _TRAIL, 4, 4), np.uint8)
+        self.trail_at = np.zeros((len(self.boards), _TRAIL), np.int64)
+
+    def forget(self) -> None:
+        super().forget()
+        self.trail_at[:] = 0
+
+    def watch(self, batch: GameBatch) -> None:
+        super().watch(batch)
+        numbers = self.began_at + batch.lengths
+        due = np.flatnonzero(numbers % _STRIDE == 0)
+        slots = due, numbers[due] // _STRIDE % _TRAIL
+        self.trail[slots], self.trail_at[slots] = batch.boards[due], numbers[due]
+
+    def start(self, batch: GameBatch, indices: np.ndarray) -> None:
         back = _FEWEST_STRIDES * (_TRAIL / _FEWEST_STRIDES) ** _uniforms(self.states, indices)
         strides = (self.began_at + batch.lengths)[indices] // _STRIDE - back.astype(np.int64)
         numbers, slots = strides * _STRIDE, strides % _TRAIL
@@ -67,7 +70,8 @@ class LateStarts:
         retried &= _uniforms(self.states, indices) < self.retries
         batch.start(indices[retried], self.trail[indices, slots][retried])
         self.began_at[indices[retried]] = numbers[retried]
-        return retried
+        self.trail_at[indices[~retried]] = 0
+        super().start(batch, indices[~retried])
 
 
 @inline

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from twenty48.core.errors import InputError
 from twenty48.envs import views
 from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
-from twenty48.envs.late_starts import LateStarts
+from twenty48.envs.late_starts import LateStarts, Retries
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.observations import CHANNELS
@@ -40,6 +40,9 @@ class Game2048VecEnv(VecEnv):
     ) -> None:
         if num_envs < 1:
             raise InputError(f"num_envs={num_envs}: should be at least 1")
+        for name, share in {"late_starts": late_starts, "retries": retries}.items():
+            if not 0 <= share <= 1:
+                raise InputError(f"{name}={share}: should be a share, from 0 to 1")
         self.num_envs, self.render_mode = num_envs, "rgb_array"
         self._observe = views.Observer(observation, channels)
         super().__init__(num_envs, self._observe.space, Discrete(4))
@@ -51,7 +54,8 @@ class Game2048VecEnv(VecEnv):
 
     def _seed_games(self, seed: int) -> None:
         self.batch = GameBatch(stream_seeds(Stream.TRAINING, seed, self.num_envs))
-        self._late = LateStarts(self.batch, *self._late_shares)
+        share, retries = self._late_shares
+        self._late = Retries(self.batch, share, retries) if retries else LateStarts(self.batch, share)
 
     def reset(self) -> np.ndarray:
         if self._seeds[0] is not None:
