@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 import twenty48
 from tests import reference
@@ -40,6 +41,18 @@ def test_every_named_agent_plays_legal_moves_and_gives_probabilities(name):
 def test_decide_names_the_fault(board, fault):
     with pytest.raises(InputError, match=fault):
         twenty48.load("greedy").decide(board)
+
+
+@pytest.mark.parametrize("name", ["legal_moves", "afterstates", "preferences"])
+def test_boards_in_any_form_get_the_right_answer_or_an_error(name):
+    function = getattr(twenty48.load("ppo") if name == "preferences" else twenty48, name)
+    turned = np.rot90(BOARDS, axes=(1, 2))
+    expected = function(turned.copy())
+    for boards in (turned, turned.tolist(), turned.astype(np.int64), torch.tensor(turned.copy())):
+        np.testing.assert_equal(function(boards), expected)
+    for boards, fault in [(BOARDS[0], "in a list"), (BOARDS[:, :3, :3], "shape"), (BOARDS + 18, "exponent")]:
+        with pytest.raises(ValueError, match=fault):
+            function(boards)
 
 
 def test_random_play_scores_what_it_is_known_to():

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from twenty48.core.sources import CONF
     from twenty48.envs.table import Transition
     from twenty48.evaluation.agent import Agent
-    from twenty48.game.batch import afterstates, legal_moves
+    from twenty48.game.checked import afterstates, legal_moves
     from twenty48.learners.base import Learner
     from twenty48.learners.settings import RunConfig
     from twenty48.networks.agent import save_network
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     **dict.fromkeys(["initialize", "load", "main", "results", "sweep"], "api"),
     **dict.fromkeys(["Diverged", "InputError"], "core.errors"),
-    **dict.fromkeys(["afterstates", "legal_moves"], "game.batch"),
+    **dict.fromkeys(["afterstates", "legal_moves"], "game.checked"),
     "Settings": "core.settings",
     "CONF": "core.sources",
     "Transition": "envs.table",

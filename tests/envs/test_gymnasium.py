@@ -107,3 +107,10 @@ def test_the_vector_form_plays_the_games_of_single_ones():
             np.testing.assert_array_equal(info[key], expected_info[key])
     assert len(fast.return_queue) >= 6
     assert fast.return_queue == plain.return_queue
+
+
+def test_the_action_space_samples_by_the_mask():
+    options = {"board": [[1, 0, 0, 0], [0] * 4, [0] * 4, [0] * 4]}
+    for env in (gymnasium.make("twenty48/Game2048-v0"), gymnasium.make_vec("twenty48/Game2048-v0", 3)):
+        mask = env.reset(seed=0, options=options)[1]["action_mask"]
+        assert set(np.ravel([env.action_space.sample(mask) for _ in range(40)])) == {1, 3}

@@ -1,7 +1,17 @@
+import json
+
+import numpy as np
 import pytest
 
 from twenty48.commands.terminal.positions import parse_board
 from twenty48.core.errors import InputError
+
+TILES = np.array([[131072, 1024, 4, 2], [0, 0, 0, 2], [0, 0, 0, 0], [0, 0, 8, 0]])
+COLUMNS = [
+    [{"position": {"x": x, "y": y}, "value": tile} if tile else None for y, tile in enumerate(column)]
+    for x, column in enumerate(TILES.T.tolist())
+]
+SAVED_GAME = json.dumps({"grid": {"size": 4, "cells": COLUMNS}, "score": 20, "over": False})
 
 
 @pytest.mark.parametrize(
@@ -26,6 +36,13 @@ from twenty48.core.errors import InputError
         "tensor([[131072., 1024., 4., 2.], [0., 0., 0., 2.], [0., 0., 0., 0.], [0., 0., 8., 0.]])",
         "[[17 10  2  1]\n [ 0  0  0  1]\n [ 0  0  0  0]\n [ 0  0  3  0]]",
         "ha21/...1/..../..3.",
+        "Array([[17, 10,  2,  1],\n [0, 0, 0, 1],\n [0, 0, 0, 0],\n [0, 0, 3, 0]], dtype=int32)",
+        repr(TILES.ravel()),
+        "[17 10  2  1  0  0  0  1  0  0  0  0  0  0  3  0]",
+        str([list(row) for row in TILES]),
+        SAVED_GAME,
+        repr(SAVED_GAME),
+        json.dumps(SAVED_GAME),
     ],
 )
 def test_boards_as_people_write_them(text):
@@ -48,6 +65,8 @@ def test_boards_as_people_write_them(text):
         ("[[2 4 2 0]" + " [0 0 0 0]" * 3 + "]", "tiles or exponents"),
         (str([[2, 4, 8, 6]] * 4), "'6' on the board is not a tile"),
         (f"array({[[1.6, 0, 0, 0]] * 4})", "'1.6' on the board is not a tile"),
+        ('{"board": [2, 4]}', "the browser game's gameState"),
+        (f"board = {TILES.tolist()}", "'board' on the board is not a tile"),
         ("0" * 16, "there are no tiles"),
         ("1212212112122121", "the game is over"),
     ],

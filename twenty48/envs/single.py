@@ -33,7 +33,7 @@ class Game2048Env(gymnasium.Env):
         self._reward = Reward(reward, terms)
         self._observe = views.Observer(observation, channels)
         self.observation_space = self._observe.space
-        self.action_space = gymnasium.spaces.Discrete(4)
+        self.action_space = views.MoveSpace(4)
         self._batch = GameBatch(self.np_random.integers(2**63))
 
     def reset(

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -42,9 +41,9 @@ class Game2048VectorEnv(VectorEnv):
         self._reward = Reward(reward, terms)
         self._observe = views.Observer(observation, channels)
         self.single_observation_space = self._observe.space
-        self.single_action_space = Discrete(4)
+        self.single_action_space = views.MoveSpace(4)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.action_space = views.MovesSpace([4] * num_envs)
         self._batch = GameBatch(self.np_random.integers(2**63, size=num_envs))
         self._ended, self._steps = np.zeros(num_envs, bool), np.zeros(num_envs, np.int64)
         self.max_episode_steps = max_episode_steps

@@ -1,15 +1,29 @@
-"""What an environment shows of its boards: observations and renderings."""
+"""What an environment shows: its spaces, observations and renderings."""
 
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 from twenty48.core.errors import InputError
 from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.observations import one_hot
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}
+
+
+class MoveSpace(Discrete):
+    """Samples by our masks of truth values too. Gymnasium's own takes only int8."""
+
+    def sample(self, mask: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return super().sample(None if mask is None else np.asarray(mask, np.int8), *args, **kwargs)
+
+
+class MovesSpace(MultiDiscrete):
+    """The same for several games, whose masks Gymnasium's own takes only as a tuple."""
+
+    def sample(self, mask: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return super().sample(None if mask is None else tuple(np.asarray(mask, np.int8)), *args, **kwargs)
 
 
 class Observer:

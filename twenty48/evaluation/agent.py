@@ -1,6 +1,9 @@
 """The protocol that every player meets."""
 
 from abc import ABC, abstractmethod
+from functools import wraps
+from inspect import isfunction
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +15,7 @@ from twenty48.game.boards import MOVES, as_board, as_boards
 
 
 class Agent(ABC):
-    """A subclass gives `preferences`. `act` and `decide` check their input; the rest take kernel arrays."""
+    """A subclass gives `preferences`. That, `act` and `decide` check their boards; the rest do not."""
 
     # True if preferences are action values: the reward expected from here on, in points.
     gives_values = False
@@ -23,6 +26,13 @@ class Agent(ABC):
     symmetric = True
     # True if it plays by search, so that `depth=auto` gives it a depth.
     searches = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Users call `preferences` too, and the kernels behind it would read past a malformed array."""
+        super().__init_subclass__(**options)
+        if isfunction(own := vars(cls).get("preferences")):
+            checked = wraps(own)(lambda self, boards, **more: own(self, as_boards(boards), **more))
+            cls.preferences = checked  # type: ignore[method-assign]
 
     @abstractmethod
     def preferences(self, boards: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from twenty48.core.errors import InputError
 MOVES = ("UP", "DOWN", "LEFT", "RIGHT")
 MAX_EXPONENT = 17  # 131072
 _EXPONENTS = frozenset(range(MAX_EXPONENT + 1))
+_EXPONENT_BYTES = bytes(_EXPONENTS)
 
 
 def as_board(board: ArrayLike) -> np.ndarray:
@@ -22,7 +23,8 @@ def as_boards(boards: ArrayLike) -> np.ndarray:
     """Checked boards, as contiguous uint8 [N, 4, 4]: the form that every kernel takes."""
     array = _as_numbers(boards)
     if array.shape[1:] != (4, 4):
-        raise InputError(f"boards must have shape (N, 4, 4), not {array.shape}")
+        hint = ": put a single board in a list" if array.shape == (4, 4) else ""
+        raise InputError(f"boards must have shape (N, 4, 4), not {array.shape}{hint}")
     return _as_exponents(array)
 
 
@@ -38,6 +40,8 @@ def tile_values(boards: np.ndarray) -> np.ndarray:
 
 
 def _as_numbers(boards: ArrayLike) -> np.ndarray:
+    if hasattr(boards, "detach"):  # a tensor, on any device
+        boards = boards.detach().cpu()
     try:
         array = np.asarray(boards)
     except ValueError:
@@ -48,9 +52,10 @@ def _as_numbers(boards: ArrayLike) -> np.ndarray:
 
 
 def _as_exponents(array: np.ndarray) -> np.ndarray:
-    if array.size == 16 and _EXPONENTS.issuperset(
-        array.ravel().tolist()
-    ):  # quicker than NumPy, for one board
+    # For a few boards, these two tests are quicker than NumPy's.
+    if array.dtype == np.uint8 and not array.tobytes().translate(None, delete=_EXPONENT_BYTES):
+        return array.copy()
+    if array.size == 16 and _EXPONENTS.issuperset(array.ravel().tolist()):
         return np.array(array, dtype=np.uint8, order="C")
     if array.dtype.kind == "f" and (fractional := array != np.floor(array)).any():
         raise InputError(f"tile exponents are whole numbers, not {array[fractional][0]}")

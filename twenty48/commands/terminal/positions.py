@@ -1,5 +1,6 @@
 """Boards as people write them."""
 
+import json
 import re
 
 import numpy as np
@@ -22,7 +23,7 @@ def parse_board(text: str) -> np.ndarray:
             f"a bitboard can begin at either end: give {digits} if its first digit is the top left, "
             f"or {digits[::-1]} if its last is"
         )
-    text = _from_array(_from_drawing(text))
+    text = _from_saved_game(text) if "{" in text else _from_array(_from_drawing(text))
     words = _CELL.findall(text)
     lengths = [len(word) for word in words]
     # "1024 2048 4096 8192" is one row of values, not four rows of exponents.
@@ -38,6 +39,20 @@ def parse_board(text: str) -> np.ndarray:
     board = np.array(cells, np.uint8).reshape(4, 4)
     playable_moves(board[None])
     return board
+
+
+def _from_saved_game(text: str) -> str:
+    """The `gameState` that the original browser game keeps in its local storage. It lists columns."""
+    try:
+        columns = json.loads(text[text.index("{") : text.rindex("}") + 1].replace('\\"', '"'))["grid"][
+            "cells"
+        ]
+        rows = zip(*columns, strict=True)
+        return "\n".join(" ".join(str(cell["value"]) if cell else "." for cell in row) for row in rows)
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            "the only JSON that is read is the browser game's gameState, with grid.cells"
+        ) from None
 
 
 def _from_drawing(text: str) -> str:
@@ -63,9 +78,10 @@ def _from_drawing(text: str) -> str:
 
 
 def _from_array(text: str) -> str:
-    """NumPy's or torch's print of tile values or of exponents, as values. Nested lists hold values."""
-    match = re.fullmatch(r"(?s)\s*([\w.]*(?:array|tensor)\()?(\[\s*\[.*\])(?(1)[^\[\]]*\))\s*", text)
-    if not match or ("," in text and not match[1]):
+    """A printed array of tile values or of exponents, as values. Plain lists hold values."""
+    text, scalars = re.subn(r"\b(?:np|numpy)\.(?:u?int|float)\d+\(([^()]*)\)", r"\1", text)
+    match = re.fullmatch(r"(?si)\s*([\w.]*(?:array|tensor)\()?(\[.*\])(?(1)[^\[\]]*\))\s*", text)
+    if not match or ("," in text and not match[1] and not scalars):
         return text
     body = re.sub(r"\d+\.\d*(e[+-]\d\d)?", lambda number: f"{float(number[0]):g}", match[2])
     words = _CELL.findall(body)
@@ -83,6 +99,8 @@ def _from_array(text: str) -> str:
 
 
 def _check_shape(text: str, words: list[str]) -> None:
+    if len(words) > 1:  # first, because a count that includes other words would mislead
+        _looked_up([word for word in words if word[0].isalpha()], _VALUES, "a tile: give the cells alone")
     if len(words) == 1:
         raise InputError(f"a board needs 16 exponent characters or 16 tiles, not {len(words[0])} characters")
     for separator in "\n/;|],":

@@ -1,0 +1,17 @@
+"""The rules as users call them. Kernels check nothing, so these check the boards first."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twenty48.game import batch
+from twenty48.game.boards import as_boards
+
+
+def legal_moves(boards: ArrayLike) -> np.ndarray:
+    """bool [N, 4], for exponents [N, 4, 4]."""
+    return batch.legal_moves(as_boards(boards))
+
+
+def afterstates(boards: ArrayLike) -> batch.Afterstates:
+    """Each move's result before the spawn, its gain and whether it is legal, for exponents [N, 4, 4]."""
+    return batch.afterstates(as_boards(boards))
