@@ -1,0 +1,57 @@
+"""An output folder that release 0.4.0 saved. Never regenerate it. Each run.json has the run's command."""
+
+import json
+import lzma
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import twenty48
+from tests.commands import train
+from twenty48.storage import record
+
+SAVED = Path(__file__).parent / "stored/0.4.0"
+MODELS = sorted(path.parent for path in SAVED.glob(f"runs/*/{record.MODEL}"))
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """A copy, with SOAP's large checkpoints unpacked."""
+    runs = shutil.copytree(SAVED, tmp_path / "outputs") / "runs"
+    for path in runs.glob("*/*.xz"):
+        path.with_suffix("").write_bytes(lzma.decompress(path.read_bytes()))
+    return runs
+
+
+@pytest.mark.parametrize("folder", MODELS, ids=lambda path: path.name)
+def test_its_models_play_alike(folder):
+    expected = json.loads((folder / "preferences.json").read_text())
+    found = twenty48.load(folder).preferences(np.array(expected["boards"], np.uint8))
+    np.testing.assert_allclose(found, expected["preferences"], rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["runD-seed0", "best", "teacher-seed0-5160", "labels", "student"])
+def test_its_finished_runs_can_be_extended(runs, name):
+    (folder,) = runs.glob(f"{name}*")
+    steps = record.read_result(folder).steps
+    longer = train(runs.parent, f"resume={folder}", f"steps={2 * steps}")
+    assert record.read_info(longer).starts[-1].from_step == steps
+    assert record.read_result(longer).steps >= 2 * steps
+
+
+def test_its_interrupted_run_ends_as_it_would_have(runs):
+    (folder,) = runs.glob("runD-seed1*")
+    assert train(runs.parent, f"resume={folder}") == folder
+    assert record.read_info(folder).starts[-1].from_step == 128
+    assert record.read_metrics(folder)[-1]["train/value_loss"] == pytest.approx(0.260418, rel=1e-3)
+
+
+def test_it_reports(runs, tmp_path):
+    names = twenty48.results(runs.parent).runs["exp"].tolist()
+    assert sorted(names) == ["best", "runD", "runD", "student", *["teacher"] * 7]
+    planned = twenty48.results(runs.parent / "planned")
+    assert len(planned.runs) == 6
+    planned.report(tmp_path / "report")
+    assert "inconclusive" in (tmp_path / "report/report.md").read_text(encoding="utf-8")
