@@ -6,7 +6,7 @@ from scipy import stats
 
 from experiments.verdicts import simulate
 from twenty48.statistics import factorial, robust, sequential
-from twenty48.statistics.contrasts import contrast, holm, mean_of
+from twenty48.statistics.contrasts import contrast, games_covariance, holm, mean_of
 from twenty48.statistics.verdicts import Rule, Sample, against_baseline, judge
 
 
@@ -46,12 +46,33 @@ def test_seeds_that_all_score_alike_decide_if_they_are_enough(seeds, verdict, ma
     assert compare([[9000] * seeds], [2000] * seeds, margin=margin)[0].verdict == verdict
 
 
-def test_seeds_that_play_alike_keep_the_noise_of_their_games():
-    alike, apart = (
-        contrast([mean_of(values, noise=39**2)], {0: 1}) for values in ([2515] * 3, [2000, 2515, 3030])
-    )
-    assert alike.interval() == pytest.approx((2515 - 76.4, 2515 + 76.4), abs=0.1)
-    assert apart.error == pytest.approx(515 / 3**0.5)
+def test_seeds_share_only_the_luck_that_their_games_show():
+    games = np.random.default_rng(0).normal(2500, 1200, (3, 10_000))
+    alike, apart = (mean_of(each.mean(axis=1), games_covariance(each)) for each in (games[[0, 0, 0]], games))
+    assert contrast([alike], {0: 1}).error == pytest.approx(stats.sem(games[0]))
+    assert apart.shared < 0.02 * alike.shared
+
+
+def test_seeds_that_play_alike_are_told_to_play_more_games():
+    def judged(games):
+        covariance = np.full((6, 6), 1200**2 / games)
+        return compare([Sample(np.full(6, 2600.0), covariance)], Sample(np.full(6, 2500.0), covariance))[0]
+
+    few = judged(100)
+    assert few.is_open and few.seeds_needed == 6
+    assert judged(100 * few.times_the_games).verdict == "higher"
+
+
+def test_a_verdict_passes_its_level_on_to_later_looks():
+    baseline = np.resize([-1.0, 1.0], 6)
+    near, far, level = baseline + 1.9, baseline[:4] + 50, baseline
+    assert compare([near, far, far, far], baseline, looks=(4, 6))[0][3:5] == ("higher", 6)
+    assert compare([near, level, level, level], baseline, looks=(4, 6))[0].verdict == "inconclusive"
+
+
+def test_no_later_look_takes_a_verdict_back():
+    (found,) = compare([[50, 51, 52, -150]], [0, 1, 2, 1], looks=(3, 4))
+    assert (found.verdict, found.value, found.seeds) == ("higher", 50, 3)
 
 
 @pytest.mark.parametrize(
@@ -113,28 +134,41 @@ def test_cells_that_are_one_run_count_once():
 def test_robust_summaries():
     assert robust.interquartile_mean([0, 1, 2, 3, 4, 5, 6, 1000]) == 3.5
     assert robust.probability_of_improvement([1, 3], [1, 2]) == (0.5 + 2) / 4
+    assert robust.probability_of_improvement([30, 33], [10, 11], better=-1) == 0
 
 
-@pytest.mark.parametrize("shape", simulate.SHAPES)
+@pytest.mark.parametrize("scores", ["Stuck or learning", "Mostly luck", "Shared luck"])
 @pytest.mark.parametrize(
     "name",
     [
-        "5 arms alike, 3 seeds",
-        "2 arms alike, 3 to 12 seeds",
-        "5 arms: 2 alike, 2 at the margin, 3 to 20 seeds",
+        "10 equal arms, 2 seeds",
+        "5 arms, 3 of them far lower, 4 to 8 seeds",
+        "5 arms, 2 of them at the margin, 4 to 12 seeds",
         "2x2x2 grid, one large effect, 3 seeds",
     ],
 )
-def test_at_most_one_study_in_twenty_has_a_false_verdict(name, shape):
+def test_at_most_one_study_in_twenty_has_a_false_verdict(name, scores):
     """A short form of experiments/verdicts."""
-    assert simulate.simulate(simulate.STUDIES[name], simulate.SHAPES[shape], 600).false <= 0.05
+    assert simulate.simulate(simulate.STUDIES[name], simulate.SCORES[scores], 400).false <= 0.05
+
+
+def test_independent_seeds_have_the_power_of_welchs_test():
+    found = simulate.simulate(
+        simulate.POWER["10 seeds, 1.5 spreads apart"], simulate.SCORES["Mostly luck"], 400
+    )
+    assert found.welch > 0.85 and found.right > found.welch - 0.03
 
 
 def test_the_simulation_catches_looking_again_without_a_plan(monkeypatch):
     monkeypatch.setattr(sequential, "spend", lambda counts, level: (0.05,) * len(counts))
-    assert simulate.simulate(simulate.Study([1, 1], 3, 20), simulate.SHAPES["Normal"], 600).false > 0.1
+    assert simulate.simulate(simulate.Study([1, 1], 3, 20), simulate.Scores(), 400).false > 0.1
+
+
+def test_the_simulation_catches_luck_that_is_shared_and_left_out(monkeypatch):
+    monkeypatch.setattr(simulate, "games_covariance", lambda games: None)
+    assert simulate.simulate(simulate.Study([1, 1], 10), simulate.SCORES["Shared luck"], 100).false > 0.5
 
 
 def test_planned_seeds_take_far_fewer_runs_for_the_same_power():
-    planned, _, fixed = simulate.savings(100)
-    assert planned.right.mean() > fixed.right.mean() > 0.9 and planned.runs < 0.6 * fixed.runs
+    planned, fixed = (simulate.simulate(each, simulate.Scores(), 40) for each in simulate.SAVINGS.values())
+    assert min(planned.right, fixed.right) > 0.95 and planned.runs < 0.6 * fixed.runs

@@ -83,7 +83,7 @@ def test_seeds_without_spread_are_told_how_many_would_decide(tmp_path):
     for exp, value in {"a": 100, "b": 200}.items():
         write_arm(tmp_path / "few", exp, [value] * 2)
         write_arm(tmp_path / "more", exp, [value] * 4)
-    assert "alike by chance. It would take about 2 more seeds" in said(tmp_path / "few")
+    assert "alike by chance. It would take about 4 more seeds" in said(tmp_path / "few")
     assert "b is higher" in said(tmp_path / "more")
 
 

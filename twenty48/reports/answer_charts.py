@@ -16,6 +16,7 @@ VERDICT_COLOURS = {
     "lower": "#b3261e",
     "equivalent": "#2456a6",
     "inconclusive": "#777777",
+    "same": "#777777",
 }
 MOST_ROWS = 16
 

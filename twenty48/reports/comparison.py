@@ -1,6 +1,7 @@
 """Arms set against a baseline, and a grid's factors against their references."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,9 +13,10 @@ from twenty48.reports.folders import Run
 from twenty48.reports.grid import Grid
 from twenty48.reports.metrics import Metric, parse_metric
 from twenty48.reports.text import counted, listed, number_format, plain
-from twenty48.statistics.contrasts import Contrast, Mean, Weights, contrast, mean_of
+from twenty48.statistics.contrasts import Contrast, Mean, Weights, contrast, games_covariance, mean_of
 from twenty48.statistics.factorial import Effect
-from twenty48.statistics.verdicts import Judgement, Rule, Sample, against_baseline, judge
+from twenty48.statistics.verdicts import Judgement, Rule, Sample, against_baseline, judge, without_copies
+from twenty48.storage import record
 from twenty48.storage.study import Analysis
 
 
@@ -25,6 +27,7 @@ class Comparison:
     named_baseline: str | None
     analysis: Analysis
     notes: list[str]  # what a reader must know to trust the numbers
+    recorded: Analysis  # as its sweep had it, before any other metric or margin was asked for
 
     @property
     def runs(self) -> list[Run]:
@@ -62,10 +65,43 @@ class Comparison:
 
     @cached_property
     def means(self) -> list[Mean]:
-        return [mean_of([*self.values[arm].values()], self._noise(arm)) for arm in self.scored]
+        return [
+            mean_of([*values.values()], self._covariance(arm, [*values]))
+            for arm, values in self.values.items()
+        ]
 
     def estimate(self, of: Arm | Weights) -> Contrast:
-        return contrast(self.means, {self._numbers[of]: 1} if isinstance(of, Arm) else of)
+        if isinstance(of, Arm):
+            return contrast(self.means, {self._numbers[of]: 1})
+        return contrast(self.means, without_copies(of, self._samples))
+
+    @cached_property
+    def copies(self) -> dict[Arm, Arm]:
+        """Arms that repeat another's weights and values on every seed, and that other arm.
+
+        The same weights alone are no copy: they may be played by another search, or be trained faster.
+        """
+        originals: dict[Arm, set[tuple[int, str, float | None]]] = {}
+        copies = {}
+        for arm in sorted(self.scored, key=lambda arm: (-len(self.values[arm]), arm is not self.baseline)):
+            runs = {(run.info.seed, run.result.weights, self.metric.of(run)) for run in arm.finished}
+            if original := next((other for other, theirs in originals.items() if runs <= theirs), None):
+                copies[arm] = original
+            elif all(run.result.weights for run in arm.finished):
+                originals[arm] = runs
+        return copies
+
+    @cached_property
+    def games(self) -> dict[Run, np.ndarray]:
+        """The metric's share of each game, for the runs whose games can be read."""
+        found = {}
+        if per_game := self.metric.per_game:
+            for run in (run for arm in self.scored for run in arm.finished):
+                with suppress(InputError):
+                    columns = record.read_games(run.folder, run.info.eval.name)
+                    if len(columns["score"]) == run.info.eval.games:
+                        found[run] = per_game(columns)
+        return found
 
     @cached_property
     def grid(self) -> Grid:
@@ -101,6 +137,16 @@ class Comparison:
         return bool(self.named_baseline) or not self.grid.is_crossed
 
     @property
+    def chosen_afterwards(self) -> list[str]:
+        """Those parts of the question that are not as the sweep had them."""
+        same = {
+            "metric": self.metric.name == parse_metric(self.recorded.metric).name,
+            "margin": self.analysis.margin == self.recorded.margin,
+            "baseline": not self.baseline or any(run.is_baseline for run in self.baseline.asked),
+        }
+        return [part for part, is_same in same.items() if not is_same]
+
+    @property
     def rule(self) -> Rule:
         plan = self.analysis.plan
         return Rule(self.analysis.margin, plan.looks, plan.family) if plan else Rule(self.analysis.margin)
@@ -114,8 +160,13 @@ class Comparison:
         """Arms with nothing but failures. Their numbers follow those of the scored ones."""
         return [arm for arm in self.arms if all(run.result.status == "failed" for run in arm.runs)]
 
-    def _noise(self, arm: Arm) -> float:
-        return float(np.mean([self.metric.noise(run) for run in arm.finished]))
+    def _covariance(self, arm: Arm, seeds: list[int]) -> np.ndarray | None:
+        """A seed whose games are missing shares nothing."""
+        games = {run.info.seed: self.games[run] for run in arm.runs if run in self.games}
+        if not (games and seeds):
+            return None
+        missing = np.zeros(arm.runs[0].info.eval.games)
+        return games_covariance(np.array([games.get(seed, missing) for seed in seeds], float))
 
     @cached_property
     def _samples(self) -> list[Sample]:
@@ -132,7 +183,10 @@ class Comparison:
                 ]
             bias = frozenset(-1 for run in arm.finished if self.metric.cut_short(run))
             found = np.array([values.get(seed, math.nan) for seed in seeds])
-            samples.append(Sample(found, self._noise(arm), bias | survivors if failed else bias))
+            original = self._numbers[self.copies[arm]] if arm in self.copies else None
+            samples.append(
+                Sample(found, self._covariance(arm, seeds), bias | survivors if failed else bias, original)
+            )
         return samples + [Sample(np.empty(0), bias=survivors) for _ in self._failed]
 
 
@@ -155,13 +209,13 @@ def compare_runs(
     if any(arm.abridged for arm in arms):
         notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
     latest = max(agents, key=lambda run: (bool(run.analysis), run.position, run.started), default=None)
-    analysis = _analysis(agents, latest, notes)
-    analysis = analysis.model_copy(
-        update={"metric": metric or analysis.metric, "margin": margin or analysis.margin}
+    recorded = _analysis(agents, latest, notes)
+    analysis = recorded.model_copy(
+        update={"metric": metric or recorded.metric, "margin": margin or recorded.margin}
     )
     name = baseline or (latest.info.baseline if latest else None)
     base, why = (_one_named(arms, baseline), "") if baseline else _recorded_baseline(arms, name)
-    comparison = Comparison(arms, base, name, analysis, [])
+    comparison = Comparison(arms, base, name, analysis, [], recorded)
     if why and comparison.scored[1:] and comparison.judges_arms:
         notes.insert(0, why)
     if lacking := [arm.label for arm in arms if arm.finished and arm not in comparison.values]:

@@ -1,6 +1,7 @@
 """The number that each run gives to a comparison: `metric=`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,23 @@ _EVALUATED = {
 }
 _FORMS = "auc, auc:LOGGED, steps_to:SCORE, seconds_to:SCORE"
 
+Games = Mapping[str, np.ndarray]
+
+_PER_GAME: dict[str, Callable[[Games], np.ndarray]] = {
+    SCORE: lambda games: games["score"],
+    "moves_mean": lambda games: games["moves"],
+    # A median varies as a mean of 2/π times the games does.
+    "score_median": lambda games: games["score"] * np.sqrt(np.pi / 2),
+    # The best score is that of one game, and varies about as much as one game does.
+    "score_best": lambda games: (
+        (games["score"] == games["score"].max()) * games["score"].std() * len(games["score"])
+    ),
+    **{
+        f"tile_{tile}": partial(lambda tile, games: games["max_tile"] >= tile, tile)
+        for tile in REPORTED_TILES
+    },
+}
+
 
 class Metric(NamedTuple):
     name: str
@@ -35,7 +53,8 @@ class Metric(NamedTuple):
     value: Callable[[Run], float | None]
     better: int = 0  # 1 if more is better, -1 if less is, and 0 if that is not known
     in_games: bool = False  # it comes from the evaluation
-    noise: Callable[[Run], float] = lambda run: 0.0  # the variance that its games give a run's value
+    # From the columns of games.csv, a number for each game whose mean has the same luck as the metric.
+    per_game: Callable[[Games], np.ndarray] | None = None
     cut_short: Callable[[Run], bool] = lambda run: False  # the true value lies beyond the run's end
 
     def of(self, run: Run) -> float | None:
@@ -45,12 +64,17 @@ class Metric(NamedTuple):
 
 def parse_metric(name: str) -> Metric:
     """Whether a learner logs a name with a slash is known only once it has run."""
-    form, _, argument = (name := name.strip().removeprefix("eval/")).partition(":")
-    if name in _EVALUATED:
-        better = -1 if name == "fixed_order_share" else 1
+    name = name.strip()
+    if (evaluated := name.removeprefix("eval/")) in _EVALUATED:
         return Metric(
-            name, _EVALUATED[name], lambda run: run.result.evaluation.get(name), better, True, _noise(name)
+            evaluated,
+            _EVALUATED[evaluated],
+            lambda run: run.result.evaluation.get(evaluated),
+            better=-1 if evaluated == "fixed_order_share" else 1,
+            in_games=True,
+            per_game=_PER_GAME.get(evaluated),
         )
+    form, _, argument = name.partition(":")
     if name == SECONDS:
         return Metric(name, "seconds of training", lambda run: run.result.train_seconds, -1)
     if form == "auc":
@@ -82,25 +106,6 @@ def _better(logged: str) -> int:
     return int(
         logged.startswith("play/") or logged in ("speed", "train/explained_variance", "heldout/agreement")
     )
-
-
-def _noise(name: str) -> Callable[[Run], float]:
-    def noise(run: Run) -> float:
-        evaluation = run.result.evaluation
-        value, games = evaluation.get(name) or 0, evaluation.get("games") or 1
-        if name.startswith("tile_"):
-            share = (value * games + 2) / (games + 4)  # Agresti and Coull's, which is never 0
-            return share * (1 - share) / games
-        mean, high = evaluation.get(SCORE), evaluation.get("score_high")
-        if not (mean and high) or name == "fixed_order_share":
-            return 0
-        from scipy.special import stdtrit
-
-        # The others vary about as the mean does, for their size. A median takes π/2 times the games.
-        error = (high - mean) / stdtrit(games - 1, 0.975) * value / mean
-        return float(error**2) * {"score_median": np.pi / 2, "score_best": games / 16}.get(name, 1)
-
-    return noise
 
 
 def _area(run: Run, curve: str) -> float | None:

@@ -46,6 +46,7 @@ class Results:
     def comparison(
         self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
     ) -> Comparison:
+        self._refuse_edits()
         asked = checked(_Question, {"baseline": baseline, "metric": metric, "margin": margin})
         comparison = compare_runs(self._runs, self._notes, asked.baseline, asked.metric, asked.margin)
         if comparison.lacks_metric:
@@ -60,11 +61,29 @@ class Results:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row a run: the columns of results.csv, and its `folder`."""
+        return self._runs_as_read.copy()
+
+    @cached_property
+    def _runs_as_read(self) -> pd.DataFrame:
         import pandas as pd
 
         comparison = self.as_recorded
         folders = [str(run.folder) for run in comparison.runs]
         return pd.DataFrame(run_rows(comparison)).assign(folder=folders)
+
+    def _refuse_edits(self) -> None:
+        """Verdicts come from the folders. New columns and another order are harmless."""
+        if "runs" not in vars(self):
+            return
+        read = self._runs_as_read
+        kept = self.runs.reindex(columns=read.columns)
+        if not kept.sort_values("folder", ignore_index=True).equals(
+            read.sort_values("folder", ignore_index=True)
+        ):
+            raise InputError(
+                "`runs` has been edited, but verdicts come from the runs' folders. "
+                "To compare only some runs, read those: twenty48.results(*kept['folder'])"
+            )
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -93,6 +112,8 @@ class Results:
         import pandas as pd
 
         comparison = self.comparison(baseline, metric, margin)
+        if not comparison.judges_arms:
+            raise InputError("these arms are a grid: use effects(), or name a baseline= to compare them with")
         if not (base := comparison.baseline):
             raise InputError(verdict(comparison).lines()[0])
         rows = [
@@ -145,17 +166,16 @@ class Results:
 
 
 def _cells(found: Judgement, arms: list[Arm]) -> list[Any]:
-    more = (
-        [found.seeds_needed - found.seeds, minutes_needed(found, arms)]
-        if found.seeds_needed
-        else [None, None]
-    )
+    low, high = found.interval or (None, None)
+    minutes = minutes_needed(found, arms) if found.seeds_needed else None
     return [
         found.value,
-        *(found.interval or (None, None)),
+        low,
+        high,
         found.verdict,
         found.withheld,
         found.p,
         found.seeds,
-        *more,
+        found.seeds_needed,
+        minutes,
     ]

@@ -1,17 +1,21 @@
 """A comparison's verdict in words, with what it rests on."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from twenty48.reports.arms import Arm
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.diagnosis import diagnose_play
+from twenty48.reports.folders import Run
 from twenty48.reports.text import counted, listed, plain, significant, span
-from twenty48.statistics.verdicts import Judgement
+from twenty48.statistics.verdicts import MOST_SEEDS, Judgement
 
-VERDICTS = ("higher", "lower", "equivalent", "inconclusive")
+VERDICTS = ("higher", "lower", "equivalent", "inconclusive", "same")
 
 _MOST_NAMED = 8
+_UNEQUAL_STEPS = 1.05  # learners round their steps up, each in its own way
+_CHANGE_NO_WEIGHTS = ("twenty48", "hydra-core", "wandb")  # our own code is compared by its digest
 
 
 class Answer(NamedTuple):
@@ -36,7 +40,8 @@ def verdict(comparison: Comparison) -> Verdict:
         return Verdict([Answer("No verdict yet: no run has finished with a score.", [])], "", [])
     answers = [_on_effects(comparison)] if comparison.grid.is_crossed else []
     answers += [_on_arms(comparison)] if comparison.judges_arms else []
-    return Verdict(answers, _basis(comparison), [*map(plain, _warnings(comparison))])
+    basis = " ".join([f"This is the {measure(comparison)}.", *ground(comparison)])
+    return Verdict(answers, plain(basis), [*map(plain, warnings(comparison))])
 
 
 def _on_arms(comparison: Comparison) -> Answer:
@@ -59,6 +64,7 @@ def _on_arms(comparison: Comparison) -> Answer:
     ]
     if rest := ranked[_MOST_NAMED:]:
         sentences.append(f"The table has {counted(len(rest), 'more arm')}.")
+    sentences += _advice(comparison, {arm.label: found for arm, found in differences.items()})
     return Answer(f"Against {base.label}, which {mean}: {_tally(differences.values())}.", sentences)
 
 
@@ -84,29 +90,27 @@ def _on_effects(comparison: Comparison) -> Answer:
         sentences.append(_sentence(comparison, subject, effects[effect], arms))
     if rest := told[_MOST_NAMED:]:
         sentences.append(f"The table has {counted(len(rest), 'more effect')}.")
-    runs = sum(map(len, comparison.values.values()))
-    headline = (
-        f"Main effects of {plain(listed(list(grid.levels)))} over "
-        f"{counted(runs, 'run')}: {_tally(mains.values())}."
-    )
-    return Answer(
-        headline + f" Interactions: {_tally(interactions.values())}." * bool(interactions), sentences
-    )
+    sentences += _advice(comparison, {grid.name(effect): found for effect, found in mains.items()})
+    runs = counted(sum(map(len, comparison.values.values())), "run")
+    headline = f"Main effects of {plain(listed(list(grid.levels)))} over {runs}: {_tally(mains.values())}."
+    if interactions:
+        headline += f" Interactions: {_tally(interactions.values())}."
+    return Answer(headline, sentences)
 
 
 def _tally(judgements: Iterable[Judgement]) -> str:
-    verdicts = [each.verdict for each in judgements]
-    return ", ".join(f"{count} {word}" for word in VERDICTS if (count := verdicts.count(word))) or "none"  # type: ignore[arg-type]
+    verdicts: list[str] = [each.verdict for each in judgements]
+    return ", ".join(f"{count} {word}" for word in VERDICTS if (count := verdicts.count(word))) or "none"
 
 
 def _sentence(comparison: Comparison, subject: str, found: Judgement, arms: Sequence[Arm]) -> str:
+    if found.verdict == "same":
+        return f"{subject} gets no verdict: both sides trained the same weights."
     signed = f"+{comparison.format}"
     start = f"{subject} is {found.verdict}: {found.value:{signed}}"
     if found.interval is None:
-        return (
-            f"{start}, but "
-            f"{'one seed gives no interval' if found.seeds < 2 else 'its first round has not ended'}."
-        )
+        why = "one seed gives no interval" if found.seeds < 2 else "its first round has not ended"
+        return f"{start}, but {why}."
     evidence = f"{start} (95% interval {span(found.interval, signed)})"
     if comparison.analysis.plan:
         evidence += f" after {counted(found.seeds, 'seed')}"
@@ -124,83 +128,143 @@ def _sentence(comparison: Comparison, subject: str, found: Judgement, arms: Sequ
     elif found.interval[0] * found.interval[1] > 0:
         evidence += ", which does not survive Holm's correction"
     if not found.seeds_needed:
-        return f"{evidence}. At this size, even 1,000 seeds would not tell" + (
-            "." if found.margin else ": set a margin."
-        )
-    minutes = minutes_needed(found, arms)
-    more = counted(found.seeds_needed - found.seeds, "more seed")
-    return (
-        f"{evidence}. It would take about {more} an arm, and "
-        f"{significant(max(1, round(minutes)))} min of training."
-    )
+        remedy = "." if found.margin else ": set a margin."
+        return f"{evidence}. At this size, even {MOST_SEEDS:,} seeds would not tell{remedy}"
+    minutes = significant(max(1, round(minutes_needed(found, arms))))
+    needs = f"It would take about {found.seeds_needed} more seeds an arm, and {minutes} min of training."
+    if found.times_the_games > 1:
+        needs += f" The seeds play alike, so it would also take {found.times_the_games} times the games."
+    return f"{evidence}. {needs}"
 
 
 def minutes_needed(found: Judgement, arms: Sequence[Arm]) -> float:
     """Summed over the runs, however many of them go at once."""
-    return sum(
-        max(0, (found.seeds_needed or 0) - len(arm.finished))
-        * (arm.mean(lambda run: run.result.train_seconds) or 0)
-        / 60
-        for arm in arms
-    )
+    seconds = sum(arm.mean(lambda run: run.result.train_seconds) or 0 for arm in arms)
+    return (found.seeds_needed or 0) * seconds / 60
 
 
-def _basis(comparison: Comparison) -> str:
+def _advice(comparison: Comparison, found: Mapping[str, Judgement]) -> list[str]:
+    """The words for a new study that would decide the nearest open question.
+
+    Its seeds are fresh, because seeds that are added in the light of a result make false verdicts likelier.
+    """
+    plan, runs = comparison.analysis.plan, comparison.runs
+    needs = {name: each.seeds_needed for name, each in found.items() if each.seeds_needed}
+    if not needs or any(run.result.status in ("running", "interrupted") for run in runs):
+        return []
+    name = min(needs, key=needs.__getitem__)
+    first = 1 + max([*(run.info.seed for run in runs), *(plan.seeds if plan else [])])
+    words = [f"'seed=range({first},{first + needs[name]})'"]
+    if plan:
+        words.append(f"max_seeds={needs[name]}")
+    if (times := found[name].times_the_games) > 1:
+        words.append(f"eval.games={times * max(run.info.eval.games for run in runs)}")
+    return [f"To decide {name}, sweep these arms again on fresh seeds, with: {' '.join(words)}"]
+
+
+def measure(comparison: Comparison) -> str:
+    """What number each run gives, as a noun."""
     arms, metric = comparison.scored, comparison.metric
-    games = f" in {_range(arm.settings['eval.games'] for arm in arms)} greedy games" * metric.in_games
-    units = {arm.runs[0].info.unit.lower() for arm in arms}
-    budgets = sorted({arm.settings["budget"] for arm in arms})
-    basis = (
-        f"This is the {metric.title}{games}, after {_range(map(_steps, arms))} "
-        f"{units.pop() if len(units) == 1 else 'steps'} "
-        f"(budget {listed(budgets)})."
+    games = (
+        f" in {_range(arm.settings['eval.games'] for arm in arms)} greedy games" if metric.in_games else ""
     )
-    return plain(f"{basis} {comparison.analysis.tuned}")
+    units = {arm.runs[0].info.unit.lower() for arm in arms}
+    unit = units.pop() if len(units) == 1 else "steps"
+    budgets = listed(sorted({arm.settings["budget"] for arm in arms}))
+    steps = _range(run.steps for arm in arms for run in arm.finished)
+    return f"{metric.title}{games}, after {steps} {unit} (budget {budgets})"
 
 
-def _steps(arm: Arm) -> float:
-    """As asked for, unless the runs ended sooner. A learner may round them up."""
-    done = arm.mean(lambda run: run.steps) or 0
-    return min(done, arm.settings.get("steps") or done)
+def ground(comparison: Comparison) -> list[str]:
+    """What was trained, where that is not what the arms' names suggest."""
+    arms = comparison.scored
+    sentences = [comparison.analysis.tuned] if comparison.analysis.tuned else []
+    if narrow := [arm.label for arm in arms if arm.settings.get("form") == "narrow"]:
+        if len(narrow) == 1:
+            subject = f"{narrow[0]} is"
+        else:
+            subject = "All arms are" if len(narrow) == len(arms) else f"{listed(narrow)} are"
+        sentences.append(
+            f"{subject} in the narrow form: a narrower network with a retuned update, "
+            "whose scores are not those of the published form."
+        )
+        sizes = defaultdict(list)
+        for arm in arms:
+            if count := arm.mean(lambda run: run.result.parameters):
+                sizes[count].append(arm.label)
+        if sizes:
+            counts = "; ".join(f"{count:,.0f} in {listed(labels)}" for count, labels in sizes.items())
+            sentences.append(f"Parameters: {counts}.")
+    return sentences
 
 
 def _range(values: Iterable[float]) -> str:
-    low, *_, high = sorted([*values] * 2)
+    ordered = sorted(values)
+    low, high = ordered[0], ordered[-1]
     return f"{low:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f}"
 
 
-def _warnings(comparison: Comparison) -> Iterable[str]:
-    arms, metric = comparison.scored, comparison.metric
-    unequal = {
-        "budgets": {arm: arm.settings["budget"] for arm in arms},
-        "steps": {arm: f"{_steps(arm):,.0f}" for arm in arms},
-        "games": {
-            arm: "{games:,} from seed {first_seed:,}".format(**dict(arm.runs[0].info.eval))
-            for arm in arms
-            if metric.in_games
-        },
-    }
-    for what, by_arm in unequal.items():
-        if len(examples := {value: arm.label for arm, value in reversed(by_arm.items())}) > 1:
-            yield (
-                f"The arms got unequal {what}: "
-                f"{listed([f'{value} for {label}' for value, label in reversed(examples.items())], 4)}."
-            )
-    counts = {
+def warnings(comparison: Comparison) -> Iterator[str]:
+    yield from _unequal(comparison)
+    for copy, original in comparison.copies.items():
+        yield f"{copy.label} is the same as {original.label}: each seed trained the same weights."
+    metric = comparison.metric
+    counts: dict[str, Callable[[Run], object]] = {
         "failed, so that only the survivors count": lambda run: run.result.status == "failed",
         "have not finished": lambda run: run.result.status in ("running", "interrupted"),
         "never got there, and count with their whole length": lambda run: (
             run.score is not None and metric.cut_short(run)
         ),
-        "ignore the board, and play one fixed order of moves": lambda run: bool(
-            diagnose_play(run.result.evaluation)
+        "ignore the board, and play one fixed order of moves": lambda run: diagnose_play(
+            run.result.evaluation
         ),
+        "have lost their games.csv, so that any luck they share is left out": lambda run: (
+            metric.per_game and run.score is not None and run not in comparison.games
+        ),
+        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: run.info.accepted,
     }
     for what, holds in counts.items():
         hits = [
             f"{count} of {len(arm.runs)} in {arm.label}"
             for arm in comparison.arms
-            if (count := sum(map(holds, arm.runs)))
+            if (count := sum(bool(holds(run)) for run in arm.runs))
         ]
         if hits:
             yield f"Seeds that {what}: {listed(hits, 6)}."
+    if comparison.analysis.plan and (changed := comparison.chosen_afterwards):
+        yield (
+            f"The {' and the '.join(changed)} of this report did not belong to the plan. "
+            "The 5% chance of a false verdict does not cover a choice made after seeing the results."
+        )
+
+
+def _unequal(comparison: Comparison) -> Iterator[str]:
+    arms = comparison.scored
+    by_arm = {"budgets": {arm: arm.settings["budget"] for arm in arms}}
+    steps = {arm: arm.mean(lambda run: run.steps) or 0 for arm in arms}
+    if max(steps.values()) > _UNEQUAL_STEPS * min(steps.values()):
+        by_arm["steps"] = {arm: f"{count:,.0f}" for arm, count in steps.items()}
+    if comparison.metric.in_games:
+        played = {arm: arm.runs[0].info.eval for arm in arms}
+        by_arm["games"] = {
+            arm: f"{each.games:,} from seed {each.first_seed:,}" for arm, each in played.items()
+        }
+    for what, values in by_arm.items():
+        if examples := _examples((value, arm) for arm, value in values.items()):
+            yield f"The arms got unequal {what}: {examples}."
+    versions = defaultdict(list)
+    for arm in arms:
+        for start in (start for run in arm.finished for start in run.info.starts):
+            for library, version in start.versions.items():
+                versions[library].append((version, arm))
+    for library, used in versions.items():
+        if library not in _CHANGE_NO_WEIGHTS and (examples := _examples(used)):
+            yield f"The runs were trained with different versions of {library}: {examples}."
+
+
+def _examples(pairs: Iterable[tuple[str, Arm]]) -> str:
+    """The first arm that has each value. Empty if there is only one value."""
+    first: dict[str, Arm] = {}
+    for value, arm in pairs:
+        first.setdefault(value, arm)
+    return listed([f"{value} for {arm.label}" for value, arm in first.items()], 4) if len(first) > 1 else ""

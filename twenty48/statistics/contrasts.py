@@ -19,21 +19,34 @@ class Mean(NamedTuple):
     value: float
     variance: float  # between seeds. NaN for a single one
     seeds: int
-    shared: float = 0  # the variance that is the same for all seeds, so that more of them cannot lower it
+    shared: float = 0  # the variance that all seeds share through their games. More seeds cannot lower it
 
 
-def mean_of(values: ArrayLike, noise: float = 0) -> Mean:
-    """`noise` is the variance that its games give one seed's value.
+def games_covariance(games: np.ndarray) -> np.ndarray:
+    """[seeds, games] -> [seeds, seeds]: the covariance that playing the same games gives the seeds' means."""
+    count = games.shape[1]
+    centred = games - games.mean(axis=1, keepdims=True)
+    return centred @ centred.T / (count * max(1, count - 1))
 
-    All seeds play the same games. If they differ less than the games alone would make them, they play alike,
-    and the rest of that noise is shared.
+
+def mean_of(values: ArrayLike, covariance: np.ndarray | None = None) -> Mean:
+    """`values` has one for each seed, or NaN. `covariance` is their `games_covariance`.
+
+    Luck that each seed has for itself is in the variance between them. Luck that they share is not, and seeds
+    share it only as far as they make the same moves.
     """
-    sample = [value for value in np.asarray(values, float).tolist() if not math.isnan(value)]
-    if len(sample) < 2:
-        return Mean(sample[0] if sample else math.nan, math.nan, len(sample))
-    mean = math.fsum(sample) / len(sample) if min(sample) < max(sample) else sample[0]
-    variance = sum((value - mean) ** 2 for value in sample) / (len(sample) - 1)
-    return Mean(mean, variance, len(sample), max(0.0, noise - variance))
+    values = np.asarray(values, float)
+    known = np.flatnonzero(~np.isnan(values))
+    sample, seeds = values[known].tolist(), len(known)
+    if seeds < 2:
+        return Mean(sample[0] if sample else math.nan, math.nan, seeds)
+    mean = math.fsum(sample) / seeds if min(sample) < max(sample) else sample[0]
+    variance = sum((value - mean) ** 2 for value in sample) / (seeds - 1)
+    if covariance is None:
+        return Mean(mean, variance, seeds)
+    pairs = covariance[known][:, known]
+    shared = float(pairs.sum() - pairs.trace()) / (seeds * (seeds - 1))
+    return Mean(mean, variance, seeds, max(0.0, shared))
 
 
 class Contrast(NamedTuple):
@@ -65,13 +78,16 @@ def contrast(means: Sequence[Mean] | Mapping[int, Mean], weights: Weights) -> Co
     spreads = [mean.variance for _, mean in used if mean.seeds > 1]
     if 2 * len(spreads) <= len(used) or math.isnan(value):
         return Contrast(value, math.nan, math.nan, (above, below))
-    variance = uncertainty = 0.0
+    variance = uncertainty = shared = 0.0
     for weight, mean in used:
         part = weight**2 * (mean.variance if mean.seeds > 1 else max(spreads)) / mean.seeds
-        variance += part + weight**2 * mean.shared
+        variance += part
         uncertainty += part**2 / max(1, mean.seeds - 1)
-    freedom = min(variance**2 / uncertainty, 1e6) if uncertainty else 1e6  # Satterthwaite's
-    return Contrast(value, math.sqrt(variance), freedom, (above, below))
+        shared += weight**2 * mean.shared
+    # Satterthwaite's, from the seeds alone. If the shared luck counted as known, two seeds that are close by
+    # chance would pass for many.
+    freedom = variance**2 / uncertainty if uncertainty else above + below - len(used)
+    return Contrast(value, math.sqrt(variance + shared), freedom, (above, below))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -12,8 +12,9 @@ def interquartile_mean(values: ArrayLike) -> float:
     return float(stats.trim_mean(values, 0.25))
 
 
-def probability_of_improvement(values: ArrayLike, baseline: ArrayLike) -> float:
-    """That a random seed is above a random seed of the baseline. A tie counts half."""
+def probability_of_improvement(values: ArrayLike, baseline: ArrayLike, better: int = 1) -> float:
+    """That a random seed beats one of the baseline's. `better` is -1 if less is. A tie counts half."""
     from scipy import stats
 
-    return float(stats.mannwhitneyu(values, baseline).statistic / (np.size(values) * np.size(baseline)))
+    above = float(stats.mannwhitneyu(values, baseline).statistic / (np.size(values) * np.size(baseline)))
+    return 1 - above if better < 0 else above

@@ -1,6 +1,7 @@
 """Verdicts on a family of contrasts, of which any is false with a chance of at most 5%."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -10,20 +11,23 @@ from scipy import special
 from twenty48.statistics.contrasts import LEVEL, Contrast, Mean, Weights, contrast, holm, mean_of
 from twenty48.statistics.sequential import look_levels
 
-Verdict = Literal["higher", "lower", "equivalent", "inconclusive"]
+# "same" is no finding: the arms are copies of each other, so there is nothing to test.
+Verdict = Literal["higher", "lower", "equivalent", "inconclusive", "same"]
 
 FEWEST_FOR_EQUIVALENCE = 5  # runs on either side: fewer can all miss a way to fail, and so look alike
+MOST_SEEDS = 1000
+_MOST_TIMES_THE_GAMES = 100
 _POWER = 0.8
-_MOST_SEEDS = 1000
 
 
 class Sample(NamedTuple):
     """One arm."""
 
     values: np.ndarray  # one for each seed whose run has ended, in the plan's order. NaN for one that failed
-    noise: float = 0  # the variance that its games give one value
+    covariance: np.ndarray | None = None  # their `games_covariance`, if they come from games
     # Which way its mean may be off, because runs failed or were cut short: 1 too high, -1 too low, or both.
     bias: frozenset[int] = frozenset()
+    copy_of: int | None = None  # the arm whose runs these repeat
 
 
 class Term(NamedTuple):
@@ -36,11 +40,12 @@ class Rule(NamedTuple):
     margin: float | None = None
     looks: tuple[int, ...] = ()  # the seeds at each look of a plan. Empty for a fixed number of seeds
     family: int = 0  # the terms that a plan has counted on
-    together: bool = False  # correct the intervals themselves, as a margin or a plan does anyway
+    together: bool = False  # correct the intervals themselves, as a margin does anyway
 
     @property
     def by_intervals(self) -> bool:
-        return bool(self.together or self.margin or self.looks)
+        """Bonferroni's correction, in place of Holm's, which has no intervals to match."""
+        return bool(self.together or self.margin)
 
 
 class Judgement(NamedTuple):
@@ -51,7 +56,9 @@ class Judgement(NamedTuple):
     seeds: int  # of the arm with the fewest
     margin: float | None = None  # in the metric's units
     withheld: Verdict | None = None  # what the verdict would be, but for a bias in its favour
-    seeds_needed: int | None = None  # of each arm, for a likely verdict if the seeds so far are typical
+    # What a new study would need for a likely verdict, if the runs so far are typical.
+    seeds_needed: int | None = None
+    times_the_games: int = 1
 
     @property
     def is_open(self) -> bool:
@@ -62,106 +69,121 @@ def against_baseline(arms: int, baseline: int) -> dict[int, Term]:
     return {arm: Term({arm: 1, baseline: -1}, {baseline: 1}) for arm in range(arms) if arm != baseline}
 
 
+def without_copies(weights: Weights, samples: Sequence[Sample]) -> Weights:
+    """A copy's weight goes to its original, so that no run counts twice."""
+    merged: dict[int, float] = defaultdict(float)
+    for arm, weight in weights.items():
+        original = samples[arm].copy_of
+        merged[arm if original is None else original] += weight
+    return {arm: weight for arm, weight in merged.items() if abs(weight) > 1e-12}
+
+
 def judge(
     samples: Sequence[Sample], terms: Sequence[Term], rule: Rule, *, forecast: bool = True
 ) -> list[Judgement]:
-    """Under a plan, each term has the verdict of the latest look that gave it one."""
-    ended = max((len(sample.values) for sample in samples), default=0)
-    counts: list[int | None] = [*rule.looks[:1], *(count for count in rule.looks[1:] if count <= ended)] or [
-        None
-    ]
-    means = {count: [mean_of(sample.values[:count], sample.noise) for sample in samples] for count in counts}
-    if not rule.by_intervals:
-        found = _by_holm([contrast(means[None], term.weights) for term in terms])
-    else:
-        share = LEVEL / max(len(terms), rule.family, 1)
-        levels = dict(zip(means, look_levels(rule.looks, share), strict=False))
-        found = [_by_intervals(samples, means, levels, term, rule.margin) for term in terms]
+    """Under a plan, each look tests the terms whose arms have reached it, and no verdict is taken back."""
+    sides = [without_copies(term.weights, samples) for term in terms]
+    tested = [i for i, weights in enumerate(sides) if weights]
+    ended = {i: min(len(samples[arm].values) for arm in sides[i]) for i in tested}
+    means = [mean_of(sample.values, sample.covariance) for sample in samples]
+    found = {i: _untested(means, sides[i]) for i in tested}
+    family = max(len(terms), rule.family, 1)
+    if not (rule.looks or rule.by_intervals):
+        family = max(1, sum(bool(contrast(means, sides[i]).interval()) for i in tested))
+
+    counts: Sequence[int | None] = rule.looks or [None]
+    for count, level in zip(counts, look_levels(rule.looks, LEVEL / family), strict=True):
+        if not (due := [i for i in tested if ended[i] >= (count or 0)]):
+            break
+        so_far = [mean_of(sample.values[:count], sample.covariance) for sample in samples]
+        for i in due:
+            latest = _test(so_far, sides[i], terms[i].reference, rule, level, family)
+            if found[i].verdict == "inconclusive" or latest.verdict != "inconclusive":
+                found[i] = latest
+        if not rule.by_intervals:
+            for i, p in _holm(found, family).items():
+                if p < LEVEL:
+                    found[i] = found[i]._replace(verdict=_direction(found[i].value))
+
+    corrected = {} if rule.by_intervals else _holm(found, family)
     judgements = []
-    for term, (look, judgement) in zip(terms, found, strict=True):
-        judgement = _unless_biased(judgement, samples, term)
-        judgement = judgement._replace(seeds=min(means[look][arm].seeds for arm in term.weights))
+    for i, term in enumerate(terms):
+        if i not in found:
+            judgements.append(Judgement(0, None, None, "same", min(means[arm].seeds for arm in term.weights)))
+            continue
+        judgement = _unless_biased(found[i], samples, {**term.weights, **term.lost})
+        if (p := judgement.p) is not None:
+            judgement = judgement._replace(p=corrected.get(i, min(1, p * family)))
         if forecast and judgement.is_open and judgement.interval:
-            needed = _seeds_needed(means[look], term, judgement, LEVEL / len(terms))
-            judgement = judgement._replace(seeds_needed=needed)
+            judgement = _with_forecast(judgement, means, sides[i], LEVEL / len(terms))
         judgements.append(judgement)
     return judgements
 
 
-def _by_holm(contrasts: list[Contrast]) -> list[tuple[int | None, Judgement]]:
-    """Those that can be tested are one family. Their intervals stay as they are."""
-    corrected = iter(holm([each.p for each in contrasts if each.interval()]))
-    found: list[tuple[int | None, Judgement]] = []
-    for each in contrasts:
-        p = next(corrected) if each.interval() else None
-        verdict = _direction(each.value) if p is not None and p < LEVEL else "inconclusive"
-        found.append((None, Judgement(each.value, each.interval(), p, verdict, 0)))
-    return found
+def _untested(means: list[Mean], weights: Weights) -> Judgement:
+    seeds = min(means[arm].seeds for arm in weights)
+    return Judgement(contrast(means, weights).value, None, None, "inconclusive", seeds)
 
 
-def _by_intervals(
-    samples: Sequence[Sample],
-    means: dict[int | None, list[Mean]],
-    levels: dict[int | None, float],
-    term: Term,
-    share: float | None,
-) -> tuple[int | None, Judgement]:
-    ended = min(len(samples[arm].values) for arm in term.weights)
-    reached = [count for count in levels if count is None or count <= ended]
-    found = []
-    for count in reversed(reached or [next(iter(levels))]):
-        each, level = contrast(means[count], term.weights), levels[count]
-        margin = share and share * abs(contrast(means[count], term.reference).value)
-        interval = each.interval(level) if reached else None
-        verdict: Verdict = "inconclusive"
-        if (
-            interval
-            and margin
-            and max(map(abs, interval)) < margin
-            and min(each.sides) >= FEWEST_FOR_EQUIVALENCE
-        ):
-            verdict = "equivalent"
-        elif interval and each.p < level:
-            verdict = _direction(each.value)
-        p = min(1, each.p * LEVEL / level) if interval else None
-        found.append((count, Judgement(each.value, interval, p, verdict, 0, margin)))
-        if verdict != "inconclusive":
-            return found[-1]
-    return found[0]
+def _test(
+    means: list[Mean], weights: Weights, reference: Weights, rule: Rule, level: float, family: int
+) -> Judgement:
+    """One term at one look, by Bonferroni's `level`. Its p is corrected for the looks, but not the family."""
+    each = contrast(means, weights)
+    if not (interval := each.interval(level if rule.by_intervals else level * family)):
+        return _untested(means, weights)
+    margin = rule.margin and rule.margin * abs(contrast(means, reference).value)
+    verdict: Verdict = "inconclusive"
+    if margin and max(map(abs, interval)) < margin and min(each.sides) >= FEWEST_FOR_EQUIVALENCE:
+        verdict = "equivalent"
+    elif each.p < level:
+        verdict = _direction(each.value)
+    seeds = min(means[arm].seeds for arm in weights)
+    return Judgement(each.value, interval, each.p * LEVEL / (level * family), verdict, seeds, margin)
+
+
+def _holm(found: dict[int, Judgement], family: int) -> dict[int, float]:
+    """A term that has its verdict keeps its p, and so passes its level on to the others at later looks."""
+    p_values = {i: each.p for i, each in found.items() if each.p is not None}
+    untested = [1.0] * (family - len(p_values))
+    return dict(zip(p_values, holm([*p_values.values(), *untested]), strict=False))
 
 
 def _direction(value: float) -> Verdict:
     return "higher" if value > 0 else "lower"
 
 
-def _unless_biased(judgement: Judgement, samples: Sequence[Sample], term: Term) -> Judgement:
-    weights = {**term.weights, **term.lost}
+def _unless_biased(judgement: Judgement, samples: Sequence[Sample], weights: Weights) -> Judgement:
     pushes = {_direction(weight * way) for arm, weight in weights.items() for way in samples[arm].bias}
     if judgement.verdict in pushes or (pushes and judgement.verdict == "equivalent"):
         return judgement._replace(verdict="inconclusive", withheld=judgement.verdict)
     return judgement
 
 
-def _seeds_needed(means: list[Mean], term: Term, judgement: Judgement, level: float) -> int | None:
-    """None if no number up to `_MOST_SEEDS` would do."""
+def _with_forecast(judgement: Judgement, means: list[Mean], weights: Weights, level: float) -> Judgement:
+    """Unchanged if no number of seeds and games within reason would do."""
     distance = max(abs(judgement.value), (judgement.margin or 0) - abs(judgement.value))
-    spread = max(means[arm].variance for arm in term.weights if means[arm].seeds > 1)
-    seeds = judgement.seeds + 1
-    while seeds <= _MOST_SEEDS:
-        more = {arm: means[arm] for arm in term.weights}
-        more = {
-            arm: mean._replace(
-                seeds=max(seeds, mean.seeds), variance=mean.variance if mean.seeds > 1 else spread
-            )
-            for arm, mean in more.items()
+    # Only more games lower the luck that seeds share. It may take half of the variance that a verdict allows.
+    allowed = (distance / (special.ndtri(1 - level / 2) + special.ndtri(_POWER))) ** 2
+    shared = sum(weight**2 * means[arm].shared for arm, weight in weights.items())
+    if 2 * shared >= _MOST_TIMES_THE_GAMES * allowed:
+        return judgement
+    times = max(1, math.ceil(2 * shared / allowed))
+    largest = max(means[arm].variance for arm in weights if means[arm].seeds > 1)
+    variances = {arm: means[arm].variance if means[arm].seeds > 1 else largest for arm in weights}
+    seeds = max(2, judgement.seeds)
+    while seeds <= MOST_SEEDS:
+        future = {
+            arm: Mean(means[arm].value, variances[arm], seeds, means[arm].shared / times) for arm in weights
         }
-        each = contrast(more, term.weights)
-        reach = special.stdtrit(each.freedom, 1 - level / 2) + special.stdtrit(each.freedom, _POWER)
-        if distance > abs(judgement.value):
-            enough = min(each.sides) >= FEWEST_FOR_EQUIVALENCE
-        else:
-            enough = each.error > 0 or each.p < level
-        if reach * each.error <= distance and enough:
-            return seeds
+        if _is_likely_decided(contrast(future, weights), distance, distance > abs(judgement.value), level):
+            return judgement._replace(seeds_needed=seeds, times_the_games=times)
         seeds = math.ceil(seeds * 1.1)
-    return None
+    return judgement
+
+
+def _is_likely_decided(each: Contrast, distance: float, as_equivalent: bool, level: float) -> bool:
+    reach = special.stdtrit(each.freedom, 1 - level / 2) + special.stdtrit(each.freedom, _POWER)
+    if reach * each.error > distance:
+        return False
+    return min(each.sides) >= FEWEST_FOR_EQUIVALENCE if as_equivalent else each.p < level
