@@ -1,6 +1,7 @@
 """Designs, planned seeds and tuning, on a learner whose result is a known function of its settings."""
 
 import csv
+import shlex
 
 import pytest
 import yaml
@@ -208,3 +209,12 @@ def test_a_search_reports_only_its_winner_on_fresh_seeds_and_games(run, tmp_path
 def test_a_search_in_which_every_trial_fails_says_why(run, capsys):
     run("design=tune", "trials=2", "x=interval(10,12)", code=1)
     assert "too far" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("planned", [[], ["max_seeds=2"]])
+def test_the_advice_of_an_inconclusive_verdict_can_be_followed(run, planned):
+    words = ["y=0,4", "seed=0,1", *planned]
+    advice = shlex.split(repr(run(*words)).partition("on fresh seeds, with: ")[2].splitlines()[0])
+    assert len(advice) == 1 + len(planned)
+    followed = run(words[0], *advice)
+    assert followed.compare()["verdict"].tolist() == ["higher"] and followed.runs["seed"].min() == 2

@@ -190,7 +190,7 @@ def ground(comparison: Comparison) -> list[str]:
         )
         sizes = defaultdict(list)
         for arm in arms:
-            if count := arm.mean(lambda run: run.result.parameters):
+            if count := arm.mean(lambda run: getattr(run.result, "parameters", None)):
                 sizes[count].append(arm.label)
         if sizes:
             counts = "; ".join(f"{count:,.0f} in {listed(labels)}" for count, labels in sizes.items())
@@ -221,7 +221,7 @@ def warnings(comparison: Comparison) -> Iterator[str]:
         "have lost their games.csv, so that any luck they share is left out": lambda run: (
             metric.per_game and run.score is not None and run not in comparison.games
         ),
-        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: run.info.accepted,
+        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: getattr(run.info, "accepted", 0),
     }
     for what, holds in counts.items():
         hits = [
