@@ -1,4 +1,4 @@
-"""Agents as ONNX files, and the tensor forms of the kernels that those hold."""
+"""Agents as ONNX files."""
 
 import numpy as np
 import onnxruntime
@@ -10,37 +10,15 @@ from tests import reference
 from twenty48.commands.export import ExportSettings, export
 from twenty48.core.errors import InputError
 from twenty48.game import batch
-from twenty48.game.canonical import canonical_symmetries
-from twenty48.game.downgrading import downgraded
-from twenty48.game.move_features import move_features
-from twenty48.game.sparse import sparse_features
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.learners.distill.student import as_student
-from twenty48.networks import onnx_export, traced
+from twenty48.networks import onnx_export
 from twenty48.networks.agent import NetworkAgent
 from twenty48.networks.conv import ConvNetwork
 
 BOARDS = np.concatenate([reference.random_boards(300, largest=each) for each in (2, 9, 16)])
 BOARDS = BOARDS[batch.legal_moves(BOARDS).any(axis=1)]
-CELLS = torch.from_numpy(BOARDS).flatten(1).long()
-
-
-def test_the_tensor_forms_match_the_kernels():
-    after, gains = traced.afterstates(CELLS)
-    expected = batch.afterstates(BOARDS)
-    np.testing.assert_equal(
-        [after.numpy(), gains.numpy()], [expected.boards.reshape(-1, 4, 16), expected.gains]
-    )
-    np.testing.assert_array_equal(traced.legal_moves(CELLS), expected.legal)
-    np.testing.assert_array_equal(traced.canonical(CELLS)[1], canonical_symmetries(BOARDS))
-    np.testing.assert_array_equal(traced.downgraded(CELLS, 8), downgraded(BOARDS, 8).reshape(-1, 16))
-    ones = traced.sparse_features(CELLS).nonzero()[:, 1].view(len(BOARDS), -1)
-    np.testing.assert_array_equal(ones, sparse_features(BOARDS, False))
-    for published in (False, True):
-        np.testing.assert_allclose(
-            traced.move_features(CELLS, published), move_features(BOARDS, published), atol=1e-6
-        )
 
 
 def test_the_shipped_student_plays_with_onnxruntime_alone(tmp_path, capsys):
@@ -96,7 +74,7 @@ def test_networks_are_exported(name):
 def test_the_shipped_ppo_has_its_logits_in_tensor_form():
     agent, legal = twenty48.load("ppo"), batch.legal_moves(BOARDS)
     np.testing.assert_allclose(
-        agent.traceable()(CELLS).detach()[legal], agent.preferences(BOARDS)[legal], atol=1e-2
+        agent.traceable()(torch.tensor(BOARDS)).detach()[legal], agent.preferences(BOARDS)[legal], atol=1e-2
     )
 
 

@@ -33,7 +33,7 @@ RANK_START = STEP_START + len(PAIRS) * STEPS
 ACTIVE = 16 + len(PAIRS) + 16
 FEATURES = RANK_START + 16 * RANKS
 
-_STARTS = np.r_[0:STEP_START:EXPONENTS, STEP_START:RANK_START:STEPS, RANK_START:FEATURES:RANKS].astype(
+STARTS = np.r_[0:STEP_START:EXPONENTS, STEP_START:RANK_START:STEPS, RANK_START:FEATURES:RANKS].astype(
     np.int32
 )
 # The two sides of the first 16 pairs, and of the rest.
@@ -99,6 +99,6 @@ def _fill(
         store(classes, 2, _steps(_LATER_FIRST(board), _LATER_SECOND(board)))
         store(classes, 3, _ranks(board))
         for column in range(ACTIVE - 16):
-            row[column] = _STARTS[column] + flat[column]
+            row[column] = STARTS[column] + flat[column]
         for cell in range(16):
-            row[ACTIVE - 16 + cell] = _STARTS[ACTIVE - 16 + cell] + flat[48 + cell]
+            row[ACTIVE - 16 + cell] = STARTS[ACTIVE - 16 + cell] + flat[48 + cell]

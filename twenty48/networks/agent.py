@@ -12,7 +12,7 @@ from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
 from twenty48.game.batch import in_chunks
-from twenty48.networks.contract import Logits, Network, Player, Traceable, player, traceable
+from twenty48.networks.contract import Network, OnArrays, Player, Traceable, own_method, player, traceable
 from twenty48.networks.devices import pick_device
 from twenty48.networks.weights import module_arrays, rebuild
 from twenty48.storage.files import Arrays
@@ -29,8 +29,8 @@ class NetworkAgent(Agent):
 
     def __init__(self, network: nn.Module) -> None:
         self.network = network
-        own = getattr(network, "frozen_logits", None)  # it spares the values
-        self._logits: Logits = own() if own else _logits_of(player(network))
+        own = own_method(network, "frozen_logits")  # it spares the values
+        self._logits: OnArrays = own() if own else _logits_of(player(network))
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(boards)
@@ -39,7 +39,7 @@ class NetworkAgent(Agent):
         return traceable(self.network.eval())
 
 
-def _logits_of(play: Player) -> Logits:
+def _logits_of(play: Player) -> OnArrays:
     return partial(in_chunks, lambda boards: play(boards)[0], size=_CHUNK)
 
 

@@ -3,22 +3,27 @@
 It is a torch Module from uint8 boards [N, 4, 4] to logits [N, 4], not yet masked, and values [N].
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from inspect import ismethod
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped
+from twenty48.game.batch import in_chunks
 from twenty48.game.boards import sample_boards
 
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
+_CHUNK_ON_A_CPU, _CHUNK_ON_A_GPU = 1024, 16384  # boards at a time, which bounds the memory
 
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-Logits = Callable[[np.ndarray], np.ndarray]
-# From int64 cells [N, 16] to logits [N, 4], by tensor operations alone, so that it can be exported.
-Traceable = Callable[[torch.Tensor], torch.Tensor]
+OnArrays = Callable[[np.ndarray], np.ndarray]
+# From boards to logits, by tensor operations alone, so that it can be exported.
+Traceable = Callable[[Tensor], Tensor]
 
 
 class Network(Part):
@@ -63,35 +68,61 @@ def as_input(boards: np.ndarray, network: nn.Module) -> torch.Tensor:
     return torch.tensor(boards, device=next(network.parameters()).device)
 
 
+def own_method(network: nn.Module, name: str) -> Any:
+    """One of the optional methods, or None. An attribute or a layer may happen to have its name."""
+    return found if ismethod(found := getattr(network, name, None)) else None
+
+
 def player(network: nn.Module) -> Player:
     """The network on arrays, in evaluation mode and without gradients, until its weights change.
 
     A network can give a faster one of its own, from a method `frozen()`.
     """
-    if hasattr(network, "frozen"):
-        return network.frozen()  # type: ignore[operator]
-    return plain_player(network)
-
-
-def traceable(network: nn.Module) -> Traceable:
-    """A network that calls kernels needs a method `traceable()`."""
-    if hasattr(network, "traceable"):
-        return network.traceable()  # type: ignore[operator]
-    return lambda cells: network(cells.view(-1, 4, 4).to(torch.uint8))[0]
+    return frozen() if (frozen := own_method(network, "frozen")) else plain_player(network)
 
 
 def plain_player(network: nn.Module) -> Player:
     def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        training = network.training
-        with torch.no_grad():
-            logits, values = (network.eval() if training else network)(as_input(boards, network))
-        if training:
-            network.train()
-        return logits.cpu().numpy(), values.cpu().numpy()
+        with _playing(network):
+            logits, values, *_ = network(as_input(boards, network))
+        return logits.float().cpu().numpy(), values.float().cpu().numpy()
 
     return play
 
 
-def as_array(boards: torch.Tensor) -> np.ndarray:
-    """For the kernels of our own networks."""
-    return np.ascontiguousarray(boards.cpu().numpy(), np.uint8)
+def on_arrays(network: nn.Module, function: Callable[[Tensor], Tensor]) -> OnArrays:
+    """A function of boards that uses the network, as play needs it: on arrays of any length."""
+    size = _CHUNK_ON_A_CPU if next(network.parameters()).is_cpu else _CHUNK_ON_A_GPU
+
+    def on_a_chunk(boards: np.ndarray) -> np.ndarray:
+        with _playing(network):
+            return function(as_input(boards, network)).float().cpu().numpy()
+
+    return lambda boards: in_chunks(on_a_chunk, boards, size)
+
+
+@contextmanager
+def _playing(network: nn.Module) -> Iterator[None]:
+    if training := network.training:
+        network.eval()
+    with torch.no_grad():
+        yield
+    if training:
+        network.train()
+
+
+def traceable(network: nn.Module) -> Traceable:
+    """A network that uses NumPy needs a method `traceable()`, whose function takes int64 cells [N, 16]."""
+    if own := own_method(network, "traceable"):
+        logits = own()
+        return lambda boards: logits(boards.flatten(1).long())
+    return lambda boards: network(boards)[0]
+
+
+def linear_from(matrix: Tensor, *, bias: bool = True) -> nn.Linear:
+    """A layer that starts as `inputs @ matrix`. Making it draws no random numbers."""
+    layer = nn.Linear(matrix.shape[0], matrix.shape[1], bias, device="meta")
+    layer.weight = nn.Parameter(matrix.T.contiguous())
+    if bias:
+        layer.bias = nn.Parameter(torch.zeros(matrix.shape[1]))
+    return layer

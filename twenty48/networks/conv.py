@@ -2,21 +2,19 @@
 
 from itertools import pairwise
 from math import sqrt
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, TypeVar
 
-import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from twenty48.core.parts import shipped
 from twenty48.core.settings import Count, Positive
-from twenty48.game.observations import CHANNELS, one_hot
-from twenty48.networks import traced
-from twenty48.networks.contract import Player, Traceable, as_array
-from twenty48.networks.conv_frozen import FrozenHead, FrozenTrunk
-from twenty48.networks.layers import TanhLayers, suits_kernels, weights_of
-from twenty48.networks.patches import ByPatches
+from twenty48.game.observations import CHANNELS
+from twenty48.networks.contract import Player, linear_from, plain_player
+from twenty48.networks.features import one_hot
+from twenty48.networks.kernels import conv_play, layers, patches
+from twenty48.networks.kernels.switch import accelerated, accelerated_play, blueprint, is_as_shipped
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
 Width = Annotated[Count, Field(le=4096)]
@@ -31,47 +29,34 @@ class Trunk(nn.Module):
         super().__init__()
         self.first = _orthogonal(nn.Conv2d(CHANNELS, channels, 2, padding=1), _HIDDEN_SIZE)
         self.second = _orthogonal(nn.Conv2d(channels, channels, 2), _HIDDEN_SIZE)
-        # The linear layer, as [cell and channel, feature]: the fast paths read it a row at a time.
-        self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_SIZE))
-        self.bias = nn.Parameter(torch.zeros(features))
+        self.linear = linear_from(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_SIZE))
+        self.blueprint = blueprint(self)
 
-    def forward(self, boards: np.ndarray) -> Tensor:
-        return self.by_patches(boards) if suits_kernels(self.weight) else self.plain(boards)
-
-    def plain(self, boards: np.ndarray) -> Tensor:
-        return self.from_planes(torch.from_numpy(one_hot(boards)).to(self.weight.device))
-
-    def from_planes(self, planes: Tensor) -> Tensor:
-        cells = self.second(self.first(planes).relu()).relu().permute(0, 2, 3, 1)
-        return torch.addmm(self.bias, cells.flatten(1), self.weight).relu()
-
-    def by_patches(self, boards: np.ndarray) -> Tensor:
-        return ByPatches.apply(boards, self.weight, self.bias, *weights_of([self.first, self.second]))
-
-    def frozen(self) -> FrozenTrunk:
-        return FrozenTrunk(*(each.numpy(force=True) for each in self.parameters()))
+    @accelerated(patches.trunk)
+    def forward(self, boards: Tensor) -> Tensor:
+        planes = one_hot(boards).to(self.first.weight.dtype)  # [N, 16, 4, 4]
+        planes = self.first(planes).relu()  # [N, channels, 5, 5]
+        planes = self.second(planes).relu()  # [N, channels, 4, 4]
+        return self.linear(planes.permute(0, 2, 3, 1).flatten(1)).relu()
 
 
 class Head(nn.Sequential):
+    """Linear layers with tanh between them."""
+
     def __init__(self, widths: list[int], outputs: int, size: float) -> None:
-        layers: list[nn.Module] = []
+        super().__init__()
         for inputs, width in pairwise(widths):
-            layers += [_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()]
-        super().__init__(*layers, _orthogonal(nn.Linear(widths[-1], outputs), size))
+            self.extend([_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()])
+        self.append(_orthogonal(nn.Linear(widths[-1], outputs), size))
+        self.blueprint = blueprint(self)
 
+    @accelerated(layers.tanh_layers)
     def forward(self, features: Tensor) -> Tensor:
-        if suits_kernels(features):
-            return TanhLayers.apply(features, *weights_of([*self][::2]))
-        return self.plain(features)
-
-    def plain(self, features: Tensor) -> Tensor:
         return super().forward(features)
 
 
 @shipped
 class ConvNetwork(nn.Module):
-    splits_batches = True
-
     def __init__(
         self,
         *,
@@ -85,30 +70,24 @@ class ConvNetwork(nn.Module):
     ) -> None:
         """A gain multiplies a head's output, and divides its last weights at the start: it sets the pace."""
         super().__init__()
-        self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(2 - shared))
+        self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(1 if shared else 2))
         self.actor = Head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
         self.critic = Head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
         self.actor_gain, self.critic_gain = actor_gain, critic_gain
+        self.blueprint = blueprint(self)
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
-        features = [trunk(as_array(boards)) for trunk in self.trunks]
-        logits, values = self.actor(features[0]), self.critic(features[-1]).squeeze(1)
-        return logits * self.actor_gain, values * self.critic_gain
+        features = [trunk(boards) for trunk in self.trunks]
+        logits = self.actor(features[0]) * self.actor_gain
+        values = self.critic(features[-1]).squeeze(1) * self.critic_gain
+        return logits, values
 
-    def traceable(self) -> Traceable:
-        trunk = cast(Trunk, self.trunks[0])
-        return lambda cells: self.actor.plain(trunk.from_planes(traced.one_hot(cells))) * self.actor_gain
+    # The rest is for speed alone.
+
+    splits_batches = property(is_as_shipped)
 
     def frozen(self) -> Player:
-        """Always on the CPU: for a few boards at a time, a round trip to a GPU costs more than the work."""
-        trunks = [cast(Trunk, trunk).frozen() for trunk in self.trunks]
-        actor, critic = FrozenHead(self.actor, self.actor_gain), FrozenHead(self.critic, self.critic_gain)
-
-        def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            features = [trunk(boards) for trunk in trunks]
-            return actor(features[0]), critic(features[-1])[:, 0]
-
-        return play
+        return accelerated_play(self, conv_play.player, plain_player(self))
 
 
 def _orthogonal(layer: Layer, size: float) -> Layer:

@@ -16,8 +16,9 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import timesteps
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MAX_EXPONENT, sample_boards
-from twenty48.networks import traced
+from twenty48.networks import features
 from twenty48.networks.contract import MASKED
+from twenty48.networks.kernels.switch import without_kernels
 
 LEAST_AGREEMENT = 0.995
 
@@ -33,8 +34,8 @@ class _Graph(nn.Module):
         self.logits = agent.traceable()  # type: ignore[attr-defined]
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
-        cells = boards.flatten(1).long()
-        logits = torch.where(traced.legal_moves(cells), self.logits(cells).float(), MASKED)
+        _, _, legal = features.afterstates(boards)
+        logits = torch.where(legal, self.logits(boards).float(), MASKED)
         return logits, logits.argmax(dim=1)
 
 
@@ -44,14 +45,15 @@ def exported(agent: Agent) -> bytes:
             f"only a network that plays without search can be exported, and this is a {type(agent).__name__}"
         )
     graph, example = _Graph(agent).eval(), torch.from_numpy(sample_boards(3))
-    graph(example)  # Numba cannot start while torch traces
     logging.disable(logging.ERROR)
     try:
         with (
+            without_kernels(),
             warnings.catch_warnings(action="ignore"),
             redirect_stdout(io.StringIO()),
             redirect_stderr(io.StringIO()),
         ):
+            graph(example)  # it makes the tables of slides: Numba cannot start while torch traces
             program = torch.onnx.export(
                 graph,
                 (example,),

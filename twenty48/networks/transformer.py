@@ -4,15 +4,14 @@ from typing import Annotated
 
 import torch
 from pydantic import Field
-from torch import nn
+from torch import Tensor, nn
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import shipped
 from twenty48.core.settings import Count
 from twenty48.game.boards import MAX_EXPONENT
-from twenty48.game.move_features import MOVE_FEATURES, move_features
-from twenty48.networks import traced
-from twenty48.networks.contract import Traceable, as_array
+from twenty48.game.move_features import MOVE_FEATURES
+from twenty48.networks.features import move_features
 
 
 def _embedding(*shape: int, deviation: float = 0.02) -> nn.Parameter:
@@ -56,27 +55,19 @@ class BoardTransformer(nn.Module):
         self.policy, self.value = nn.Linear(width, 1), _two_layers(width, width, 1)
         self._attend_in_training = self._attend
 
+    def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
+        attend = self._attend_in_training if self.training else self._attend
+        return attend(boards, move_features(boards, self.published))
+
+    def _attend(self, boards: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        tiles = nn.functional.embedding(boards.long().clamp(max=MAX_EXPONENT), self.exponents)
+        tiles = (tiles + self.rows + self.columns).flatten(1, 2)  # [N, 16, width]
+        moves = self.moves.expand(boards.shape[0], -1, -1)  # [N, 4, width]
+        if self.features:
+            moves = moves + self.features(features.to(moves.dtype))
+        value = self.value_token.expand(boards.shape[0], -1, -1)  # [N, 1, width]
+        tokens = self.blocks(torch.cat([tiles, moves, value], dim=1))
+        return self.policy(tokens[:, 16:20])[..., 0], self.value(tokens[:, 20])[..., 0]
+
     def compile_training(self) -> None:
         self._attend_in_training = torch.compile(self._attend)  # play stays eager: its batches shrink
-
-    def forward(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        features = torch.from_numpy(move_features(as_array(boards), self.published)).to(boards.device)
-        return (self._attend_in_training if self.training else self._attend)(boards, features)
-
-    def traceable(self) -> Traceable:
-        return lambda cells: self._attend(cells.view(-1, 4, 4), traced.move_features(cells, self.published))[
-            0
-        ]
-
-    def _attend(self, boards: torch.Tensor, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        tiles = nn.functional.embedding(boards.long().clamp(max=MAX_EXPONENT), self.exponents)
-        tiles = (tiles + self.rows + self.columns).flatten(1, 2)
-        moves = (
-            self.moves + self.features(features)
-            if self.features
-            else self.moves.expand(boards.shape[0], -1, -1)
-        )
-        tokens = self.blocks(
-            torch.cat([tiles, moves, self.value_token.expand(boards.shape[0], -1, -1)], dim=1)
-        )
-        return self.policy(tokens[:, 16:20])[..., 0], self.value(tokens[:, 20])[..., 0]

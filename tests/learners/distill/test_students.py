@@ -5,16 +5,13 @@ import torch
 from tests import reference
 from tests.commands import plan
 from twenty48.data.rows import blank_rows
-from twenty48.game import jit
 from twenty48.game.batch import afterstates, legal_moves
-from twenty48.game.sparse import FEATURES, sparse_features
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.calibration import calibrated, fit_calibration, measures
 from twenty48.learners.distill.losses import losses, policy_targets
 from twenty48.learners.distill.settings import Calibration, StudentSpec
 from twenty48.learners.distill.student import as_student
-from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.soap import Soap
 
 BOARDS = reference.playable_boards(100)
@@ -35,23 +32,6 @@ def student(network, canonical=True, **spec):
     return as_student(spec, spec.network.build()).eval()
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_the_kernels_match_dense_layers_forwards_and_backwards(threads):
-    jit.set_threads(threads)
-    torch.manual_seed(0)
-    net, boards = AfterstateNetwork(hidden=[72, 64, 8], canonical=True), reference.random_boards(1100)
-    dense = torch.zeros(len(boards), FEATURES).scatter(
-        1, torch.from_numpy(sparse_features(boards, True)).long(), 1
-    )
-    dense = dense @ net.table
-    for layer in net.layers:
-        dense = layer(dense.relu())
-    torch.testing.assert_close(net.score(boards), dense)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(y.square().mean(), [*net.parameters()]) for y in (net.score(boards), dense))
-    )
-
-
 @pytest.mark.parametrize("network", [AFTERSTATE, TRANSFORMER])
 @pytest.mark.parametrize("canonical", [True, False])
 def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientation(network, canonical):
@@ -70,7 +50,7 @@ def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientat
 
 def test_a_network_that_downgrades_is_trained_on_the_boards_that_it_plays():
     net, legal = student(AFTERSTATE | {"downgrade_from": 64}), legal_moves(BOARDS)
-    trained_on = net(BOARDS).logits.detach().numpy()
+    trained_on = net(torch.tensor(BOARDS)).logits.detach().numpy()
     np.testing.assert_allclose(StudentAgent(net).preferences(BOARDS)[legal], trained_on[legal], atol=1e-5)
 
 
@@ -85,7 +65,9 @@ def test_the_transformers_afterstate_value_is_the_mean_over_spawns_of_its_board_
     with torch.no_grad():
         expected = [
             sum(
-                chance * np.expm1(10 * float(net(board[None]).values)) * bool(reference.legal_slides(board))
+                chance
+                * np.expm1(10 * float(net(torch.tensor(board[None])).values))
+                * bool(reference.legal_slides(board))
                 for board, chance in reference.spawns(after)
             )
             for after in afters
@@ -102,7 +84,9 @@ def test_a_search_sees_the_action_values_that_the_value_loss_aims_at(move_reward
         targets = torch.tensor(
             np.where(after.legal, values + after.gains * (not move_reward), np.nan)
         ).float()
-        exact, off = [net.value_loss(net(BOARDS).values, BOARDS, targets * factor) for factor in (1, 1.01)]
+        exact, off = [
+            net.value_loss(net(torch.tensor(BOARDS)).values, BOARDS, targets * factor) for factor in (1, 1.01)
+        ]
     assert exact < 1e-3 * off
 
 
@@ -139,14 +123,14 @@ def test_a_blunder_costs_its_chance_times_its_regret_up_to_a_limit(tmp_path):
     rows.boards[0, 1, 1], rows.values[0] = 1, [100_000, 99_700, 100_000, 0]
     loss = plan(tmp_path, "+exp=student", "distill.loss.temperature=0.001").config.distill.loss
     plain, charged = (losses(net, rows, loss.model_copy(update={"regret_weight": w})) for w in (0, 0.5))
-    expected = 0.5 * net(rows.boards).logits.softmax(dim=1)[0] @ torch.tensor([0.0, 3, 0, 100])
+    expected = 0.5 * net(torch.tensor(rows.boards)).logits.softmax(dim=1)[0] @ torch.tensor([0.0, 3, 0, 100])
     torch.testing.assert_close(charged.policy_loss - plain.policy_loss, expected)
 
 
 def test_the_value_heads_logits_are_its_values_in_units_of_the_temperature():
     net, after = student(AFTERSTATE, objective={"move_reward": 25}, logit_share=0.003), afterstates(BOARDS)
     logs = np.log(net.value_function()(after.boards.reshape(-1, 4, 4)).reshape(-1, 4) / net.LEVEL_POINTS)
-    found = net.value_logits(net(BOARDS).values).detach().numpy()
+    found = net.value_logits(net(torch.tensor(BOARDS)).values).detach().numpy()
     np.testing.assert_allclose(found[after.legal], logs[after.legal] / 0.003, atol=1e-3)
 
 

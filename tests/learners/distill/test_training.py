@@ -101,9 +101,9 @@ def test_accumulated_parts_give_the_whole_batchs_gradient(outputs, trained):
 
 
 def test_a_run_can_start_from_anothers_weights(outputs, trained):
-    table = learner(outputs, *TINY, f"distill.start_from={trained}").student.net.table
+    table = learner(outputs, *TINY, f"distill.start_from={trained}").student.net.first.weight
     np.testing.assert_array_equal(
-        table.detach(), read_arrays(trained / record.MODEL, "model")[0]["net.table"]
+        table.detach(), read_arrays(trained / record.MODEL, "model")[0]["net.first.weight"]
     )
     with pytest.raises(InputError, match="another network"):
         learner(outputs, "+exp=student", f"distill.start_from={trained}")

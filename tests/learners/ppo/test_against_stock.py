@@ -23,8 +23,8 @@ def paired_weights(ours: PPOLearner, stock: MaskablePPO) -> list[tuple[torch.Ten
     pairs, layers = [], []
     for trunk, extractor in zip(network.trunks, extractors, strict=False):
         linear = extractor.layers[5]
-        by_cell = linear.weight.view(linear.out_features, -1, 16).permute(2, 1, 0)
-        pairs += [(trunk.weight.view(by_cell.shape), by_cell), (trunk.bias, linear.bias)]
+        by_cell = linear.weight.view(linear.out_features, -1, 16).permute(0, 2, 1)
+        pairs += [(trunk.linear.weight.view(by_cell.shape), by_cell), (trunk.linear.bias, linear.bias)]
         layers += [(trunk.first, extractor.layers[0]), (trunk.second, extractor.layers[2])]
     layers += zip(network.actor, [*policy.mlp_extractor.policy_net, policy.action_net], strict=True)
     layers += zip(network.critic, [*policy.mlp_extractor.value_net, policy.value_net], strict=True)
@@ -36,7 +36,7 @@ def paired_weights(ours: PPOLearner, stock: MaskablePPO) -> list[tuple[torch.Ten
 
 def twins(*overrides: str) -> tuple[PPOLearner, MaskablePPO]:
     """Our learner and a stock model with equal weights, on equal games."""
-    ours = learner(*overrides)
+    ours = learner("ppo.n_steps=140", *overrides)
     stock = stock_model(ours.config, Game2048VecEnv(ours.config.ppo.n_envs, reward=ours.config.reward))
     for mine, theirs in paired_weights(ours, stock):
         mine += 0.05 * torch.randn_like(mine)  # so that no bias is zero, and no policy uniform

@@ -1,4 +1,4 @@
-"""The networks' fast forms against their plain ones, sampling, and model files."""
+"""What the networks compute, sampling, and model files."""
 
 import json
 
@@ -8,91 +8,14 @@ import torch
 
 import twenty48
 from tests.learners.ppo.runs import learner, random_boards
+from tests.test_kernels import shaken
 from twenty48.core.errors import InputError
 from twenty48.game.batch import legal_moves
-from twenty48.game.jit import set_threads
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.networks.afterstate import AfterstateNetwork
-from twenty48.networks.contract import plain_player, player
+from twenty48.networks.contract import player
 from twenty48.networks.conv import ConvNetwork
-from twenty48.networks.layers import add_and_tanh
-from twenty48.networks.sparse_products import sparse_product, tiled, transposed
-
-
-def shaken(kind, **arguments):
-    torch.manual_seed(0)
-    network = kind(**arguments)
-    for weight in network.parameters():
-        weight.data += 0.1 * torch.randn_like(weight)
-    return network
-
-
-def conv(**changes):
-    """Sizes that are no multiple of any block or vector."""
-    sizes = {"channels": 11, "features": 13, "actor": (7,), "critic": (), "shared": True}
-    return shaken(ConvNetwork, **sizes | changes)
-
-
-@pytest.mark.parametrize(("count", "dead"), [(1, 0), (200, 0), (200, 7), (200, 13)])
-def test_the_trunk_by_patches_has_the_outputs_and_gradients_of_conv2d(count, dead):
-    trunk, boards = conv().trunks[0], random_boards(count)
-    trunk.bias.data[:dead] = -1000
-    direction = torch.randn(count, 13)
-    results = []
-    for form in (trunk.by_patches, trunk.plain):
-        features = form(boards)
-        results.append(
-            [features, *torch.autograd.grad((features * direction).sum(), list(trunk.parameters()))]
-        )
-    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
-
-
-@pytest.mark.parametrize("widths", [(), (7,), (128, 64)])
-def test_a_head_has_the_outputs_and_gradients_of_torchs_layers(widths):
-    head = conv(features=70, actor=widths).actor
-    features, direction = torch.randn(90, 70).relu().requires_grad_(), torch.randn(90, 4)
-    results = []
-    for form in (head, head.plain):
-        outputs = form(features)
-        results.append([outputs, *torch.autograd.grad(outputs, [features, *head.parameters()], direction)])
-    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
-
-
-def test_tanh_is_numpys_and_saturates_exactly():
-    sizes = np.float32([0, *np.geomspace(1e-6, 1e30, 1000), *np.linspace(0, 12, 10_000), np.inf, np.nan])
-    inputs = np.stack([sizes, -sizes])
-    add_and_tanh(found := inputs.copy(), np.zeros_like(sizes))
-    np.testing.assert_allclose(found, np.tanh(inputs.astype(float)), rtol=5e-7)
-    assert (abs(found[:, sizes > 9]) == 1).all()
-
-
-@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 64, 128), (1100, 200, 167)])
-def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
-    random = np.random.default_rng(0)
-    left = np.maximum(random.standard_normal(shape[:2], np.float32), 0)
-    right = random.standard_normal(shape[1:], np.float32)
-    found = sparse_product(tiled(left), tiled(right))
-    np.testing.assert_allclose(found, left @ right, atol=1e-4)
-    set_threads(2)
-    np.testing.assert_array_equal(
-        sparse_product(*(transposed(tiled(each.T)) for each in (left, right))), found
-    )
-
-
-@pytest.mark.parametrize("extras", [True, False])
-def test_the_frozen_afterstate_network_matches_whatever_the_batch(extras):
-    options = dict.fromkeys(("gains", "canonical", "levels"), extras) | {"downgrade_from": 256 * extras}
-    network, boards = shaken(AfterstateNetwork, hidden=(19, 7), **options), random_boards(300) % 17
-    set_threads(2)
-    found, alone = player(network)(boards), player(network)(boards[150:151])
-    for mine, single, expected in zip(found, alone, plain_player(network)(boards), strict=True):
-        np.testing.assert_allclose(mine, expected, atol=1e-5)
-        np.testing.assert_array_equal(mine[150:151], single)
-    np.testing.assert_array_equal(network.frozen_logits()(boards), found[0])
-    with torch.no_grad():
-        exported, legal = network.traceable()(torch.from_numpy(boards).flatten(1).long()), legal_moves(boards)
-    np.testing.assert_allclose(exported[legal], found[0][legal], atol=1e-5)
 
 
 @pytest.mark.parametrize("tile", [None, 16384])
@@ -101,17 +24,6 @@ def test_a_downgrading_network_plays_a_late_board_as_an_earlier_one(tile):
     boards[:, 0], boards[:, 1, 0] = [[14, 9, 5, 1], [13, 9, 5, 1]], 2
     logits, _ = player(shaken(AfterstateNetwork, hidden=(16,), downgrade_from=tile))(boards)
     assert np.array_equal(*logits) == bool(tile)
-
-
-@pytest.mark.parametrize("shared", [True, False])
-def test_the_frozen_network_matches_whatever_it_saw_before(shared):
-    network, boards = conv(shared=shared, actor_gain=3, critic_gain=2), random_boards(200)
-    play = player(network)
-    alone = play(boards[150:151])
-    found = play(boards)
-    for mine, single, expected in zip(found, alone, plain_player(network)(boards), strict=True):
-        np.testing.assert_allclose(mine, expected, atol=1e-5)
-        np.testing.assert_array_equal(mine[150:151], single)
 
 
 def test_gains_leave_a_new_networks_outputs_as_they_are():
@@ -135,7 +47,7 @@ def test_the_afterstate_value_of_a_board_with_one_move_is_that_moves():
     network = shaken(AfterstateNetwork, gains=True, hidden=(16,), canonical=True)
     board = np.array([[[1, 2, 3, 4], [0] * 4, [0] * 4, [0] * 4]], np.uint8)
     assert legal_moves(board).tolist() == [[False, True, False, False]]
-    expected = network.score(board[:, ::-1].copy())[0, 1] + network.by_gain[0, 1]
+    expected = network.score(torch.tensor(board).flip(1), torch.tensor([True]))[0, 1] + network.by_gain[0, 1]
     torch.testing.assert_close(network(torch.from_numpy(board))[1][0], expected)
 
 

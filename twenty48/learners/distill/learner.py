@@ -30,8 +30,8 @@ from twenty48.learners.distill.sampling import Mix
 from twenty48.learners.distill.settings import Calibration, DistillRun, Loss, StudentSpec
 from twenty48.learners.distill.student import Student, as_student, load_student
 from twenty48.learners.state import State
-from twenty48.networks.allocator import keep_freed_memory
 from twenty48.networks.devices import tf32
+from twenty48.networks.kernels.allocator import keep_freed_memory
 from twenty48.networks.weights import module_arrays
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays

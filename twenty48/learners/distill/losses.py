@@ -41,7 +41,7 @@ def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
 
 def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     boards = student.view(rows.boards)
-    logits, values = student(boards)
+    logits, values = student(student.tensor(boards))
     illegal, targets = student.tensor(~legal_moves(boards)), student.tensor(policy_targets(rows, settings))
     costs = None
     if settings.regret_weight:

@@ -1,7 +1,8 @@
 """A network as a student: its view of the boards, and what its value output means."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -9,20 +10,17 @@ from torch import nn
 from torch.nn import functional
 
 from twenty48.data.rows import SMALLEST_VALUE
-from twenty48.game.batch import afterstates, in_chunks, legal_moves, tile_sums
-from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.batch import legal_moves, tile_sums
 from twenty48.game.downgrading import downgraded
 from twenty48.game.move_features import pending_score, spawn_outcomes
-from twenty48.game.symmetry import TRANSFORMED_MOVE, transform
+from twenty48.game.symmetry import TRANSFORMED_MOVE
 from twenty48.learners.distill.settings import StudentSpec
-from twenty48.networks import traced
+from twenty48.networks import features
 from twenty48.networks.afterstate import AfterstateNetwork
-from twenty48.networks.contract import Logits, Traceable, traceable
+from twenty48.networks.contract import OnArrays, Traceable, on_arrays, traceable
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.search.expectimax import ValueFunction
 from twenty48.storage.files import Arrays
-
-_BOARDS_IN_CACHE = 512
 
 
 class Output(NamedTuple):
@@ -40,7 +38,7 @@ class Student(nn.Module, ABC):
         return downgraded(boards, self.spec.objective.downgrade_exponent) if self.spec.downgrade else boards
 
     @abstractmethod
-    def forward(self, boards: np.ndarray) -> Output: ...
+    def forward(self, boards: torch.Tensor) -> Output: ...
 
     @abstractmethod
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
@@ -57,19 +55,16 @@ class Student(nn.Module, ABC):
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
         """Start the value head near a sample of its targets, if this kind of student gains from it."""
 
-    def frozen_logits(self) -> Logits:
+    def frozen_logits(self) -> OnArrays:
         """The logits of `forward`, until the weights change."""
-
-        @torch.inference_mode()
-        def logits(boards: np.ndarray) -> np.ndarray:
-            return in_chunks(lambda part: self(part).logits.cpu().numpy(), boards, _BOARDS_IN_CACHE)
-
-        return logits
+        return on_arrays(self, lambda boards: self(boards).logits)
 
     def traceable(self) -> Traceable:
         """`view` and then the logits of `forward`, in tensor operations alone."""
         logits, exponent = self._traceable(), self.spec.objective.downgrade_exponent
-        return (lambda cells: logits(traced.downgraded(cells, exponent))) if self.spec.downgrade else logits
+        return (
+            (lambda boards: logits(features.downgraded(boards, exponent))) if self.spec.downgrade else logits
+        )
 
     def _traceable(self) -> Traceable:
         return traceable(self.net)
@@ -97,11 +92,12 @@ class AfterstateStudent(Student):
         net.canonical |= spec.canonical
         self.levels = nn.Parameter(torch.ones(self.LEVELS))
 
-    def forward(self, boards: np.ndarray) -> Output:
-        outputs = self.net.per_move(afterstates(boards)).float()
+    def forward(self, boards: torch.Tensor) -> Output:
+        after, _, legal = features.afterstates(boards)
+        outputs = self.net.score(after.flatten(0, 1), legal.flatten()).view(-1, 4, 2).float()
         return Output(outputs[..., 0], outputs)
 
-    def frozen_logits(self) -> Logits:
+    def frozen_logits(self) -> OnArrays:
         return self.net.frozen_logits()
 
     def value_logits(self, values: torch.Tensor) -> torch.Tensor | None:
@@ -132,7 +128,7 @@ class AfterstateStudent(Student):
 
     @torch.no_grad()
     def start_values(self, boards: np.ndarray, targets: torch.Tensor) -> None:
-        errors = self._log_errors(self(boards).values, boards, targets)
+        errors = self._log_errors(self(self.tensor(boards)).values, boards, targets)
         if (known := ~targets.isnan()).any():
             index = self._level_index(boards)[:, None].expand(-1, 4)[known]
             overall = errors[known].mean().expand(self.LEVELS)
@@ -157,21 +153,23 @@ class BoardStudent(Student):
     """Any network. Its value output is log(1 + the board's value) / 10."""
 
     LOG_SCALE = 10
-    BOARDS_AT_ONCE = 1024
 
-    def forward(self, boards: np.ndarray) -> Output:
-        symmetries = canonical_symmetries(boards) if self.spec.canonical else np.zeros(len(boards), np.int64)
-        logits, values = self.net(self.tensor(transform(boards, symmetries)))
-        return Output(logits.float().gather(1, self.tensor(TRANSFORMED_MOVE[symmetries])), values.float())
+    def forward(self, boards: torch.Tensor) -> Output:
+        return Output(*(each.float() for each in self._oriented(self.net, boards)[:2]))
 
     def _traceable(self) -> Traceable:
         logits = traceable(self.net)
+        return lambda boards: self._oriented(lambda turned: [logits(turned)], boards)[0]
 
-        def turned(cells: torch.Tensor) -> torch.Tensor:
-            cells, symmetries = traced.canonical(cells)
-            return logits(cells).gather(1, torch.from_numpy(TRANSFORMED_MOVE)[symmetries])
-
-        return turned if self.spec.canonical else logits
+    def _oriented(
+        self, net: Callable[..., Sequence[torch.Tensor]], boards: torch.Tensor
+    ) -> Sequence[torch.Tensor]:
+        """A canonical student turns the boards for its network, and turns the logits back."""
+        if not self.spec.canonical:
+            return net(boards)
+        symmetries = features.symmetries(boards)
+        logits, *others = net(features.turned(boards, symmetries))
+        return logits.gather(1, self.tensor(TRANSFORMED_MOVE)[symmetries]), *others
 
     def value_loss(self, values: torch.Tensor, boards: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
         best = targets.nan_to_num().amax(dim=1).clamp(min=0)
@@ -180,21 +178,20 @@ class BoardStudent(Student):
     def value_function(self) -> ValueFunction:
         return self._afterstate_values
 
-    @torch.inference_mode()
     def _afterstate_values(self, boards: np.ndarray) -> np.ndarray:
         outcomes, origins, chances = spawn_outcomes(boards)
-        logs = in_chunks(lambda part: self(part).values.cpu().numpy(), outcomes, self.BOARDS_AT_ONCE)
+        logs = on_arrays(self, lambda part: self(part).values)(outcomes)
         values = np.expm1(self.LOG_SCALE * logs.astype(float)) * legal_moves(outcomes).any(axis=1)
         return np.bincount(origins, chances * values, len(boards)).astype(np.float32)
 
 
 def as_student(spec: StudentSpec, net: nn.Module) -> Student:
     """A network whose outputs depend on the afterstate alone can learn a value for each move."""
-    if isinstance(net, AfterstateNetwork) and all(
-        extra is None for extra in (net.by_gain, net.levels, net.downgrade_exponent)
-    ):
-        return AfterstateStudent(spec, net)
-    return BoardStudent(spec, net)
+    if type(net).forward is not AfterstateNetwork.forward or net.downgrade_exponent:
+        return BoardStudent(spec, net)
+    if net.by_gain is not None or net.levels is not None:
+        return BoardStudent(spec, net)
+    return AfterstateStudent(spec, cast(AfterstateNetwork, net))
 
 
 def load_student(spec: StudentSpec, arrays: Arrays) -> Student:

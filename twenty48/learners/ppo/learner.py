@@ -20,7 +20,7 @@ from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.settings import PPORun
 from twenty48.learners.state import State, capture, restored
 from twenty48.networks.agent import save_network
-from twenty48.networks.allocator import keep_freed_memory
+from twenty48.networks.kernels.allocator import keep_freed_memory
 
 _MINIBATCHES_PER_NORM = 64  # gradient norms cost about two minibatches, so short updates skip some
 _NEGLIGIBLE = 1e-20

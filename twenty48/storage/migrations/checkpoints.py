@@ -6,6 +6,7 @@ import numpy as np
 
 from twenty48.storage.migrations.models import trade_index_bits
 from twenty48.storage.migrations.stored import Stored, beside
+from twenty48.storage.migrations.weights import linear_layers_of_checkpoint
 
 
 def _checkpoint(stored: Stored) -> None:
@@ -50,4 +51,4 @@ def _tuples_of_checkpoint(stored: Stored) -> None:
         trade_index_bits(stored, teacher["tuples"], weights=1, coherence=2)
 
 
-MIGRATIONS = {"checkpoint": {2: _checkpoint, 3: _tuples_of_checkpoint}}
+MIGRATIONS = {"checkpoint": {2: _checkpoint, 3: _tuples_of_checkpoint, 4: linear_layers_of_checkpoint}}

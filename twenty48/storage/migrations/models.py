@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from twenty48.storage.migrations.stored import Stored, beside
+from twenty48.storage.migrations.weights import linear_layers_of_model
 
 _NETWORKS = {
     "conv": "twenty48.networks.conv.ConvNetwork",
@@ -78,4 +79,4 @@ def student_network(network: dict[str, Any]) -> dict[str, Any]:
     return {"_target_": _NETWORKS[network.pop("kind")]} | network
 
 
-MIGRATIONS = {"model": {4: _model, 5: _tuples_of_model}, "dataset": {2: _dataset}}
+MIGRATIONS = {"model": {4: _model, 5: _tuples_of_model, 6: linear_layers_of_model}, "dataset": {2: _dataset}}

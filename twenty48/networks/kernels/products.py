@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from twenty48.game.jit import hot_kernel
-from twenty48.networks.sparse_products import Tiled, sparse_product, tiled, transposed
-from twenty48.networks.strips import STRIP
+from twenty48.networks.kernels.sparse_products import Tiled, sparse_product, tiled, transposed
+from twenty48.networks.kernels.strips import STRIP
 
 _BREAK_EVEN = 0.7  # the share of nonzeros at which skipping the rest is as quick as BLAS
 _SAMPLED_ROWS = 16
@@ -27,7 +27,7 @@ class Factor:
         if self._source:
             return self._source.density
         sample = self.array[:: 1 + len(self.array) // _SAMPLED_ROWS]
-        return np.count_nonzero(sample != 0) / sample.size
+        return np.count_nonzero(sample != 0) / max(1, sample.size)
 
     @cached_property
     def tiles(self) -> Tiled:

@@ -9,7 +9,7 @@ import numpy as np
 from torch import nn
 
 from twenty48.game.jit import get_threads, kernel, parallel
-from twenty48.networks.strips import (
+from twenty48.networks.kernels.strips import (
     STRIP,
     add_scaled,
     load_strip,
@@ -48,7 +48,19 @@ def sparse_product(left: Tiled, right: Tiled) -> np.ndarray:
 
 def frozen_linear(layer: nn.Linear) -> tuple[np.ndarray, np.ndarray]:
     """Its weight and its bias, as `affine` takes them."""
-    return tiled(layer.weight.numpy(force=True).T).strips, layer.bias.numpy(force=True)
+    return transposed(tiled(layer.weight.numpy(force=True))).strips, layer.bias.numpy(force=True)
+
+
+@kernel
+def transpose(matrix: np.ndarray) -> np.ndarray:
+    """A contiguous `matrix.T`, several times as quickly as NumPy copies one."""
+    rows, columns = matrix.shape
+    out = np.empty((columns, rows), np.float32)
+    for top in range(0, rows, 16):
+        for column in range(columns):
+            for row in range(np.uint64(top), np.uint64(min(top + 16, rows))):
+                out[column, row] = matrix[row, column]
+    return out
 
 
 @kernel

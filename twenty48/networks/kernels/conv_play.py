@@ -4,19 +4,44 @@ Each patch's products are computed when it first turns up, and then kept. The li
 rows of their weights that a ReLU has left on. No board's result depends on the rest of its batch.
 """
 
+from typing import Any
+
 import numpy as np
 from torch import nn
 
 from twenty48.game.jit import kernel
-from twenty48.networks.patches import PATCHES, corner_of, first_table, patch_code, second_matrix, table_row
-from twenty48.networks.sparse_products import affine, frozen_linear, tiled
+from twenty48.networks.contract import Player
+from twenty48.networks.kernels.layers import weights_of
+from twenty48.networks.kernels.patches import (
+    PATCHES,
+    corner_of,
+    first_table,
+    patch_code,
+    second_matrix,
+    table_row,
+)
+from twenty48.networks.kernels.sparse_products import affine, frozen_linear
+
+
+def player(network: Any) -> Player:
+    trunks = [FrozenTrunk(trunk) for trunk in network.trunks]
+    actor = FrozenHead(network.actor, network.actor_gain)
+    critic = FrozenHead(network.critic, network.critic_gain)
+
+    def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        features = [trunk(boards) for trunk in trunks]
+        return actor(features[0]), critic(features[-1])[:, 0]
+
+    return play
 
 
 class FrozenTrunk:
-    def __init__(self, *parameters: np.ndarray) -> None:
-        weight, bias, first, first_bias, second, second_bias = parameters
+    def __init__(self, trunk: Any) -> None:
+        first, first_bias, second, second_bias = (
+            each.numpy(force=True) for each in weights_of([trunk.first, trunk.second])
+        )
         self._convolutions = first_table(first, first_bias), second_matrix(second), second_bias
-        self._last = tiled(weight).strips, bias
+        self._last = frozen_linear(trunk.linear)
         self._slots = np.full(PATCHES, -1, np.int32)
         self._products = np.empty((PATCHES, 4 * len(second)), np.float32)  # untouched rows cost nothing
         self._count = 0

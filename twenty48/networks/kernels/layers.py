@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from twenty48.core.errors import InputError
 from twenty48.game.jit import hot_kernel, inline
-from twenty48.networks.embedding import summed_rows, table_gradient
-from twenty48.networks.products import Factor, product, through_product
+from twenty48.networks.kernels.embedding import summed_rows, table_gradient
+from twenty48.networks.kernels.products import Factor, product, through_product
+from twenty48.networks.kernels.sparse_products import transpose
 
 _SATURATED = np.float32(9)  # beyond it, tanh rounds to 1 in float32
 # The Padé approximant of order 7/6, which Lambert's continued fraction gives, by powers of x².
@@ -20,8 +22,17 @@ _ROWS_IN_CACHE = 512
 InPlace = Callable[[np.ndarray, np.ndarray], None]  # it changes the first
 
 
-def suits_kernels(tensor: Tensor) -> bool:
-    return tensor.is_cpu and not torch.is_autocast_enabled("cpu")
+def tanh_layers(head: nn.Sequential, inputs: Tensor) -> Tensor:
+    """`Head.forward`."""
+    outputs = TanhLayers.apply(inputs.reshape(-1, inputs.shape[-1]), *weights_of([*head][::2]))
+    return outputs.view(*inputs.shape[:-1], -1)
+
+
+def gradient_array(upstream: tuple[Tensor, ...]) -> np.ndarray:
+    """What a kernel's `backward` is given."""
+    if torch.is_grad_enabled():
+        raise InputError("the networks' kernels have no second derivatives: set kernels=false")
+    return upstream[0].contiguous().numpy()
 
 
 def weights_of(layers: Iterable[Any]) -> list[Tensor]:
@@ -40,33 +51,34 @@ class TanhLayers(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, ...]:
-        found = context.layers.backward(upstream[0].contiguous().numpy(), context.inputs)
+        found = context.layers.backward(gradient_array(upstream), context.inputs)
         return tuple(map(torch.from_numpy, found))
 
 
 class ReluLayers(torch.autograd.Function):
-    """The same after a first layer that sums the rows of a table, which `summed_rows` describes."""
+    """The same after a first layer without bias, whose inputs are the positions of their ones."""
 
     @staticmethod
-    def forward(context: Any, rows: np.ndarray, table: Tensor, *parameters: Tensor) -> Tensor:
+    def forward(context: Any, rows: np.ndarray, first: Tensor, *parameters: Tensor) -> Tensor:
+        table = transpose(first.detach().numpy())
         context.layers = _Layers(parameters, _add_and_relu, _clear_where_zero)
         context.parts, context.size = [], len(table)
         outputs = np.empty((len(rows), len(parameters[-1])), np.float32)
-        for start in range(0, len(rows), _ROWS_IN_CACHE):
+        for start in range(0, max(1, len(rows)), _ROWS_IN_CACHE):
             part = slice(start, start + _ROWS_IN_CACHE)
-            outputs[part], inputs = context.layers.forward(summed_rows(table.detach().numpy(), rows[part]))
+            outputs[part], inputs = context.layers.forward(summed_rows(table, rows[part]))
             context.parts.append((part, rows[part], inputs))
         return torch.from_numpy(outputs)
 
     @staticmethod
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        gradient = upstream[0].contiguous().numpy()
+        gradient = gradient_array(upstream)
         totals: list[np.ndarray] = []
         for part, rows, inputs in context.parts:
             of_sums, *found = context.layers.backward(gradient[part], inputs)
             found.insert(0, table_gradient(context.size, rows, through_relu(of_sums, inputs[0].array)))
             totals = [np.add(a, b, out=a) for a, b in zip(totals, found, strict=True)] if totals else found
-        return None, *map(torch.from_numpy, totals)
+        return None, *map(torch.from_numpy, [transpose(totals[0]), *totals[1:]])
 
 
 class _Layers:

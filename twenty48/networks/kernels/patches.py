@@ -13,9 +13,11 @@ from torch import Tensor
 
 from twenty48.game.jit import inline, kernel
 from twenty48.game.observations import CHANNELS
-from twenty48.networks.embedding import summed_rows, table_gradient
-from twenty48.networks.layers import through_relu
-from twenty48.networks.products import Factor, product, through_live_columns, through_product
+from twenty48.networks.kernels.embedding import summed_rows, table_gradient
+from twenty48.networks.kernels.layers import gradient_array, through_relu, weights_of
+from twenty48.networks.kernels.products import Factor, product, through_live_columns, through_product
+from twenty48.networks.kernels.sparse_products import transpose
+from twenty48.networks.kernels.switch import as_array
 
 OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
 SYMBOLS = CHANNELS + 1
@@ -35,19 +37,24 @@ def second_matrix(weight: np.ndarray) -> np.ndarray:
     return weight.transpose(1, 2, 3, 0).reshape(len(weight), -1)
 
 
+def trunk(trunk: Any, boards: Tensor) -> Tensor:
+    """`Trunk.forward`."""
+    return ByPatches.apply(as_array(boards), *weights_of([trunk.first, trunk.second, trunk.linear]))
+
+
 class ByPatches(torch.autograd.Function):
-    """From boards, and the weight and bias of the linear layer and of each convolution, to features."""
+    """From boards, and the weight and bias of each convolution and of the linear layer, to features."""
 
     @staticmethod
     def forward(context: Any, boards: np.ndarray, *parameters: Tensor) -> Tensor:
-        weight, bias, first, first_bias, second, second_bias = (each.detach().numpy() for each in parameters)
+        first, first_bias, second, second_bias, weight, bias = (each.detach().numpy() for each in parameters)
         channels, (symbols, taps) = len(second), _distinct_patches(boards)
         hidden = summed_rows(first_table(first, first_bias), symbols)
         convolution = Factor(hidden), Factor(second_matrix(second))
         products = product(*convolution)
         products[:, :channels] += second_bias  # every cell has one patch under its first tap
         cells = summed_rows(products.reshape(-1, channels), taps).reshape(len(boards), -1)
-        linear = Factor(cells), Factor(weight)
+        linear = Factor(cells), Factor(weight).T
         features = np.maximum(product(*linear) + bias, 0)
         context.kept = symbols, taps, hidden, convolution, cells, linear, features
         return torch.from_numpy(features)
@@ -56,19 +63,19 @@ class ByPatches(torch.autograd.Function):
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         symbols, taps, hidden, convolution, cells, linear, features = context.kept
         channels = hidden.shape[1]
-        of_features = through_relu(upstream[0].numpy().copy(), features)
+        of_features = through_relu(gradient_array(upstream).copy(), features)
         of_cells, of_weight = through_live_columns(of_features, *linear)
         of_cells = through_relu(of_cells, cells).reshape(-1, channels)
         of_products = table_gradient(4 * len(hidden), taps, of_cells).reshape(len(hidden), -1)
         of_hidden, of_matrix = through_product(of_products, *convolution)
         of_table = table_gradient(4 * SYMBOLS, symbols, through_relu(of_hidden, hidden))
         gradients = (
-            of_weight,
-            of_features.sum(axis=0),
             of_table.reshape(4, SYMBOLS, -1)[:, :CHANNELS].T.reshape(channels, CHANNELS, 2, 2),
             of_table[:SYMBOLS].sum(axis=0),
             of_matrix.reshape(channels, 2, 2, channels).transpose(3, 0, 1, 2),
             of_products[:, :channels].sum(axis=0),
+            transpose(of_weight),
+            of_features.sum(axis=0),
         )
         return None, *map(torch.from_numpy, gradients)
 

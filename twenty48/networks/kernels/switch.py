@@ -1,0 +1,150 @@
+"""When a kernel stands in for plain torch code: only where it computes the same, and nobody is watching."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.modules import module as every_module
+from torch.utils._pytree import tree_map_only
+
+from twenty48.core.parts import is_shipped
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_BOARDS_FOR_A_GPU = 1024  # for fewer, a round trip to a GPU costs more than the work
+_GLOBAL_HOOKS = [
+    every_module._global_forward_pre_hooks,
+    every_module._global_forward_hooks,
+    every_module._global_backward_pre_hooks,
+    every_module._global_backward_hooks,
+]
+
+_enabled = True
+
+
+def use_kernels(enabled: bool) -> None:
+    """For this process."""
+    global _enabled
+    _enabled = enabled
+
+
+@contextmanager
+def without_kernels() -> Iterator[None]:
+    before = _enabled
+    use_kernels(False)
+    try:
+        yield
+    finally:
+        use_kernels(before)
+
+
+def applies_to(network: nn.Module) -> bool:
+    """Whether kernels are on, and this module has float32 weights on the CPU and no hooks."""
+    modules = _modules(network)
+    return _may_run() and _suit_kernels(modules) and not any(_hooks(modules))
+
+
+def blueprint(module: nn.Module) -> list[Any]:
+    """The kinds and settings of a module's layers. It keeps this as `blueprint`, so that changes show."""
+    return [(type(each), each.extra_repr(), "forward" in vars(each)) for each in _modules(module)[1:]]
+
+
+def is_as_shipped(network: nn.Module) -> bool:
+    """Not so for a subclass, or once a layer has been replaced."""
+    own_code = not any(name in vars(network) for name in ("forward", "score"))
+    return is_shipped(type(network)) and own_code and network.blueprint == blueprint(network)
+
+
+def accelerated(kernel: Callable[..., Tensor]) -> Callable[[Function], Function]:
+    """For a method of a module that has a `blueprint`. The kernel takes the same arguments."""
+
+    def decorate(plain: Function) -> Function:
+        @wraps(plain)
+        def method(module: nn.Module, *inputs: Tensor) -> Tensor:
+            layers = _modules(module)[1:]
+            exact = _may_run() and _suit_kernels(layers) and not any(_hooks(layers))
+            return (kernel if exact and module.blueprint == blueprint(module) else plain)(module, *inputs)
+
+        return cast(Function, method)
+
+    return decorate
+
+
+def accelerated_feature(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
+    """For a function of boards that has no weights. The kernel is the game's own, on arrays.
+
+    Either runs on the CPU, and the results go to the boards' device.
+    """
+
+    def decorate(plain: Function) -> Function:
+        @wraps(plain)
+        def function(boards: Tensor, *arguments: Any) -> Any:
+            if not _may_run():
+                return tree_map_only(
+                    Tensor, lambda each: each.to(boards.device), plain(boards.cpu(), *arguments)
+                )
+            found = kernel(as_array(boards), *arguments)
+            return tree_map_only(np.ndarray, lambda each: torch.from_numpy(each).to(boards.device), found)
+
+        return cast(Function, function)
+
+    return decorate
+
+
+def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plain: Function) -> Function:
+    """`freeze(network)` or `plain`, chosen at each call, because a hook may come at any time.
+
+    Both are functions of an array of boards, which hold until the weights change. The kernel copies a GPU's
+    weights, to play its small batches.
+    """
+    weights = list(network.parameters())
+    if not (_enabled and is_as_shipped(network) and all(each.dtype == torch.float32 for each in weights)):
+        return plain
+    kernel, hooks, on_cpu = freeze(network), _hooks(_modules(network)), weights[0].is_cpu
+
+    def play(boards: np.ndarray) -> Any:
+        if any(hooks) or not (on_cpu or len(boards) <= _BOARDS_FOR_A_GPU):
+            return plain(boards)
+        return kernel(boards)
+
+    return cast(Function, play)
+
+
+def as_array(boards: Tensor) -> np.ndarray:
+    """Kernels do not check their bounds, so the shape is checked here."""
+    if boards.shape[1:] != (4, 4):
+        raise ValueError(f"boards should have the shape [N, 4, 4], not {list(boards.shape)}")
+    return np.ascontiguousarray(boards.numpy(force=True), np.uint8)
+
+
+def _may_run() -> bool:
+    """Torch's compiler, exporter and function transforms cannot see into a kernel."""
+    return _enabled and not (
+        torch.compiler.is_compiling() or torch.jit.is_tracing() or torch._C._are_functorch_transforms_active()
+    )
+
+
+def _suit_kernels(modules: list[nn.Module]) -> bool:
+    weights = [weight for each in modules for weight in each._parameters.values() if weight is not None]
+    plain_weights = all(weight.is_cpu and weight.dtype == torch.float32 for weight in weights)
+    return plain_weights and not torch.is_autocast_enabled("cpu")
+
+
+def _modules(module: nn.Module) -> list[nn.Module]:
+    """As `module.modules()`, which is too slow for every call."""
+    found = [module]
+    for each in found:
+        found += [child for child in each._modules.values() if child is not None]
+    return found
+
+
+def _hooks(modules: list[nn.Module]) -> list[Any]:
+    """The dicts in which torch keeps their hooks, now and later."""
+    found: list[Any] = [*_GLOBAL_HOOKS]
+    for each in modules:
+        found += each._forward_pre_hooks, each._forward_hooks, each._backward_pre_hooks, each._backward_hooks
+    return found
