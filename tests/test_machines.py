@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import os
 import socket
 import subprocess
 import sys
@@ -150,3 +151,9 @@ def test_without_flock_a_living_holder_is_waited_for_and_a_dead_nodes_lock_is_ta
     taken.clear()
     threading.Thread(target=take, daemon=True).start()
     assert not taken.wait(0.3) and taken.wait(30)
+    with locks.locked(tmp_path), locks.lock_if_free(tmp_path) as is_free:
+        assert not is_free
+    (tmp_path / ".lease").write_text(claim.replace(socket.gethostname(), "dead-node"))
+    os.utime(tmp_path / ".lease", (0, 0))
+    with locks.lock_if_free(tmp_path) as is_free:  # as sync asks
+        assert is_free

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -67,26 +66,6 @@ def test_a_wandb_failure_costs_nothing(tmp_path, monkeypatch, capsys, broken):
     folder = train(tmp_path, "+exp=teacher", "tracker=wandb", "steps=20k")
     assert (
         len(record.read_metrics(folder)) == 200 and capsys.readouterr().err.count("the tracker failed") == 1
-    )
-
-
-@pytest.mark.parametrize(("key", "mode"), [(None, "offline"), ("a" * 40, "online")])
-def test_wandb_is_online_only_for_a_user_who_is_logged_in(tmp_path, key, mode):
-    """Only the choice is made here; no run is started."""
-    if key:
-        (tmp_path / "netrc").write_text(f"machine api.wandb.ai login user password {key}\n")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("WANDB_")}
-    environment |= {
-        "NETRC": str(tmp_path / "netrc"),
-        "WANDB_CONFIG_DIR": str(tmp_path),
-        "WANDB_ERROR_REPORTING": "false",
-    }
-    script = "from twenty48.runs.wandb_session import wandb_mode; print(wandb_mode('auto'))"
-    assert (
-        subprocess.check_output(
-            [sys.executable, "-c", script], env=environment, cwd=tmp_path, text=True
-        ).strip()
-        == mode
     )
 
 

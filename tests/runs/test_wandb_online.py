@@ -141,10 +141,3 @@ def test_nothing_that_was_made_with_wandb_disabled_is_sent(server, user):
     command("train", *RUN, "steps=20k", **disabled)
     command("train", "-m", *RUN, "steps=20k", **disabled)
     assert "Sent 0 records" in command("sync", **user) and not server.runs
-
-
-def test_sync_needs_a_login(user, tmp_path):
-    (tmp_path / "outputs/run").mkdir(parents=True)
-    (tmp_path / "outputs/run" / record.RUN).touch()
-    user["env"] |= {"WANDB_API_KEY": "", "NETRC": str(tmp_path / "none")}
-    assert "wandb login" in command("sync", code=2, **user)

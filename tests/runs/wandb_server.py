@@ -15,10 +15,15 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.connections = 0
         self.runs = {}
         self.files = defaultdict(set)
         self.fault = lambda operation: None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def verify_request(self, *_):
+        self.connections += 1
+        return True
 
     def handle_error(self, *_):
         """A client that gives up hangs up."""

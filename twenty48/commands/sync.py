@@ -34,16 +34,11 @@ def sync(settings: SyncSettings) -> None:
             except Exception as error:  # one run's trouble must not hold back the others
                 print(plain(f"error: {folder}: {error}")[:400], file=sys.stderr, flush=True)
                 left += 1
-    print(
-        f"Sent {counted(sent, 'record')}. "
-        + (
-            f"{left} are left: try again later, or with another project= or entity=."
-            if left
-            else "W&B has them all."
-        )
-    )
     if left:
+        advice = "try again later, or with another project= or entity="
+        print(f"Sent {counted(sent, 'record')}, and {left} could not be sent: {advice}.")
         sys.exit(1)
+    print(f"Sent {counted(sent, 'record')}. W&B has them all.")
 
 
 def _send(folder: Path, settings: SyncSettings, scratch: Path) -> str | None:

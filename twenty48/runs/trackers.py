@@ -37,12 +37,8 @@ def _wandb(config: RunConfig, folder: RunFolder, mirrored_step: float) -> Tracke
     except Exception:
         if mode != "online":
             raise
-        import wandb
-
-        wandb.teardown()  # or the run's id stays in use
-        return RunCopy(
-            folder.path, read_upload(folder.path) or upload, "offline", config.output_dir, mirrored_step
-        )
+    upload = read_upload(folder.path) or upload  # it now says that the server was tried
+    return RunCopy(folder.path, upload, "offline", config.output_dir, mirrored_step)
 
 
 class TensorBoard:
@@ -111,9 +107,9 @@ class SafeTracker:
     def __exit__(self, *_: object) -> None:
         if self._tracker:
             self._safely(self._tracker.close, self._folder.result.status == "finished")
-        if (self._has_failed or not self._tracker) and (
-            upload := self._safely(read_upload, self._folder.path)
-        ):
+        if self._tracker and not self._has_failed:
+            return
+        if upload := self._safely(read_upload, self._folder.path):  # W&B lacks what this start has added
             write_upload(self._folder.path, upload.model_copy(update={"is_sent": False}))
 
     def _safely(self, call: Callable[..., Any], *arguments: Any) -> Any:

@@ -20,17 +20,15 @@ def run_upload(
 ) -> Upload:
     """A run that is in W&B stays where it is, unless it is sent elsewhere by name."""
     earlier = read_upload(folder) or Upload(id=record.read_info(folder).id, project=None, entity=None)
-    if agents_run:
-        import wandb
-
-        wandb.teardown()  # it reads its variables once
-        os.environ.update(agents_run)
-    columns = {key.replace(".", "_"): number_or_text(text) for key, text in factors.items()}
+    os.environ.update(agents_run)
     changes = {key: each for key, each in destination(tracker.project, tracker.entity).items() if each}
     changes["weights"] = tracker.weights
+    if factors:
+        columns = {key.replace(".", "_"): number_or_text(text) for key, text in factors.items()}
+        changes["config"] = {"factors": columns}
     if (given := agents_run.get("WANDB_RUN_ID", earlier.id)) != earlier.id:
         changes |= {"id": given, "url": None}
-    return earlier.model_copy(update=changes | ({"config": {"factors": columns}} if columns else {}))
+    return earlier.model_copy(update=changes)
 
 
 def final_numbers(result: record.Result) -> dict[str, float]:
@@ -47,7 +45,7 @@ class RunCopy:
         import wandb
 
         info = record.read_info(folder)
-        self._folder, self._weights, self._rows = folder, upload.weights, 0
+        self._folder, self._weights, self._rows = folder.absolute(), upload.weights, 0
         session = partial(
             Session,
             folder,
@@ -59,14 +57,15 @@ class RunCopy:
             notes=info.notes or None,
             config=read_yaml(folder / record.CONFIG, "config") | upload.config,
         )
-        is_given = upload.id != info.id and not upload.url
-        try:
-            self._session = session(upload, resume="never" if is_given else "allow")
-        except wandb.errors.UsageError:
-            if not is_given:
-                raise
-            wandb.teardown()  # the id that it was given is another run's
-            self._session = session(upload.model_copy(update={"id": info.id}))
+        if mode != "online":
+            self._session = session(upload)
+        elif upload.id == info.id or upload.url:
+            self._session = session(upload, resume="allow")
+        else:
+            try:
+                self._session = session(upload, resume="never")
+            except wandb.errors.UsageError:  # the id that it was given is another run's
+                self._session = session(upload.model_copy(update={"id": info.id}), resume="allow")
         self._run = self._session.run
         self._run.define_metric("*", step_metric="global_step")
         self._first_lacking = self._run.step if self._session.is_online else 0
@@ -83,8 +82,9 @@ class RunCopy:
         self._run.summary.update(final_numbers(result))
         if (gif := self._folder / record.MEDIAN_GAME).exists():
             self._run.summary["median_game"] = wandb.Video(str(gif), format="gif")
-        for name in (record.MODEL, record.MODEL_SPEC) if self._weights and result.evaluations else ():
-            self._run.save(glob.escape(str(self._folder.absolute() / name)), self._folder.absolute(), "now")
+        if self._weights and result.evaluations:
+            for name in (record.MODEL, record.MODEL_SPEC):
+                self._run.save(glob.escape(str(self._folder / name)), self._folder, "now")
 
     def close(self, succeeded: bool) -> bool:
         return self._session.close(succeeded)
@@ -115,7 +115,7 @@ def send_report(folder: Path, upload: Upload, local: Path) -> bool:
 
     study = upload.config["report_of"]
     names = {"name": f"{study}-report", "group": study, "job_type": "report"}
-    session = Session(folder, upload, "online", dir=local, config=upload.config, **names)
+    session = Session(folder, upload, "online", resume="allow", dir=local, config=upload.config, **names)
     try:
         figures = {f"figures/{path.stem}": wandb.Image(str(path)) for path in sorted(folder.glob("*.png"))}
         session.run.summary.update(upload.summary | figures)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,8 @@ from twenty48.storage.upload import Upload, write_upload
 
 DEFAULT_PROJECT = "twenty48"
 _AGENTS_VARIABLES = ("WANDB_RUN_ID", "WANDB_SWEEP_ID", "WANDB_SWEEP_PARAM_PATH")
-_VARIABLES = {"name": "NAME", "group": "RUN_GROUP", "job_type": "JOB_TYPE", "notes": "NOTES", "dir": "DIR"}
 _LONGEST = {"name": 128, "group": 128, "job_type": 64}
-_SETTINGS = {"init_timeout": 20, "finish_timeout": 60}  # seconds
+_TIMEOUTS = {"init_timeout": 20, "finish_timeout": 60}  # seconds
 _RECEIPT = "upload"  # the last thing that a session writes into the summary
 
 
@@ -22,25 +22,41 @@ def take_agents_run() -> dict[str, str]:
 
 
 def wandb_mode(requested: str) -> str:
-    """Online only for a user who is logged in. Finding that out needs no network and asks no question."""
-    os.environ.setdefault("WANDB_SILENT", "true")
+    """`auto` is online only for a user who is logged in. Finding that out needs no network."""
     if requested != "auto":
         return requested
-    import wandb
-
-    mode = os.environ.get("WANDB_MODE") or wandb.setup().settings.mode  # as after `wandb offline`
-    return mode if mode != "online" or is_logged_in() else "offline"
+    mode = _client_settings().mode  # from WANDB_MODE, or from `wandb offline`
+    return "offline" if mode == "online" and not is_logged_in() else mode
 
 
 def is_logged_in() -> bool:
-    os.environ.setdefault("WANDB_SILENT", "true")
-    import wandb
+    settings = _client_settings()
     from wandb.sdk.lib import wbauth
 
-    settings = wandb.setup().settings
     return bool(
         settings.api_key or settings.identity_token_file or wbauth.read_netrc_auth(host=settings.base_url)
     )
+
+
+def _client_settings() -> Any:
+    """Read them without `wandb.setup`, which would start W&B's service before its mode is known."""
+    _quieten_client()
+    from wandb.sdk import wandb_setup
+
+    return wandb_setup.singleton().settings
+
+
+def _quieten_client() -> None:
+    os.environ.setdefault("WANDB_SILENT", "true")
+    os.environ["WANDB_ERROR_REPORTING"] = "false"  # or the client posts usage metrics, even when offline
+
+
+def _end_client() -> None:
+    """The next session then reads W&B's variables anew, and finds its run's id free."""
+    import wandb
+
+    with suppress(SystemExit):  # which is how W&B reports that its service has crashed
+        wandb.teardown()
 
 
 def destination(project: str | None, entity: str | None) -> dict[str, Any]:
@@ -54,53 +70,61 @@ def destination(project: str | None, entity: str | None) -> dict[str, Any]:
 class Session:
     """`options` are those of `wandb.init`. W&B's own variables go before them."""
 
-    def __init__(
-        self, folder: Path, upload: Upload, mode: str, resume: str = "allow", **options: Any
-    ) -> None:
+    def __init__(self, folder: Path, upload: Upload, mode: str, **options: Any) -> None:
+        _quieten_client()
         import wandb
 
-        self._folder, self.is_online = folder, mode == "online"
-        self._upload = upload.model_copy(update=destination(upload.project, upload.entity))
-        self._note(
+        self._folder, self._upload, self.is_online = folder, upload, mode == "online"
+        self._record(
+            **destination(upload.project, upload.entity),
             is_sent=False,
             tried_online=upload.tried_online or self.is_online,
             wanted=upload.wanted or mode != "disabled",
         )
-        options = {
-            key: value[: _LONGEST[key]] if key in _LONGEST else value
-            for key, value in options.items()
-            if f"WANDB_{_VARIABLES.get(key)}" not in os.environ
-        }
-        settings: Any = {
-            key: each for key, each in _SETTINGS.items() if f"WANDB_{key.upper()}" not in os.environ
-        }
+        for key, longest in _LONGEST.items():
+            options[key] = options[key][:longest]
+        _end_client()
+        client = wandb.setup(wandb.Settings(mode=mode))  # type: ignore[arg-type]
         self.run = wandb.init(
             id=upload.id,
-            project=self._upload.project or wandb.setup().settings.project or DEFAULT_PROJECT,
+            project=self._upload.project or client.settings.project or DEFAULT_PROJECT,
             entity=self._upload.entity,
-            resume=resume if self.is_online else None,  # type: ignore[arg-type]
             reinit="create_new",
-            mode=mode,  # type: ignore[arg-type]
-            settings=wandb.Settings(console="off", finish_timeout_raises=True, **settings),
-            **options,
+            settings=wandb.Settings(console="off", finish_timeout_raises=True, **_unless_set(_TIMEOUTS)),
+            **_unless_set(options),
         )
         if self.is_online:
-            self._note(project=self.run.project, entity=self.run.entity, url=self.run.url)
+            self._record(project=self.run.project, entity=self.run.entity, url=self.run.url)
 
     def close(self, succeeded: bool = True) -> bool:
         """True if the server has everything. The client does not tell, so the server is asked."""
-        import wandb
-
         receipt, path = secrets.token_hex(4), f"{self.run.entity}/{self.run.project}/{self.run.id}"
-        self.run.summary[_RECEIPT] = receipt
-        self.run.finish(exit_code=0 if succeeded else 1)
-        for wait in (0, 1, 2) if self.is_online else ():
-            time.sleep(wait)
-            if wandb.Api(timeout=10).run(path).summary_metrics.get(_RECEIPT) == receipt:
-                self._note(is_sent=True)
-                return True
-        return False
+        try:
+            self.run.summary[_RECEIPT] = receipt
+            self.run.finish(exit_code=0 if succeeded else 1)
+            if self.is_online:
+                self._record(is_sent=_has_arrived(path, receipt))
+        finally:
+            _end_client()
+        return self._upload.is_sent
 
-    def _note(self, **changes: Any) -> None:
+    def _record(self, **changes: Any) -> None:
         self._upload = self._upload.model_copy(update=changes)
         write_upload(self._folder, self._upload)
+
+
+def _unless_set(options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that the user has set by W&B's variables."""
+    variables = {key: f"WANDB_{key.upper()}" for key in ("name", "job_type", "notes", "dir", *_TIMEOUTS)}
+    variables["group"] = "WANDB_RUN_GROUP"
+    return {key: value for key, value in options.items() if variables.get(key, "") not in os.environ}
+
+
+def _has_arrived(path: str, receipt: str) -> bool:
+    import wandb
+
+    for seconds in (0, 1, 2):
+        time.sleep(seconds)
+        if wandb.Api(timeout=10).run(path).summary_metrics.get(_RECEIPT) == receipt:
+            return True
+    return False

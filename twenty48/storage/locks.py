@@ -1,6 +1,7 @@
 """One writer for a folder, on any file system."""
 
 import errno
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 from twenty48.core import interrupt
 
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
-_LEASE_SECONDS = 60
+_LEASE, _LEASE_SECONDS = ".lease", 60
 
 
 @contextmanager
@@ -27,16 +28,23 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def lock_if_free(folder: Path) -> Iterator[bool]:
-    lock = _lock(folder)
+    """Waits only for a lease that looks abandoned: it is taken over once it has been seen to run out."""
+    lock, seconds = _lock(folder), 0
+    with suppress(FileNotFoundError):
+        if time.time() - (folder / _LEASE).stat().st_mtime > _LEASE_SECONDS:
+            seconds = 2 * _LEASE_SECONDS
     try:
-        yield _acquired(lock, 0)
+        yield _acquired(lock, seconds)
     finally:
         lock.release()
 
 
 def is_locked(folder: Path) -> bool:
-    with lock_if_free(folder) as is_free:
-        return not is_free
+    lock = _lock(folder)
+    try:
+        return not _acquired(lock, 0)
+    finally:
+        lock.release()
 
 
 def _lock(folder: Path) -> BaseFileLock:
@@ -48,7 +56,7 @@ def _lock(folder: Path) -> BaseFileLock:
     except OSError as error:
         if error.errno not in _NO_FLOCK:
             raise
-        return SoftFileLease(folder / ".lease", lease_duration=_LEASE_SECONDS)
+        return SoftFileLease(folder / _LEASE, lease_duration=_LEASE_SECONDS)
     return lock
 
 

@@ -43,7 +43,7 @@ def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
     # W&B is slow to import, and the runs know whether it was reached.
     was_online = any(run.url for run in comparison.runs)
     if wanted and was_online and not upload.is_sent and wandb_mode(config.tracker.mode) == "online":
-        with suppress(Exception):  # its note says that it is unsent
+        with suppress(Exception):  # wandb.json says that it is unsent
             wandb_copies.send_report(folder, upload, config.output_dir)
     if (now := read_upload(folder)) and now.url:
         print(f"In W&B: {now.url}")
@@ -54,7 +54,7 @@ def catch_up(job: Job, config: RunConfig) -> bool:
     lacks_weights = config.tracker.weights and not any(each.weights for each in _uploads([job.folder]))
     if not (job.wandb_run or lacks_weights) or job.status() != "finished":
         return False
-    with locked(job.folder), suppress(Exception):  # its note says that it is unsent
+    with locked(job.folder), suppress(Exception):  # wandb.json says that it is unsent
         upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
         wandb_copies.send_run(job.folder, upload, config.output_dir, wandb_mode(config.tracker.mode))
     return True
@@ -69,10 +69,12 @@ def _uploads(folders: Iterable[Path]) -> Iterator[Upload]:
 def print_state(folders: list[Path], output_dir: Path) -> None:
     unsent = [upload for upload in _uploads(folders) if upload.wanted and not upload.is_sent]
     place = shortened(output_dir)
-    command = "python -m twenty48.sync" + f" {shlex.quote(f'runs={place}')}" * (place != Path("outputs"))
+    command = "python -m twenty48.sync"
+    if place != Path("outputs"):
+        command += " " + shlex.quote(f"runs={place}")
     if missed := sum(upload.tried_online for upload in unsent):
         warning = f"warning: W&B did not get all of {counted(missed, 'record')}. To send the rest: {command}"
         print(plain(warning), file=sys.stderr)
     elif any(not upload.summary for upload in unsent):
-        view = shlex.quote(str(place / "wandb"))
-        print(f"W&B ran offline.\n  View:   wandb leet {view}\n  Upload: wandb login && {command}")
+        view = f"WANDB_MODE=offline wandb leet {shlex.quote(str(place / 'wandb'))}"
+        print(f"W&B ran offline.\n  View:   {view}\n  Upload: wandb login && {command}")
