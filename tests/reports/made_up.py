@@ -11,6 +11,9 @@ from twenty48.storage import record
 from twenty48.storage.files import write_json, write_text
 from twenty48.storage.study import Analysis, Member, Study, record_study
 
+PPO = "twenty48.learners.ppo.learner.PPOLearner"
+STUDENT = {"learner._target_": "twenty48.learners.distill.learner.DistillLearner"}
+
 
 def write_run(
     root: Path,
@@ -31,7 +34,7 @@ def write_run(
 ) -> Path:
     folder = root / f"run{len(list(root.glob('run*')))}"
     folder.mkdir(parents=True)
-    settings = {"learner._target_": "PPO", "steps": steps} | (settings or {"variant": exp})
+    settings = {"learner._target_": PPO, "steps": steps} | (settings or {"variant": exp})
     start = record.Start(
         time=time, command=command, from_step=0, code="c0de", versions={}, hardware={"cpu": "Z80", "cores": 2}
     )
@@ -45,7 +48,7 @@ def write_run(
         "eval": {"games": 1000, "first_seed": 0},
     }
     run = record.RunInfo(exp=exp, seed=seed, settings=settings, starts=[start], **defaults | info)
-    done, student = status == "finished", settings["learner._target_"] == "Distill"
+    done, student = status == "finished", settings["learner._target_"] == STUDENT["learner._target_"]
     level = score or 1000
     result = record.Result(
         status=status,

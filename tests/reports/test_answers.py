@@ -11,7 +11,7 @@ import twenty48
 from tests.reports.made_up import compared, grid, write_arm, write_run, write_sweep
 from twenty48.core.errors import InputError
 from twenty48.evaluation.games import play_games
-from twenty48.evaluation.habits import Habits
+from twenty48.evaluation.move_counts import MoveCounts
 from twenty48.reports.charts import all_figures
 from twenty48.reports.diagnosis import diagnose_play
 from twenty48.reports.latex import latex
@@ -147,8 +147,8 @@ def test_a_verdict_names_its_metric_and_budget_and_what_is_unequal(tmp_path):
     ("agent", "low", "high"), [("fixed_order", 1, 1), ("greedy", 0.3, 0.85), ("random", 0.2, 0.4)]
 )
 def test_the_share_of_moves_in_one_fixed_order(agent, low, high):
-    play_games(twenty48.load(agent), range(20), watch=(habits := Habits()).watch)
-    assert low <= habits.fixed_order_share() <= high
+    play_games(twenty48.load(agent), range(20), watch=(counts := MoveCounts()).watch)
+    assert low <= counts.fixed_order_share() <= high
 
 
 def test_an_agent_that_beats_every_fixed_order_is_not_said_to_play_one():

@@ -1,11 +1,15 @@
 """The rules on real runs. Each file in real_runs/ holds a command, then the metrics that rules read."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from tests.reports.made_up import STUDENT, write_run
 from twenty48.reports.diagnosis import diagnose
+from twenty48.reports.folders import read_runs
+from twenty48.storage import record
 
 REAL = Path(__file__).parent / "real_runs"
 FAULTS = {
@@ -17,31 +21,40 @@ FAULTS = {
 }
 
 
-def load(name):
-    header, *rows = map(json.loads, (REAL / f"{name}.jsonl").read_text().splitlines())
-    return rows, header["steps"]
+def load(name, root):
+    header, *rows = (REAL / f"{name}.jsonl").read_text().splitlines(keepends=True)
+    settings = STUDENT if name.startswith("dagger") else None
+    folder = write_run(
+        root, name, 0, None, status="running", steps=json.loads(header)["steps"], settings=settings
+    )
+    (folder / record.METRICS).write_text("".join(rows))
+    return read_runs([folder])[0][0]
 
 
-def names(rows, steps):
-    return {finding.name for finding in diagnose(rows, steps)}
+def cut(run, rows):
+    return replace(run, metrics={key: values[:rows] for key, values in run.metrics.items()})
+
+
+def names(run):
+    return {finding.name for finding in diagnose(run)}
 
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in REAL.glob("*.jsonl")} | set(FAULTS)))
-def test_a_run_ends_with_its_faults_and_never_shows_another(name):
-    rows, steps = load(name)
-    assert names(rows, steps) == FAULTS.get(name, set())
-    for length in range(len(rows)):
-        assert names(rows[:length], steps) <= FAULTS.get(name, set())
+def test_a_run_ends_with_its_faults_and_never_shows_another(name, tmp_path):
+    run = load(name, tmp_path)
+    assert names(run) == FAULTS.get(name, set())
+    for rows in range(len(run.metrics["global_step"])):
+        assert names(cut(run, rows)) <= FAULTS.get(name, set())
 
 
-def test_a_blind_critic_is_named_early_with_evidence_and_a_setting():
-    rows, steps = load("runE")
-    (finding,) = diagnose(rows[: len(rows) // 3], steps)
-    assert "Explained variance is 0.00 at step 65,536" in finding.evidence
+def test_a_blind_critic_is_named_early_with_evidence_and_a_setting(tmp_path):
+    (finding,) = diagnose(cut(load("runE", tmp_path), 8))
+    assert finding.evidence == "Explained variance is 0.00 at step 65,536."
     assert "vecnormalize=on" in finding.advice
 
 
-def test_one_odd_update_raises_no_alarm():
-    rows, steps = load("runD")
-    rows[-1] |= {"train/approx_kl": 9, "train/entropy": 0, "train/explained_variance": float("nan")}
-    assert not diagnose(rows, steps)
+def test_one_odd_update_raises_no_alarm(tmp_path):
+    run = load("runD", tmp_path)
+    for key, value in {"approx_kl": 9, "entropy": 0, "explained_variance": float("nan")}.items():
+        run.metrics[f"train/{key}"][-1] = value
+    assert not diagnose(run)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import twenty48
-from tests.reports.made_up import compared, grid, write_arm, write_run, write_sweep
+from tests.reports.made_up import STUDENT, compared, grid, write_arm, write_run, write_sweep
 from twenty48.evaluation.baselines import GreedyAgent, RandomAgent
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.replay import median_game, replay_evaluation
@@ -38,7 +38,7 @@ def runs(tmp_path_factory, games):
         for folder in write_arm(root, exp, [1000, 1200], baseline="a"):
             write_games(folder / record.GAMES, played)
             (folder / record.MODEL).touch()
-    write_arm(root, NAME, [9000, 9100], settings={"learner._target_": "Distill"}, notes=NAME, question=NAME)
+    write_arm(root, NAME, [9000, 9100], settings=STUDENT, notes=NAME, question=NAME)
     write_run(root, "a", 2, None, status="running")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(replays, "load_agent", lambda *_, **__: GreedyAgent())

@@ -6,13 +6,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 import twenty48
-from tests.reports.made_up import compared, write_arm, write_run
+from tests.reports.made_up import STUDENT, compared, write_arm, write_run
 from twenty48.core.errors import InputError
 from twenty48.reports.charts import all_figures
 from twenty48.reports.publishing import END, START
 from twenty48.reports.text import markdown
-
-STUDENT = {"learner._target_": "Distill"}
 
 
 def results(folder):

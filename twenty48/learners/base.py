@@ -12,6 +12,7 @@ import numpy as np
 from twenty48.core.errors import InputError
 from twenty48.core.parts import TARGET, Part
 from twenty48.core.settings import Settings, checked
+from twenty48.learners.report_spec import spec_of_learner
 from twenty48.learners.settings import RunConfig
 from twenty48.learners.state import State, capture, restored
 
@@ -101,6 +102,7 @@ def learner_class(values: Mapping[str, Any]) -> type[Learner]:
         raise InputError(
             f"learner: it holds only a {TARGET}: put {min(extra)} beside it, as its config_class says"
         )
+    spec_of_learner(found)  # a fault in it is refused now, and not after training
     return found
 
 

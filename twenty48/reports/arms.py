@@ -52,9 +52,6 @@ class Arm:
         value = self.value(key)
         return None if value is None and key not in self.settings else setting_text(value)
 
-    def logs(self, metric: str) -> bool:
-        return any(metric in run.metrics for run in self.runs)
-
     @property
     def position(self) -> float:
         return min(run.position for run in self.asked)

@@ -30,6 +30,10 @@ class Lines(NamedTuple):
     diagonal: bool = False
     references: dict[str, float] | None = None  # levels of y, by name
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.series
+
 
 class Row(NamedTuple):
     label: str
@@ -50,6 +54,10 @@ class Forest(NamedTuple):
     margin: float | None = None
     references: dict[str, float] | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.rows
+
 
 class HeatMap(NamedTuple):
     title: str
@@ -61,6 +69,10 @@ class HeatMap(NamedTuple):
     values: np.ndarray  # [y, x], NaN where a cell is missing
     format: str
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.values.size
+
 
 Chart = Lines | Forest | HeatMap
 
@@ -69,3 +81,4 @@ class Figure(NamedTuple):
     title: str
     caption: str
     charts: dict[str, Chart]  # by file name
+    declared: bool = False  # it shows a learner's own metrics

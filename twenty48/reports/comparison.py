@@ -43,7 +43,7 @@ class Comparison:
 
     @cached_property
     def metric(self) -> Metric:
-        return parse_metric(self.analysis.metric)
+        return parse_metric(self.analysis.metric, [arm.runs[0].spec for arm in self.arms])
 
     @cached_property
     def values(self) -> dict[Arm, dict[int, float]]:

@@ -1,10 +1,7 @@
-"""The report as terminal output, Markdown and CSV."""
+"""The report as terminal output and Markdown."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from rich import box
 from rich import table as rich_table
@@ -12,14 +9,11 @@ from rich.console import Console, JustifyMethod
 from rich.padding import Padding
 from rich.text import Text
 
-from twenty48.core.settings import flatten
-from twenty48.reports.arms import varying_keys
 from twenty48.reports.chart_types import Figure
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.methods import methods
-from twenty48.reports.metrics import FINAL_METRICS
 from twenty48.reports.tables import Table
-from twenty48.reports.text import counted, listed, markdown, plain, setting_text, spreadsheet
+from twenty48.reports.text import counted, listed, markdown, plain
 from twenty48.reports.verdict import verdict
 
 _OUTCOME_STYLES = {
@@ -29,18 +23,20 @@ _OUTCOME_STYLES = {
     "inconclusive": "yellow",
     "failed": "red",
 }
-FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
 _MOST_COMMANDS = 8
 _MOST_ROWS = 20  # of a table in the terminal
 
 
 def print_report(comparison: Comparison, tables: dict[str, Table], console: Console) -> None:
     """The verdict comes last, where a terminal leaves it in view."""
-    shown = ["training", "published", "students", "diagnosis", "unfinished", "robust", "scores", "effects"]
+    declared = [name for name, table in tables.items() if table.declared]
+    shown = ["training", "published", *declared, "diagnosis", "unfinished", "robust", "scores", "effects"]
     if len(comparison.arms) > _MOST_ROWS:
         shown = ["diagnosis", "unfinished", "effects" if "effects" in tables else "scores"]
-    for name in filter(tables.__contains__, shown):
-        (_print_diagnosis if name == "diagnosis" else _print_table)(tables[name], console)
+    for name in shown:
+        if name in tables:
+            show = _print_diagnosis if name == "diagnosis" else _print_table
+            show(tables[name], console)
     for note in comparison.notes:
         console.print(Text(note, "dim"))
     said = verdict(comparison)
@@ -121,29 +117,24 @@ def markdown_body(comparison: Comparison, tables: dict[str, Table], figures: dic
     said = verdict(comparison)
     commands, machines = provenance(comparison)
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", " ".join(commands)))])
-    blocks = [
-        "## Verdict",
-        *(
-            block
-            for headline, sentences in said.answers
-            for block in (markdown(headline), _bullets(sentences))
-        ),
-        *map(markdown, [said.basis, *said.warnings, *comparison.notes]),
-        *(
-            " ".join(f"![{markdown(chart.title)}]({name}.png)" for name, chart in figure.charts.items())
-            + f"\n\n{markdown(figure.caption)}"
-            for figure in figures.values()
-        ),
-        *(block for table in tables.values() for block in _markdown_table(table)),
+    blocks = ["## Verdict"]
+    for headline, sentences in said.answers:
+        blocks += [markdown(headline), _bullets(sentences)]
+    blocks += map(markdown, [said.basis, *said.warnings, *comparison.notes])
+    for figure in figures.values():
+        pictures = (f"![{markdown(chart.title)}]({name}.png)" for name, chart in figure.charts.items())
+        blocks += [" ".join(pictures), markdown(figure.caption)]
+    for table in tables.values():
+        blocks += _markdown_table(table)
+    blocks += [
         "## Methods",
         markdown(methods(comparison)),
         "\n".join([fence, *commands, fence]),
         _bullets(machines),
-        "\n".join(
-            f"- {markdown(label)} in W&B: {', '.join(f'[seed {seed}]({url})' for seed, url in urls.items())}"
-            for label, urls in wandb_links(comparison).items()
-        ),
     ]
+    for label, urls in wandb_links(comparison).items():
+        links = ", ".join(f"[seed {seed}]({url})" for seed, url in urls.items())
+        blocks.append(f"- {markdown(label)} in W&B: {links}")
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -155,55 +146,4 @@ def _markdown_table(table: Table) -> list[str]:
     header, *rows = ([*map(markdown, row)] for row in [table.header, *table.rows])
     rule = ["--:" if i in table.numeric else "---" for i in range(len(header))]
     lines = (f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-    return [f"## {markdown(table.title)}", "\n".join(lines), table.caption]
-
-
-def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
-    """One for each run, with the same keys."""
-    arms = comparison.arms
-    factors = dict.fromkeys(key for arm in arms for key in arm.typed)
-    factors = {key: None for key in factors if len({arm.shown(key) for arm in arms}) > 1}
-    keys = [*factors, *varying_keys(arms)]
-    rows: list[dict[str, Any]] = [
-        {key: arm.value(key) for key in keys}
-        | run.result.evaluation
-        | {
-            key: v
-            for key, v in flatten({"final": run.result.summary}, "/").items()
-            if not isinstance(v, list)
-        }
-        | {column: run.last(metric) for column, metric in FINAL_METRICS.items()}
-        | {
-            comparison.metric.name: comparison.metric.of(run),
-            "exp": run.info.exp,
-            "seed": run.info.seed,
-            "budget": run.result.budget,
-            "steps": run.steps,
-            "score_mean": run.score,
-            "arm": arm.label,
-            "status": run.result.status,
-            "train_seconds": run.result.train_seconds,
-            "code": run.info.code,
-            "id": run.info.id,
-            "notes": run.info.notes,
-        }
-        for arm in arms
-        for run in arm.runs
-    ]
-    leading = [*FIRST_COLUMNS, "arm", *factors, "status", "train_seconds", *FINAL_METRICS]
-    columns = dict.fromkeys([*leading, *(column for row in rows for column in row)])
-    return [{column: row.get(column) for column in columns} for row in rows]
-
-
-def results_csv(comparison: Comparison) -> str:
-    rows = run_rows(comparison)
-    text = io.StringIO()
-    lines = [[*rows[0]] if rows else FIRST_COLUMNS, *(map(_rounded, row.values()) for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, line) for line in lines)
-    return text.getvalue()
-
-
-def _rounded(value: Any) -> Any:
-    if isinstance(value, list):
-        return setting_text(value)
-    return float(f"{value:.10g}") if isinstance(value, float) else value
+    return [f"## {markdown(table.title)}", "\n".join(lines), markdown(table.caption)]

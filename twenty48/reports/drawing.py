@@ -1,6 +1,7 @@
 """Charts drawn by Matplotlib, at the width of a paper's column. The page shows the same SVG."""
 
 import io
+import math
 import textwrap
 import warnings
 import zlib
@@ -42,12 +43,13 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "curve": {"linewidth": 1.3},
     "points": {"marker": "o", "markersize": 3.5, "linestyle": "", "alpha": 0.55, "markeredgewidth": 0},
     "joined": {"marker": "o", "markersize": 3, "linewidth": 1.1},
+    "mean": {"marker": "D", "markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.5},
     "published": {"marker": "*", "markersize": 10, "linestyle": "", "markeredgecolor": "white"},
 }
 _REFERENCE_DASHES = (":", "--")
 
 
-def mark(label: str) -> str:
+def svg_id(label: str) -> str:
     """In the id of every SVG element that belongs to the arm with this label."""
     return f"arm{zlib.crc32(label.encode()):08x}"
 
@@ -69,19 +71,16 @@ def draw(chart: Chart) -> dict[str, bytes]:
         figure.set_layout_engine("none")
         files = {"png": _png(np.asarray(canvas.buffer_rgba()))}
         for suffix, date in (("pdf", "CreationDate"), ("svg", "Date")):
-            figure.savefig(
-                content := io.BytesIO(), format=suffix, metadata={date: None, "Title": chart.title}
-            )
+            content = io.BytesIO()
+            figure.savefig(content, format=suffix, metadata={date: None, "Title": chart.title})
             files[suffix] = content.getvalue()
     return files
 
 
 def _png(pixels: np.ndarray) -> bytes:
     """A palette makes the file a third of the size, which matters for those that are committed."""
-    image = Image.fromarray(pixels).convert("RGB")
-    image.quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(
-        content := io.BytesIO(), "PNG"
-    )
+    image, content = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
+    image.quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(content, "PNG")
     return content.getvalue()
 
 
@@ -101,13 +100,13 @@ def _add_legend(figure: Figure, handles: dict[str, Line2D]) -> float:
         handlelength=1.6,
         labelspacing=0.3,
     )
-    return 0.1 + _LINE * -(-sum(label.count("\n") + 1 for label in labels) // across)
+    return 0.1 + _LINE * math.ceil(sum(label.count("\n") + 1 for label in labels) / across)
 
 
 def _draw_lines(axes: Axes, chart: Lines) -> dict[str, Line2D]:
-    axes.set(xlabel=_wrapped(chart.x_label), ylabel=_wrapped(chart.y_label or chart.title, 32))
+    axes.set(xlabel=_wrapped(chart.x_label), ylabel=_wrapped(chart.y_label, 28))
     for number, series in enumerate(chart.series):
-        _draw_series(axes, series, f"{mark(series.label)}-{number}")
+        _draw_series(axes, series, f"{svg_id(series.label)}-{number}")
     legend = {
         each.label: Line2D([], [], color=each.colour, linewidth=2.5) for each in chart.series if each.label
     }
@@ -125,7 +124,8 @@ def _draw_lines(axes: Axes, chart: Lines) -> dict[str, Line2D]:
         axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     _shorten_numbers(axes)
     if chart.x_ticks:
-        axes.set_xticks([*chart.x_ticks], [*chart.x_ticks.values()], rotation=45 * (len(chart.x_ticks) > 6))
+        rotation = 45 if len(chart.x_ticks) > 6 else 0
+        axes.set_xticks(list(chart.x_ticks), list(chart.x_ticks.values()), rotation=rotation)
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], color=_GREY, linewidth=0.8, linestyle="--", zorder=1)
     return legend
@@ -147,11 +147,7 @@ def _draw_forest(axes: Axes, chart: Forest) -> tuple[float, dict[str, Line2D]]:
     are_short = max(len(row.label) for row in chart.rows) <= 16
     ticks: list[float] = []
     y, backing = 0.0, {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
-    beside: dict[str, Any] = {
-        "transform": axes.get_yaxis_transform(),
-        "fontsize": 7,
-        "bbox": backing,
-    }
+    beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "fontsize": 7, "bbox": backing}
     for row in chart.rows:
         if are_short:
             ticks.append(y := y + (1.7 if ticks else 1.1))
@@ -163,16 +159,7 @@ def _draw_forest(axes: Axes, chart: Forest) -> tuple[float, dict[str, Line2D]]:
             axes.text(0.005, y - 0.5, label, va="bottom", **beside)
             axes.text(0.995, y - 0.5, row.remark, ha="right", va="bottom", color=row.colour, **beside)
         axes.plot(row.points, [y] * len(row.points), color=row.colour, **_MARKERS["points"])
-        axes.plot(
-            row.value,
-            y,
-            "D",
-            color=row.colour,
-            markersize=4.5,
-            markeredgecolor="white",
-            markeredgewidth=0.5,
-            zorder=4,
-        )
+        axes.plot(row.value, y, color=row.colour, zorder=4, **_MARKERS["mean"])
         if row.interval:
             axes.hlines(y, *row.interval, color=row.colour, linewidth=1.2)
     legend = _add_references(axes.axvline, chart.references)
@@ -208,7 +195,8 @@ def _draw_heat_map(axes: Axes, chart: HeatMap) -> float:
     axes.grid(False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    return max(1.8, 0.8 + 0.25 * len(chart.y_ticks)) + 0.3 * bool(slanted)
+    height = max(1.8, 0.8 + 0.25 * len(chart.y_ticks))
+    return height + 0.3 if slanted else height
 
 
 def _add_references(line: Any, references: dict[str, float] | None) -> dict[str, Line2D]:

@@ -5,14 +5,15 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.reports.diagnosis import Finding, diagnose, diagnose_play
+from twenty48.core.settings import flatten
+from twenty48.learners.report_spec import ReportSpec, spec_of_run
 from twenty48.reports.text import counted
 from twenty48.storage import record
 from twenty48.storage.study import STUDY, Analysis, Member, Study, read_study
@@ -28,16 +29,20 @@ class Run:
     info: record.RunInfo
     result: record.Result
     metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
-    training_findings: list[Finding]
     url: str | None = None  # in W&B
     typed: dict[str, str] = field(default_factory=dict)  # the overrides that asked for it
     analysis: Analysis | None = None
     is_baseline: bool = False
     position: float = math.inf  # in its study
 
-    @property
-    def findings(self) -> list[Finding]:
-        return self.training_findings + diagnose_play(self.result.evaluation)
+    @cached_property
+    def spec(self) -> ReportSpec:
+        return spec_of_run(self.info.settings["learner._target_"], self.folder)
+
+    @cached_property
+    def final_values(self) -> dict[str, Any]:
+        """Its evaluation and its learner's summary, as eval/KEY and final/KEY."""
+        return flatten({"eval": self.result.evaluation, "final": self.result.summary}, "/")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -69,6 +74,9 @@ class Run:
     def last(self, metric: str) -> float | None:
         values = self.series(metric)[1]
         return float(values[-1]) if len(values) else None
+
+    def final(self, key: str) -> Any:
+        return self.final_values.get(key, self.last(key))
 
 
 def find_folders(roots: Iterable[Path]) -> tuple[list[Path], list[Path]]:
@@ -125,17 +133,16 @@ def _read_run(folder: Path, faults: list[str]) -> Run | None:
         faults.append(f"Left out: {error}")
         return None
     try:
-        rows = record.read_metrics(folder)
-        metrics, findings = _columns(rows), diagnose(rows, info.settings.get("steps") or result.steps)
+        metrics = _columns(record.read_metrics(folder))
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         faults.append(f"No curves: {folder / record.METRICS} is damaged")
-        metrics, findings = {}, []
+        metrics = {}
     if result.evaluations:
         info = info.model_copy(update={"eval": [*result.evaluations.values()][-1].eval})
     url = None
     with suppress(InputError):
         url = upload.url if (upload := read_upload(folder)) else None
-    return Run(folder, info, result, metrics, findings, url)
+    return Run(folder, info, result, metrics, url)
 
 
 def _as_member(run: Run, member: Member, study: Study, position: int) -> Run:

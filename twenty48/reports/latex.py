@@ -10,16 +10,9 @@ from twenty48.reports.text import plain
 _COLUMN_LETTERS, _CELL_LETTERS, _PAGE_LINES = 55, 40, 40
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        '"': "''",
-        "`": r"\`{}",
-    },
+    **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": r"\`{}"},
     **{"–": "--", "×": r"$\times$", "±": r"$\pm$"},
 }
 
@@ -54,11 +47,13 @@ def latex_table(table: Table, name: str) -> str:
     )
     per_float, lines = max(1, _PAGE_LINES // math.ceil(max(letters) / _CELL_LETTERS)), []
     for start in range(0, len(rows), per_float):
-        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+        caption = rf"\caption{{{latex(f'{table.title}. {table.caption}')}}}\label{{tab:{name}}}"
+        if start:
+            caption = rf"\caption{{{latex(table.title)}, continued.}}"
         lines += [
             rf"\begin{{{kind}}}",
             r"\centering\small",
-            rf"\caption{{{latex(caption)}}}" + rf"\label{{tab:{name}}}" * (not start),
+            caption,
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{sides}}}",
             *(r"\toprule", header, r"\midrule", *rows[start : start + per_float], r"\bottomrule"),

@@ -1,24 +1,20 @@
 """The number that each run gives to a comparison: `metric=`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.core.settings import flatten, parse_number
+from twenty48.core.settings import parse_number
 from twenty48.evaluation.scores import REPORTED_TILES
+from twenty48.learners.report_spec import ReportSpec
 from twenty48.reports.folders import SECONDS, Run
 from twenty48.reports.text import listed
 
 SCORE, CURVE = "score_mean", "play/score"
-# Columns of results.csv -> the metric whose last value they hold.
-FINAL_METRICS = {
-    "train_score": CURVE,
-    "value_loss": "train/value_loss",
-    "explained_variance": "train/explained_variance",
-}
+TRAIN_SCORE = "train_score"  # the curve's last value
 _EVALUATED = {
     SCORE: "mean score",
     "score_median": "median score",
@@ -62,7 +58,7 @@ class Metric(NamedTuple):
         return float(value) if isinstance(value, int | float) else None
 
 
-def parse_metric(name: str) -> Metric:
+def parse_metric(name: str, specs: Sequence[ReportSpec] = ()) -> Metric:
     """Whether a learner logs a name with a slash is known only once it has run."""
     name = name.strip()
     if (evaluated := name.removeprefix("eval/")) in _EVALUATED:
@@ -78,21 +74,19 @@ def parse_metric(name: str) -> Metric:
     if name == SECONDS:
         return Metric(name, "seconds of training", lambda run: run.result.train_seconds, -1)
     if form == "auc":
-        curve = FINAL_METRICS.get(argument, argument) or CURVE
-        return Metric(name, f"mean of {curve} over training", lambda run: _area(run, curve), _better(curve))
+        curve, better = _key_and_direction(argument or CURVE, specs)
+        return Metric(name, f"mean of {curve} over training", lambda run: _area(run, curve), better)
     if form in ("steps_to", "seconds_to"):
         return _time_to(name, form.removesuffix("_to"), parse_number(argument))
-    if name.startswith("final/"):
-        return Metric(name, name, lambda run: flatten({"final": run.result.summary}, "/").get(name))
-    logged = FINAL_METRICS.get(name, name)
-    if "/" in logged or logged == "speed":
-        return Metric(name, f"last {logged}", lambda run: run.last(logged), _better(logged))
-    return Metric(name, f"last {name}", lambda run: run.last(name))
+    key, better = _key_and_direction(name, specs)
+    return Metric(
+        name, key if key.startswith("final/") else f"last {key}", lambda run: run.final(key), better
+    )
 
 
-def is_ours(name: str) -> bool:
+def is_ours(name: str, spec: ReportSpec) -> bool:
     """False for a name that only a user's learner could log, and that is far likelier a slip."""
-    known = (*_EVALUATED, *FINAL_METRICS, SECONDS, "speed", "auc")
+    known = (*_EVALUATED, *spec.metrics, TRAIN_SCORE, SECONDS, "speed", "auc")
     return name in known or "/" in name or name.startswith(("auc:", "steps_to:", "seconds_to:"))
 
 
@@ -102,10 +96,14 @@ def unknown_metric(name: str, runs: Iterable[Run] = ()) -> InputError:
     return InputError(f"metric={name} is no number of these runs: choose from {names}, or {_FORMS}")
 
 
-def _better(logged: str) -> int:
-    return int(
-        logged.startswith("play/") or logged in ("speed", "train/explained_variance", "heldout/agreement")
-    )
+def _key_and_direction(name: str, specs: Sequence[ReportSpec]) -> tuple[str, int]:
+    """A learner can give a metric a short name, and say which way is better."""
+    for spec in specs:
+        for short_name, metric in spec.metrics.items():
+            if name in (short_name, metric.key):
+                return metric.key, {"higher": 1, "lower": -1, None: 0}[metric.better]
+    key = CURVE if name == TRAIN_SCORE else name
+    return key, 1 if key.startswith("play/") or key == "speed" else 0
 
 
 def _area(run: Run, curve: str) -> float | None:

@@ -1,37 +1,33 @@
-"""Figures that the two published systems report, each from one seed."""
+"""The results that published systems report for our arms, from conf/published.yaml."""
 
-from typing import NamedTuple
+from functools import cache
 
+import yaml
+
+from twenty48.core.settings import Count, Settings
+from twenty48.core.sources import CONF
 from twenty48.reports.arms import Arm
 
+_NO_CHANGE_TO_THE_RECIPE = ("exp", "budget", "steps", "form", "eval")
 
-class Published(NamedTuple):
-    exp: str
-    steps: int
-    training_score: float | None = None  # the mean of the last 100 training games
-    value_loss: float | None = None
-    explained_variance: float | None = None
-    greedy_score: float | None = None
+
+class Published(Settings):
+    steps: Count
+    values: dict[str, float]  # by their columns in results.csv
     remark: str = ""
 
 
-FIGURES = [
-    Published("runA", 3_000_000, 3634, 137, 0.70, remark="its settings are inferred"),
-    Published("runB", 3_000_000, 3735, 2153, 0.68, remark="its settings are inferred"),
-    Published("runC", 3_000_000, 2500, 1000, 0.72, remark="approximate"),
-    Published("runD", 3_000_000, 9474, 0.03, 0.86),
-    Published("runE", 3_000_000, 2533, 2044, 0.78),
-    Published("runF", 3_000_000, 4500, None, 0.79, remark="approximate"),
-    Published("v1", 10_000_000, 3500, remark="approximate"),
-    Published("v3", 10_000_000, 15_892),
-    Published("v3", 30_000_000, 27_461, greedy_score=37_820, remark="five greedy games"),
-    Published("reflex", 261_000_000, greedy_score=164_395, remark="10,000 greedy games"),
-]
-
-
 def published_for(arm: Arm) -> Published | None:
-    """The figures for this arm, if it ran at the full budget for as many steps, give or take a rollout."""
+    """Only for an arm that ran unchanged, in its full form, and for as many steps, give or take a rollout."""
     steps = arm.mean(lambda run: run.steps)
-    if steps is None or arm.runs[0].result.budget != "full":
+    is_changed = any(key.partition(".")[0] not in _NO_CHANGE_TO_THE_RECIPE for key in arm.typed)
+    if steps is None or is_changed or arm.settings["budget"] != "full" or "form" in arm.settings:
         return None
-    return next((p for p in FIGURES if p.exp in arm.names and abs(steps / p.steps - 1) < 0.02), None)
+    candidates = (each for name in arm.names for each in _by_arm().get(name, []))
+    return next((each for each in candidates if abs(steps / each.steps - 1) < 0.02), None)
+
+
+@cache
+def _by_arm() -> dict[str, list[Published]]:
+    tree = yaml.safe_load((CONF / "published.yaml").read_bytes())
+    return {name: [Published(**each) for each in results] for name, results in tree.items()}

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from twenty48.core.errors import InputError
-from twenty48.reports.documents import FIRST_COLUMNS
 from twenty48.reports.output import Files
+from twenty48.reports.run_table import FIRST_COLUMNS
 
 START = "<!-- results: written by twenty48.report -->"
 END = "<!-- end of results -->"

@@ -7,12 +7,13 @@ from rich.text import Text
 
 from twenty48.reports.charts import all_figures
 from twenty48.reports.comparison import Comparison
-from twenty48.reports.documents import markdown_body, print_report, results_csv
+from twenty48.reports.documents import markdown_body, print_report
 from twenty48.reports.drawing import draw
 from twenty48.reports.latex import latex, latex_table
 from twenty48.reports.methods import methods
 from twenty48.reports.output import write_files
 from twenty48.reports.publishing import publication
+from twenty48.reports.run_table import results_csv
 from twenty48.reports.tables import all_tables
 from twenty48.reports.text import markdown
 from twenty48.reports.web.page import page_html

@@ -13,9 +13,9 @@ from twenty48.core.settings import Margin, Settings, Text, checked
 from twenty48.core.trust import trusting
 from twenty48.reports.arms import Arm
 from twenty48.reports.comparison import Comparison, compare_runs
-from twenty48.reports.documents import run_rows
 from twenty48.reports.folders import Run, read_runs
 from twenty48.reports.metrics import unknown_metric
+from twenty48.reports.run_table import run_rows
 from twenty48.reports.verdict import minutes_needed, verdict
 from twenty48.statistics.verdicts import Judgement
 from twenty48.storage.study import Study

@@ -1,14 +1,16 @@
 """The report's tables, as plain text that the terminal, Markdown and HTML each lay out."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from twenty48.core.settings import flatten
 from twenty48.evaluation.scores import REPORTED_TILES
+from twenty48.learners.report_spec import MetricSpec
 from twenty48.reports.arms import Arm, varying_keys
 from twenty48.reports.comparison import Comparison
+from twenty48.reports.declared import grouped_by_spec, training_columns, unused_name
+from twenty48.reports.diagnosis import Finding, diagnose
 from twenty48.reports.folders import Run
-from twenty48.reports.metrics import FINAL_METRICS
+from twenty48.reports.metrics import SCORE
 from twenty48.reports.published import published_for
 from twenty48.reports.text import MISSING, counted, number, plain, significant, span
 from twenty48.statistics import robust
@@ -24,6 +26,7 @@ class Table(NamedTuple):
     caption: str = ""
     numeric: range = range(0)  # the columns to align on the right
     details: int = 0  # the last columns, which a paper can do without
+    declared: bool = False  # it shows a learner's own metrics
 
 
 def all_tables(comparison: Comparison) -> dict[str, Table]:
@@ -40,9 +43,21 @@ def all_tables(comparison: Comparison) -> dict[str, Table]:
         "training": _training(scored),
         "published": _published(scored),
         "tiles": _tiles(scored),
-        "students": _students(scored),
         "notes": _notes(arms),
     }
+    for spec, group in grouped_by_spec(scored):
+        for name, section in spec.tables.items():
+            metrics = [spec.metrics[each] for each in section.metrics]
+            header = ["Arm", *(metric.title for metric in metrics)]
+            rows = [[arm.label, *_final_values(arm, metrics)] for arm in group]
+            tables[unused_name(name, tables)] = Table(
+                plain(section.title),
+                header,
+                rows,
+                plain(section.caption),
+                range(1, len(header)),
+                declared=True,
+            )
     return {name: _tidied(table) for name, table in tables.items() if table.rows}
 
 
@@ -66,91 +81,65 @@ def _effects(comparison: Comparison) -> Table:
         [grid.name(effect), *_judged(found, comparison.format), grid.reference(effect)]
         for effect, found in (comparison.effects if grid.is_crossed else {}).items()
     ]
-    return Table(
-        f"Effects on the {comparison.metric.title}",
-        ["Term", "Verdict", "Effect", "95% interval", "p", "Against"],
-        rows,
-        "A main effect is a level less its factor's first, averaged "
-        "over the other factors. An interaction is how "
-        "much one such effect changes with the other level. Intervals "
-        "and p-values are corrected for all terms.",
-        range(2, 5),
-        details=1,
+    header = ["Term", "Verdict", "Effect", "95% interval", "p", "Against"]
+    caption = (
+        "A main effect is a level less its factor's first, averaged over the other factors. "
+        "An interaction is how much one such effect changes with the other level. "
+        "Intervals and p-values are corrected for all terms."
     )
+    return Table(f"Effects on the {comparison.metric.title}", header, rows, caption, range(2, 5), details=1)
 
 
 def _scores(comparison: Comparison) -> Table:
-    spec, rows = comparison.format, []
-    judged = comparison.judges_arms and bool(comparison.differences)
+    spec, differences = comparison.format, comparison.differences if comparison.judges_arms else {}
+    header = ["Arm", "Mean", "95% interval", "Seeds", "Seed: value"]
+    caption = "Each training seed gives one number. Means have Student's t intervals."
+    if differences:
+        header[1:1] = ["Verdict", "Difference", "95% interval", "p"]
+        caption += f" {_correction(comparison)}"
+    rows = []
     for arm, values in comparison.values.items():
-        mean, found = comparison.estimate(arm), comparison.differences.get(arm) if judged else None
-        against = _judged(found, spec) if found else ["baseline", *[MISSING] * 3]
+        row, mean = [arm.label], comparison.estimate(arm)
+        if arm in differences:
+            row += _judged(differences[arm], spec)
+        elif differences:
+            row += ["baseline", MISSING, MISSING, MISSING]
         seeds = "; ".join(f"{seed}: {value:{spec}}" for seed, value in values.items())
-        rows.append(
-            [
-                arm.label,
-                *against * judged,
-                f"{mean.value:{spec}}",
-                span(mean.interval(), spec),
-                str(len(values)),
-                seeds,
-            ]
-        )
-    correction = (
-        "Differences have Welch's intervals, corrected for all arms "
-        "and looks, and the verdict is read from them."
-        if comparison.rule.by_intervals
-        else "Differences have Welch's intervals. The verdict rests on the p-value, after Holm's correction."
-    )
+        rows.append([*row, f"{mean.value:{spec}}", span(mean.interval(), spec), str(len(values)), seeds])
+    numeric = range(2 if differences else 1, len(header) - 1)
+    return Table(f"The {comparison.metric.title} of each arm", header, rows, caption, numeric, details=1)
+
+
+def _correction(comparison: Comparison) -> str:
+    caption = "Differences have Welch's intervals. The verdict rests on the p-value, after Holm's correction."
+    if comparison.rule.by_intervals:
+        caption = "Differences have Welch's intervals, corrected for all arms. The verdict is read from them."
     if comparison.analysis.plan:
-        correction += " A difference rests on the seeds that both arms had at its verdict, and a mean on all."
-    header = [
-        "Arm",
-        *["Verdict", "Difference", "95% interval", "p"] * judged,
-        "Mean",
-        "95% interval",
-        "Seeds",
-        "Seed: value",
-    ]
-    return Table(
-        f"The {comparison.metric.title} of each arm",
-        header,
-        rows,
-        (
-            f"Each training seed gives one number. Means have Student's t intervals. {correction * judged}"
-        ).strip(),
-        range(1 + judged, len(header) - 1),
-        details=1,
-    )
+        caption += (
+            " Intervals and p-values allow for all looks. "
+            "A difference rests on the seeds that both arms had at its verdict, and a mean on all."
+        )
+    return caption
 
 
 def _robust(comparison: Comparison) -> Table:
     enough = {
         arm: [*each.values()] for arm, each in comparison.values.items() if len(each) >= robust.FEWEST_SEEDS
     }
-    base = enough.get(comparison.baseline) if comparison.baseline else None
-    rows = [
-        [
-            arm.label,
-            format(robust.interquartile_mean(values), comparison.format),
-            f"{robust.probability_of_improvement(values, base):.0%}"
-            if base and values is not base
-            else MISSING,
-        ]
-        for arm, values in enough.items()
-    ]
+    baseline, better, rows = comparison.baseline, comparison.metric.better, []
+    for arm, values in enough.items():
+        chance = None
+        if baseline in enough and arm is not baseline:
+            chance = robust.probability_of_improvement(values, enough[baseline], better)
+        rows.append(
+            [arm.label, f"{robust.interquartile_mean(values):{comparison.format}}", number(chance, ".0%")]
+        )
+    header = ["Arm", "Interquartile mean", f"Probability of {'improvement' if better else 'a higher value'}"]
     caption = (
-        f"For arms with at least {robust.FEWEST_SEEDS} seeds: the "
-        "mean of their middle half, and the chance that "
-        "one of them is above one of the baseline's."
+        f"For arms with at least {robust.FEWEST_SEEDS} seeds: the mean of their middle half, and the chance "
+        f"that one of them is {'better' if better else 'higher'} than one of the baseline's."
     )
-    return Table(
-        "Robust summaries",
-        ["Arm", "Interquartile mean", "Probability of improvement"],
-        rows,
-        caption,
-        range(1, 3),
-    )
+    return Table("Robust summaries", header, rows, caption, range(1, 3))
 
 
 def _unfinished(arms: list[Arm]) -> Table:
@@ -171,113 +160,78 @@ def _cause(run: Run) -> str:
 def _diagnosis(arms: list[Arm]) -> Table:
     rows = []
     for arm in arms:
-        for name in dict.fromkeys(finding.name for run in arm.runs for finding in run.findings):
-            hits = {run.info.seed: found for run in arm.runs for found in run.findings if found.name == name}
-            seed, first = next(iter(hits.items()))
-            seeds = f"{len(hits)} of {counted(len(arm.runs), 'seed')}"
+        by_fault: dict[str, list[tuple[int, Finding]]] = {}
+        for run in arm.runs:
+            for finding in diagnose(run):
+                by_fault.setdefault(finding.name, []).append((run.info.seed, finding))
+        for name, hits in by_fault.items():
+            (seed, first), seeds = hits[0], f"{len(hits)} of {counted(len(arm.runs), 'seed')}"
             rows.append([arm.label, name, seeds, f"Seed {seed}: {first.evidence}", first.advice])
     return Table("Diagnosis", ["Arm", "Fault", "In", "Evidence", "Advice"], rows)
 
 
 def _settings(arms: list[Arm]) -> Table:
     # That one learner lacks another's keys is no news.
-    learners = [arm.settings.get("learner._target_") for arm in arms]
-    kin = [
-        [arm for arm in arms if arm.settings.get("learner._target_") == learner] for learner in set(learners)
-    ]
-    within = {key for group in kin for key in varying_keys(group)}
+    by_learner: dict[str, list[Arm]] = {}
+    for arm in arms:
+        by_learner.setdefault(arm.settings["learner._target_"], []).append(arm)
+    within = {key for group in by_learner.values() for key in varying_keys(group)}
     keys = [key for key in varying_keys(arms) if key in within or all(key in arm.settings for arm in arms)]
-    columns = [[arm.label, *(arm.shown(key) or MISSING for key in keys)] for arm in arms if keys]
-    if _MOST_ARMS_ACROSS < len(arms) > len(keys):
-        header, rows = ["Arm", *keys], columns
+    if _MOST_ARMS_ACROSS < len(arms) > len(keys) > 0:
+        header = ["Arm", *keys]
+        rows = [[arm.label, *(arm.shown(key) or MISSING for key in keys)] for arm in arms]
     else:
-        header, *rows = map(list, zip(["Setting", *keys], *columns, strict=True))
-    caption = "The code is a digest of the source that an arm uses, reward terms included." * ("code" in keys)
+        header = ["Setting", *(arm.label for arm in arms)]
+        rows = [[key, *(arm.shown(key) or MISSING for arm in arms)] for key in keys]
+    caption = "The code is a digest of the source that an arm uses." if "code" in keys else ""
     return Table("Settings in which the arms differ", header, rows, caption)
 
 
-def _final(arm: Arm) -> list[float | None]:
-    def last(metric: str) -> float | None:
-        return arm.mean(lambda run: run.last(metric))
-
-    return [last(metric) for metric in FINAL_METRICS.values()]
+def _final_mean(arm: Arm, key: str) -> float | None:
+    return arm.mean(lambda run: run.final(key))
 
 
-def _final_cells(score: float | None, loss: float | None, variance: float | None) -> list[str]:
-    return [number(score), significant(loss), number(variance, "z.2f")]
+def _final_values(arm: Arm, metrics: Iterable[MetricSpec]) -> list[str]:
+    return [number(_final_mean(arm, metric.key), metric.format) for metric in metrics]
 
 
 def _training(arms: list[Arm]) -> Table:
-    rows = [
-        [
-            arm.label,
-            number(arm.mean(lambda run: run.steps)),
-            significant(arm.mean(lambda run: run.result.train_seconds)),
-            *_final_cells(*_final(arm)),
-        ]
-        for arm in arms
-    ]
-    return Table(
-        "At the end of training",
-        ["Arm", "Steps", "Seconds", "Training score", "Value loss", "Explained variance"],
-        rows,
-        "Means over seeds of the last values logged. Value losses are in each arm's own reward units.",
-        range(1, 6),
-    )
+    metrics = training_columns(arms).values()
+    rows = []
+    for arm in arms:
+        steps, seconds = arm.mean(lambda run: run.steps), arm.mean(lambda run: run.result.train_seconds)
+        rows.append([arm.label, number(steps), significant(seconds), *_final_values(arm, metrics)])
+    header = ["Arm", "Steps", "Seconds", *(metric.title for metric in metrics)]
+    caption = "Means over seeds of the last values logged. A loss is in its arm's own units."
+    return Table("At the end of training", header, rows, caption, range(1, len(header)))
 
 
 def _published(arms: list[Arm]) -> Table:
+    published = {arm: theirs for arm in arms if (theirs := published_for(arm))}
+    score = MetricSpec(key=f"eval/{SCORE}", title="Greedy score", format=",.0f")
+    columns = training_columns(published) | {SCORE: score}
     rows = []
-    for arm in arms:
-        if theirs := published_for(arm):
-            ours = [*_final_cells(*_final(arm)), number(arm.mean(lambda run: run.score))]
-            cells = _final_cells(theirs.training_score, theirs.value_loss, theirs.explained_variance)
-            source = f"published ({theirs.remark})" if theirs.remark else "published"
-            rows += [[arm.label, "here", *ours], ["", source, *cells, number(theirs.greedy_score)]]
-    return Table(
-        "Beside the published figures",
-        ["Arm", "Source", "Training score", "Value loss", "Explained variance", "Greedy score"],
-        rows,
-        "Matched by name, budget and steps. Each published figure comes from one seed.",
-        range(2, 6),
-    )
+    for arm, theirs in published.items():
+        source = f"published ({theirs.remark})" if theirs.remark else "published"
+        cells = [number(theirs.values.get(name), metric.format) for name, metric in columns.items()]
+        rows += [[arm.label, "here", *_final_values(arm, columns.values())], ["", source, *cells]]
+    header = ["Arm", "Source", *(metric.title for metric in columns.values())]
+    caption = "For arms that ran as published, and as long. Each published figure comes from one seed."
+    return Table("Beside the published figures", header, rows, caption, range(2, len(header)))
 
 
-def tile_rates(arms: list[Arm]) -> dict[int, list[float | None]]:
+def tile_rates(arms: list[Arm]) -> dict[Arm, dict[int, float | None]]:
     """Each arm's rate of each tile that any arm reached."""
-
-    def rates(tile: int) -> list[float | None]:
-        return [arm.mean(lambda run: run.result.evaluation.get(f"tile_{tile}")) for arm in arms]
-
-    return {tile: column for tile in REPORTED_TILES if any(column := rates(tile))}
+    tiles = [tile for tile in REPORTED_TILES if any(_final_mean(arm, f"eval/tile_{tile}") for arm in arms)]
+    return {arm: {tile: _final_mean(arm, f"eval/tile_{tile}") for tile in tiles} for arm in arms if tiles}
 
 
 def _tiles(arms: list[Arm]) -> Table:
     rates = tile_rates(arms)
-    rows = [
-        [arm.label, *(number(c[i], ".1%") for c in rates.values())] for i, arm in enumerate(arms) if rates
-    ]
+    header = ["Arm", *map(str, next(iter(rates.values()), []))]
+    rows = [[arm.label, *(number(rate, ".1%") for rate in row.values())] for arm, row in rates.items()]
     caption = "The share of evaluation games that reached each tile."
-    return Table("Tile rates", ["Arm", *map(str, rates)], rows, caption, range(1, len(rates) + 1))
-
-
-def _students(arms: list[Arm]) -> Table:
-    columns = {"Parameters": ("parameters", ",.0f"), "ms a move": ("latency_ms", ".3f")}
-    for boards, name in (("heldout", "Held-out"), ("own", "Own")):
-        columns[f"{name} agreement"] = (f"{boards}/agreement", ".1%")
-        columns[f"{name} confidence"] = (f"{boards}/confidence", ".3f")
-        columns[f"{name} ECE"] = (f"{boards}/ece", ".3f")
-    rows = [
-        [arm.label, *(number(arm.mean(_summarised(key)), spec) for key, spec in columns.values())]
-        for arm in arms
-        if arm.mean(_summarised("heldout/agreement")) is not None
-    ]
-    caption = "Against the teacher's moves, on its held-out games and on boards that the student reaches."
-    return Table("Students", ["Arm", *columns], rows, caption, range(1, len(columns) + 1))
-
-
-def _summarised(key: str) -> Callable[[Run], Any]:
-    return lambda run: flatten(run.result.summary, "/").get(key)
+    return Table("Tile rates", header, rows, caption, range(1, len(header)))
 
 
 def _notes(arms: list[Arm]) -> Table:

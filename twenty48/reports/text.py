@@ -36,8 +36,10 @@ def setting_text(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False).removesuffix(".0")
 
 
-def number(value: float | None, spec: str = ",.0f") -> str:
-    return MISSING if value is None else format(value, spec)
+def number(value: float | None, spec: str | None = ",.0f") -> str:
+    if value is None:
+        return MISSING
+    return format(value, f"z{spec}") if spec else significant(value)
 
 
 def significant(value: float | None) -> str:
@@ -50,7 +52,7 @@ def span(interval: tuple[float, float] | None, spec: str = ",.0f") -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -221,7 +221,9 @@ def warnings(comparison: Comparison) -> Iterator[str]:
         "have lost their games.csv, so that any luck they share is left out": lambda run: (
             metric.per_game and run.score is not None and run not in comparison.games
         ),
-        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: getattr(run.info, "accepted", 0),
+        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: getattr(
+            run.info, "accepted", 0
+        ),
     }
     for what, holds in counts.items():
         hits = [

@@ -6,23 +6,18 @@ import numpy as np
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
-from twenty48.core.settings import flatten
-from twenty48.reports.arms import group_arms, varying_keys
+from twenty48.evaluation.scores import REPORTED_TILES
+from twenty48.reports.arms import Arm, group_arms, varying_keys
+from twenty48.reports.declared import grouped_by_spec, unused_name
 from twenty48.reports.folders import STEP, Run
+from twenty48.reports.metrics import CURVE
 
-# Section -> its metrics, shown if a run has them. Those under eval/ and final/ are single values.
-SECTIONS = {
-    "Score": ["play/score", "eval/score_mean", "speed"],
-    "Tile rates": [f"play/tile_{2**exponent}" for exponent in range(9, 16)],
-    "Critic health": ["train/explained_variance", "train/value_loss", "train/critic_grad_norm"],
-    "Policy": [f"train/{name}" for name in ("entropy", "approx_kl", "actor_grad_norm")],
-    "Agreement and calibration": [
-        *("heldout/agreement", "heldout/confidence", "heldout/ece"),
-        *("final/heldout/ece", "final/own/ece", "final/own/agreement"),
-    ],
+# Keys under eval/ and final/ are single values, and the rest are curves.
+_EVERY_LEARNER = {
+    "Score": [CURVE, "eval/score_mean", "speed"],
+    "Tile rates": [f"play/tile_{tile}" for tile in REPORTED_TILES],
 }
 _GIF = "median_game"
-_LOGARITHMIC = {"train/value_loss", "train/critic_grad_norm", "train/actor_grad_norm", "train/approx_kl"}
 
 
 def study_views(runs: list[Run], entity: str, project: str) -> dict[str, workspaces.Workspace]:
@@ -35,17 +30,6 @@ def study_views(runs: list[Run], entity: str, project: str) -> dict[str, workspa
 
 
 def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.Workspace:
-    logged = {name for run in runs for name, values in run.metrics.items() if np.nan_to_num(values).any()}
-    logged |= {
-        name
-        for run in runs
-        for name in flatten({"eval": run.result.evaluation, "final": run.result.summary}, "/")
-    }
-    placed = {metric for metrics in SECTIONS.values() for metric in metrics}
-    wanted = SECTIONS | {"Learning": sorted(name for name in logged - placed if name.startswith("train/"))}
-    sections = {
-        title: found for title, metrics in wanted.items() if (found := [m for m in metrics if m in logged])
-    }
     arms = group_arms(runs)[0]
     # The keys that tell arms apart in the report do so here too. W&B's config does not hold the code digest.
     keys = dict.fromkeys(key for arm in arms for key in arm.keys if key != "code")
@@ -53,14 +37,17 @@ def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.W
     keys = dict.fromkeys(
         each for key in keys for each in varying_keys(arms) if f"{each}.".startswith(f"{key}.")
     )
-    sections["Replays"] = [_GIF]
+    declared = [metric for spec, _ in grouped_by_spec(arms) for metric in spec.metrics.values()]
+    logarithmic = {metric.key for metric in declared if metric.chart == "log"}
     return workspaces.Workspace(
         entity=entity,
         project=project,
         name=re.sub(r"[^\w -~]", "?", name),  # W&B refuses emoji
         sections=[
-            workspaces.Section(name=title, panels=[_panel(metric) for metric in metrics], is_open=True)
-            for title, metrics in sections.items()
+            workspaces.Section(
+                name=title, panels=[_panel(key, key in logarithmic) for key in shown], is_open=True
+            )
+            for title, shown in _sections(arms).items()
         ],
         settings=workspaces.WorkspaceSettings(x_axis=STEP, max_runs=50),
         runset_settings=workspaces.RunsetSettings(
@@ -71,7 +58,22 @@ def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.W
     )
 
 
-def _panel(metric: str) -> panels.MediaBrowser | panels.BarPlot | panels.LinePlot:
+def _sections(arms: list[Arm]) -> dict[str, list[str]]:
+    """By title, the keys that some run has a value for."""
+    runs = [run for arm in arms for run in arm.runs]
+    logged = {key for run in runs for key, values in run.metrics.items() if np.nan_to_num(values).any()}
+    logged.update(*(run.final_values for run in runs))
+    wanted = dict(_EVERY_LEARNER)
+    for spec, _ in grouped_by_spec(arms):
+        for section in (*spec.figures.values(), *spec.tables.values()):
+            wanted[unused_name(section.title, wanted)] = [spec.metrics[name].key for name in section.metrics]
+    rest = logged.difference(*wanted.values())
+    wanted[unused_name("Training", wanted)] = sorted(key for key in rest if key.startswith("train/"))
+    sections = {title: [key for key in keys if key in logged] for title, keys in wanted.items()}
+    return {title: keys for title, keys in sections.items() if keys} | {"Replays": [_GIF]}
+
+
+def _panel(metric: str, is_log: bool) -> panels.MediaBrowser | panels.BarPlot | panels.LinePlot:
     if metric == _GIF:
         return panels.MediaBrowser(title=metric, media_keys=[metric])
     if metric.startswith(("eval/", "final/")):
@@ -79,10 +81,5 @@ def _panel(metric: str) -> panels.MediaBrowser | panels.BarPlot | panels.LinePlo
             title=metric, metrics=[metric], groupby_aggfunc="mean", groupby_rangefunc="minmax"
         )
     return panels.LinePlot(
-        title=metric,
-        x=STEP,
-        y=[metric],
-        log_y=metric in _LOGARITHMIC,
-        groupby_aggfunc="mean",
-        groupby_rangefunc="minmax",
+        title=metric, x=STEP, y=[metric], log_y=is_log, groupby_aggfunc="mean", groupby_rangefunc="minmax"
     )

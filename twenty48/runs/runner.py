@@ -14,11 +14,12 @@ from twenty48.core.errors import Diverged, InputError
 from twenty48.core.parts import described
 from twenty48.core.trust import trusting
 from twenty48.evaluation.games import play_games
-from twenty48.evaluation.habits import Habits
 from twenty48.evaluation.loading import load_agent
+from twenty48.evaluation.move_counts import MoveCounts
 from twenty48.evaluation.scores import summarise, write_games
 from twenty48.game import jit
 from twenty48.learners.base import Learner, Metrics, checked_config
+from twenty48.learners.report_spec import store_spec
 from twenty48.learners.settings import RunConfig
 from twenty48.runs import identity
 from twenty48.runs.folder import RunFolder
@@ -71,9 +72,9 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
         return
 
     agent = load_agent(folder.path, device=config.device)
-    habits = Habits()
-    games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games), watch=habits.watch)
-    name, summary = config.eval.name, summarise(games) | {"fixed_order_share": habits.fixed_order_share()}
+    counts = MoveCounts()
+    games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games), watch=counts.watch)
+    name, summary = config.eval.name, summarise(games) | {"fixed_order_share": counts.fixed_order_share()}
     scores = record.Scores(
         eval=config.eval, agent=identity.agent_digest(folder.path, outcome["weights"]), summary=summary
     )
@@ -107,6 +108,7 @@ def _train(config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> dict[s
     config.preflight()
     learner: Learner = config.learner.factory(config, folder.path)
     learner.state()  # what cannot be saved is refused now, and not at the first checkpoint
+    store_spec(type(learner), folder.path)
     tracker.start(config, folder.rewind(learner))
     try:
         _advance_to_the_end(learner, config, folder, tracker)

@@ -7,6 +7,7 @@ from typing import Any
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import flatten
+from twenty48.learners.report_spec import spec_of_learner
 from twenty48.reports.arms import fits
 from twenty48.reports.grid import Grid
 from twenty48.reports.metrics import SCORE, is_ours, parse_metric, unknown_metric
@@ -32,7 +33,7 @@ def study_folder(request: Request) -> Path:
 
 def checked_metric(request: Request) -> str:
     metric = parse_metric(asked(request, "metric") or SCORE).name
-    if not is_ours(metric) and not request.trusted:
+    if not is_ours(metric, spec_of_learner(request.config.learner.factory)) and not request.trusted:
         raise unknown_metric(metric)
     return metric
 

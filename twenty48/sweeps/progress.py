@@ -1,6 +1,7 @@
 """One progress view for a run or a whole sweep. It reads the run folders, so it works with any launcher."""
 
 import json
+import os
 import threading
 import time
 from collections import Counter
@@ -16,7 +17,8 @@ from rich.text import Text
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
-from twenty48.reports.diagnosis import diagnose, diagnose_play
+from twenty48.reports.diagnosis import diagnose
+from twenty48.reports.folders import read_runs
 from twenty48.runs.job import Job
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload
@@ -25,14 +27,13 @@ _TICK, _PLAIN_EVERY, _DIAGNOSE_EVERY = 0.5, 15, 30  # seconds
 _TAIL_BYTES = 32768
 
 
-class Watched:
+class JobProgress:
     """What the folder of one job says now."""
 
     def __init__(self, job: Job, name: str) -> None:
         self.job, self.name, self.total = job, name, job.values["steps"]
         self.status, self.steps, self.outcome = "waiting", 0, ""
         self.latest: dict[str, float] = {}
-        self.scores: dict[str, float | None] = {}
         self.url: str | None = None
         self.findings: set[str] = set()
         self._stale = self._stamp()  # a result left by an earlier attempt
@@ -48,11 +49,11 @@ class Watched:
         if result.status == "finished" and status == "interrupted":  # another job had it, for other games
             return
         self.status, self.steps = status or result.status, min(result.steps, self.total)
-        self.scores = scores or {}
         self.outcome = f"evaluation {scores['score_mean']:,.0f}" if scores else result.error or ""
         with suppress(FileNotFoundError, ValueError), (self.job.folder / record.METRICS).open("rb") as file:
-            start = file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
-            for line in file.read().split(b"\n")[bool(start) : -1]:
+            if file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES)):
+                file.readline()  # the end of a row
+            for line in file.read().split(b"\n")[:-1]:
                 self.latest |= json.loads(line)
 
     def cells(self) -> list[str]:
@@ -73,7 +74,7 @@ class SweepView:
         names = [f"{job.values['exp']} seed {job.values['seed']}" for job in jobs]
         counts = Counter(names)
         self.runs = [
-            Watched(job, name if counts[name] == 1 else job.folder.name)
+            JobProgress(job, name if counts[name] == 1 else job.folder.name)
             for job, name in zip(jobs, names, strict=True)
         ]
         self._began = time.monotonic()
@@ -88,12 +89,8 @@ class SweepView:
                 continue
             with suppress(InputError, OSError):  # a shared file system can be a moment behind
                 run.refresh()
-                if (
-                    not run.url
-                    and run.status != "waiting"
-                    and (upload := read_upload(run.job.folder))
-                    and upload.url
-                ):
+                upload = None if run.url or run.status == "waiting" else read_upload(run.job.folder)
+                if upload and upload.url:
                     run.url = upload.url
                     self._say(f"{run.name}: {run.url}")
                 ended = run.status != before and run.status != "running"
@@ -108,8 +105,9 @@ class SweepView:
             for run in self._running():
                 self._say("  ".join(filter(None, [run.name, *run.cells()])))
 
-    def _diagnose(self, run: Watched) -> None:
-        for finding in diagnose(record.read_metrics(run.job.folder), run.total) + diagnose_play(run.scores):
+    def _diagnose(self, run: JobProgress) -> None:
+        (stored,), _ = read_runs([run.job.folder])
+        for finding in diagnose(stored):
             if finding.name not in run.findings:
                 run.findings.add(finding.name)
                 self._say(f"{run.name}: {finding.name}. {finding.evidence} {finding.advice}")
@@ -117,7 +115,7 @@ class SweepView:
     def _say(self, line: str) -> None:
         self.console.print(line, soft_wrap=True)
 
-    def _running(self) -> list[Watched]:
+    def _running(self) -> list[JobProgress]:
         return [run for run in self.runs if run.status == "running"]
 
     def __rich__(self) -> Table:

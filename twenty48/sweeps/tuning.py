@@ -16,6 +16,7 @@ import yaml
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import parse_number
+from twenty48.learners.report_spec import spec_of_learner
 from twenty48.reports.folders import read_runs
 from twenty48.reports.metrics import parse_metric, unknown_metric
 from twenty48.reports.text import counted, plain, significant, spreadsheet
@@ -43,7 +44,8 @@ class Search:
         self._jobs, self._space = design.jobs, design.space
         self._composer, self._planner, self._store = composer, planner, store
         self._first = first = planner.plan(design.jobs)[0]
-        self._metric, self._tuning = parse_metric(checked_metric(first)), first.keys.tuning
+        self._metric = parse_metric(checked_metric(first), [spec_of_learner(first.config.learner.factory)])
+        self._tuning = first.keys.tuning
         self._sign = {"max": 1, "min": -1, None: self._metric.better}[self._tuning.goal]
         if not self._sign:
             raise InputError(

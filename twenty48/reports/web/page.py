@@ -11,7 +11,7 @@ from twenty48.reports.chart_types import Figure
 from twenty48.reports.charts import drawn_arms
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.documents import provenance, wandb_links
-from twenty48.reports.drawing import mark
+from twenty48.reports.drawing import svg_id
 from twenty48.reports.methods import methods
 from twenty48.reports.tables import Table
 from twenty48.reports.verdict import VERDICTS, verdict
@@ -36,7 +36,7 @@ def page_html(
         verdict=verdict(comparison),
         tables=tables,
         figures=figures,
-        switches=[(mark(arm.label), arm.label, colour) for arm, colour in colours.items()],
+        switches=[(svg_id(arm.label), arm.label, colour) for arm, colour in colours.items()],
         replays=replays,
         skipped=skipped,
         commands=commands,
@@ -48,7 +48,7 @@ def page_html(
         drawings={name: _inline(svg, name) for name, svg in svgs.items()},
         verdicts=VERDICTS,
         methods=methods(comparison),
-        data={"replays": replays, "arms": {mark(arm.label): arm.label for arm in colours}},
+        data={"replays": replays, "arms": {svg_id(arm.label): arm.label for arm in colours}},
     )
 
 

@@ -14,7 +14,7 @@ _MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
     **models.MIGRATIONS,
 }
 # The newest version of each format. A shard of version 1 only lacks arrays that are optional.
-FORMATS = {"shard": 2, "table": 1, "study": 1, "wandb": 1} | {
+FORMATS = {"shard": 2, "table": 1, "study": 1, "wandb": 1, "report": 1} | {
     kind: max(steps) for kind, steps in _MIGRATIONS.items()
 }
 

@@ -10,9 +10,11 @@ from twenty48.game.batch import legal_moves
 _BITS = np.array([1, 2, 4, 8], np.uint8)
 
 
-class Habits:
+class MoveCounts:
+    """How often each move was played with each set of legal moves."""
+
     def __init__(self) -> None:
-        self._counts = np.zeros(16 * 4, np.int64)  # by the set of legal moves, and the move that was played
+        self._counts = np.zeros(16 * 4, np.int64)
 
     def watch(self, timestep: Timestep) -> None:
         self._counts += np.bincount(legal_moves(timestep.boards) @ _BITS * 4 + timestep.moves, minlength=64)
