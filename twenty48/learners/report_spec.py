@@ -11,8 +11,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import yaml
 from pydantic import Field, model_validator
 
+from twenty48.core.errors import InputError
 from twenty48.core.settings import Fraction, Number, Settings, Text, Whole, checked
 from twenty48.storage.files import read_yaml, write_yaml
 
@@ -70,7 +72,7 @@ def spec_of_learner(learner: type) -> ReportSpec:
     for each in learner.__mro__:
         with suppress(TypeError):  # built-in classes have no file
             if (path := Path(inspect.getfile(each)).with_suffix(_SUFFIX)).exists():
-                return _read(path)
+                return _parse(path, path.read_bytes())
     return ReportSpec()
 
 
@@ -80,9 +82,10 @@ def store_spec(learner: type, folder: Path) -> None:
 
 def spec_of_run(learner: str, folder: Path) -> ReportSpec:
     """Today's file if Python's path has the learner with this dotted name, and otherwise the run's copy."""
-    for path in (_file_beside(learner), folder / _COPY):
-        if path and path.is_file():
-            return _read(path)
+    if (path := _file_beside(learner)) and path.is_file():
+        return _parse(path, path.read_bytes())
+    if (path := folder / _COPY).exists():
+        return checked(ReportSpec, read_yaml(path, "report"), origin=path)
     return ReportSpec()
 
 
@@ -96,10 +99,9 @@ def _file_beside(learner: str) -> Path | None:
     return None
 
 
-def _read(path: Path) -> ReportSpec:
-    return _read_version(path, path.stat().st_mtime_ns)
-
-
 @lru_cache
-def _read_version(path: Path, _modified: int) -> ReportSpec:
-    return checked(ReportSpec, read_yaml(path, "report"), origin=path)
+def _parse(path: Path, content: bytes) -> ReportSpec:
+    try:
+        return checked(ReportSpec, yaml.safe_load(content) or {}, origin=path)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
