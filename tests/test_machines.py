@@ -74,7 +74,7 @@ def test_a_card_gets_one_job_and_small_networks_get_the_cores(cards, tmp_path):
         16,
         2,
     )
-    supervisor = Supervisor(JobFiles(tmp_path), 1, "", 0, launcher._cards([full]))
+    supervisor = Supervisor(JobFiles(tmp_path), 1, launcher._cards([full]))
     with supervisor._least_used_card(full) as first, supervisor._least_used_card(full) as second:
         assert (first, second) == ("3", "5")
 

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 
@@ -5,6 +6,8 @@ import psutil
 import pytest
 
 from tests.commands import command, finish, start, wait_for
+from twenty48.commands.train import train
+from twenty48.core.errors import InputError
 from twenty48.storage import record
 
 SWEEP = ["-m", "+exp=teacher", "budget=smoke", "tracker=none", "eval.games=4"]
@@ -24,8 +27,7 @@ def training(process, tmp_path, count):
         )
     )
     children = psutil.Process(process.pid).children(recursive=True)
-    workers = [child for child in children if "twenty48.runs.worker" in child.cmdline()]
-    return [fork for fork in workers if fork.parent() in workers]
+    return [child for child in children if child.ppid() != process.pid]  # the forks of its server
 
 
 def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_new(tmp_path):
@@ -39,15 +41,15 @@ def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_
     assert output.count("Reusing") == 1 and "seed 1: finished" in output and "seed 0: finished" not in output
 
 
-@pytest.mark.parametrize("victim", ["job", pytest.param("worker", marks=pytest.mark.soak), "joblib worker"])
+@pytest.mark.parametrize("victim", ["job", "fork server"])
 def test_a_killed_process_does_not_stop_the_others(tmp_path, victim):
     process = start("train", *SWEEP, TWO_AT_ONCE, "steps=2M", "seed=0,1,2", cwd=tmp_path)
     job = training(process, tmp_path, 2)[0]
-    {"job": job, "worker": job.parent(), "joblib worker": job.parent().parent()}[victim].kill()
-    output = finish(process, code=int(victim != "joblib worker"))
+    (job if victim == "job" else job.parent()).kill()
+    output = finish(process, code=int(victim == "job"))
     failed = [result.error for result in results(tmp_path) if result.status != "finished"]
     assert len(results(tmp_path)) == 3
-    assert failed == ["the process was killed by SIGKILL"] * (victim != "joblib worker"), output
+    assert failed == (["the process was killed by SIGKILL"] if victim == "job" else []), output
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", pytest.param("SIGTERM", marks=pytest.mark.soak), "SIGKILL"])
@@ -74,9 +76,39 @@ def test_jobs_share_the_cores_and_one_teacher(tmp_path):
         assert hardware["threads"] == max(1, hardware["cores"] // 2)
 
 
-def test_a_python_that_prints_as_it_starts_does_not_hang_a_sweep(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("print('hello', flush=True)")
-    words = ["-m", "+exp=labels", "labels.teacher.agent=greedy", "budget=smoke", "seed=0,1", "tracker=none"]
-    words += ["hydra/launcher=basic", "steps=10"]
-    output = command("train", *words, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)})
-    assert "seed 1: finished" in output
+HOOK = """
+from hydra.experimental.callback import Callback
+
+class Hook(Callback):
+    def on_job_start(self, config, **_): print("started", config.seed)
+    def on_job_end(self, config, job_return, **_): print("ended", config.seed, job_return.status.name)
+"""
+PROBE = """
+import json, os, numba, threadpoolctl
+from twenty48.learners.ntuple.learner import TeacherLearner
+
+seeds = []
+
+class Probe(TeacherLearner):
+    def save(self):
+        seeds.append(self.config.seed)
+        pools = {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+        print(json.dumps([seeds, os.environ["NUMBER"], [*pools], numba.config.NUMBA_NUM_THREADS]))
+        super().save()
+"""
+
+
+def test_each_job_has_fresh_modules_its_threads_and_hydras_variables_and_callbacks(write, tmp_path):
+    write("hook.py", HOOK)
+    write("probe.py", PROBE)
+    words = ["learner._target_=probe.Probe", "steps=2k", "seed=0,1", "threads=1", "hydra.launcher.n_jobs=1"]
+    words += ["+hydra.callbacks.hook._target_=hook.Hook", "+hydra.job.env_set.NUMBER=n${hydra:job.num}"]
+    output = command("train", *SWEEP, *words, cwd=tmp_path)
+    for seed, log in enumerate(sorted(tmp_path.glob(f"outputs/runs/*/{record.LOG}"))):
+        assert json.loads(log.read_text()) == [[seed], f"n{seed}", [1], 1]
+    assert seed == 1 and "started 1" in output and "ended 1 COMPLETED" in output
+
+
+def test_a_joblib_key_without_effect_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"hydra\.launcher\.timeout has no effect"):
+        train([*SWEEP, f"output_dir={tmp_path}", "hydra.launcher.timeout=5"])

@@ -1,15 +1,17 @@
-"""What a Hydra launcher runs. It trains in a child process, so that no job's end can harm another."""
+"""What a launcher runs for each job. It trains in a process of its own, whose death harms no other job."""
 
 import itertools
+import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import psutil
@@ -18,10 +20,14 @@ from twenty48.core import interrupt
 from twenty48.core.machine import usable_cores
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
+from twenty48.runs.worker import work
 from twenty48.storage.locks import lock_if_free, locked
-from twenty48.sweeps.workers import run_in_worker
 
+KILLED = "the process was killed"
 _REQUEUE_WAIT = 120  # seconds
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+# Starting a process polls all the others, and two threads that poll one at once can lose its exit code.
+_polling = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -51,32 +57,59 @@ class JobFiles:
 @dataclass(frozen=True)
 class Supervisor:
     files: JobFiles
-    threads: int | None  # None on a cluster, where each job has its own cores
-    sweep_host: str
-    sweep_process: int
+    threads: int | None = None  # None on a cluster, where each job has its own cores
     cards: Sequence[str] = ()
+    preload: Sequence[str] = ()  # the modules of a fork server. Without any, each job starts a new Python
+    sweep_host: str = field(default_factory=socket.gethostname)
+    sweep_process: int = field(default_factory=os.getpid)
 
-    def see_through(self, number: int) -> None:
-        job = self.files.read(number)
-        on_cluster = self.threads is None
-        if not on_cluster and socket.gethostname() == self.sweep_host:  # there, submitit handles signals
-            interrupt.listen()
-            _end_with(self.sweep_process)
+    @property
+    def on_cluster(self) -> bool:
+        return self.threads is None
 
-        def stopped() -> bool:
-            return interrupt.requested.is_set() or self.files.stopped()
-
-        if stopped():
+    def run(self, number: int, variables: Mapping[str, str]) -> None:
+        """Train a job with these further environment variables, and record its death if it dies."""
+        if self.is_stopped():
             return
-        threads = job.values["threads"] or self.threads or usable_cores()
+        job = self.files.read(number)
         job.folder.mkdir(parents=True, exist_ok=True)
+        threads = job.values["threads"] or self.threads or usable_cores()
         with self._least_used_card(job) as card:
-            code = run_in_worker(self.files.path(number), threads, card, stopped)
-        if code and not stopped():
-            end = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
-            record_failure(job, f"the process {end}")
-        if on_cluster and job.status() == "interrupted" and not stopped():
+            environment = {**os.environ, **variables, **thread_limits(threads)}
+            if card:
+                environment["CUDA_VISIBLE_DEVICES"] = card
+            self._run_process(job, self.files.path(number), threads, environment)
+        if self.on_cluster and job.status() == "interrupted" and not self.is_stopped():
             time.sleep(_REQUEUE_WAIT)  # returning now would complete the job before Slurm can requeue it
+
+    def is_stopped(self) -> bool:
+        """A cluster's jobs outlive a sweep that is killed. Those on its own machine do not."""
+        is_local = not self.on_cluster and socket.gethostname() == self.sweep_host
+        is_orphan = is_local and not psutil.pid_exists(self.sweep_process)
+        return is_orphan or interrupt.requested.is_set() or self.files.stopped()
+
+    def _run_process(self, job: Job, job_file: Path, threads: int, environment: dict[str, str]) -> None:
+        context = (
+            multiprocessing.get_context("forkserver")
+            if self.preload
+            else multiprocessing.get_context("spawn")
+        )
+        context.set_forkserver_preload(list(self.preload))
+        process = context.Process(target=work, args=(job_file, threads, environment))
+        with _polling:
+            process.start()
+        while not wait([process.sentinel], timeout=0.2):
+            if self.is_stopped():
+                process.terminate()  # it saves, and ends
+        with _polling:
+            process.join()
+        if not (code := process.exitcode) or self.is_stopped():
+            return
+        # If it was the fork server that died, the job trains on for as long as `process` is kept.
+        if code < 0:
+            record_failure(job, f"{KILLED} by {signal.Signals(-code).name}")
+        else:
+            record_failure(job, f"the process exited with {code}")
 
     @contextmanager
     def _least_used_card(self, job: Job) -> Iterator[str | None]:
@@ -90,22 +123,28 @@ class Supervisor:
                     return
 
 
-@cache
-def _end_with(sweep_process: int) -> None:
-    """joblib's workers outlive a sweep that is killed. Ending one closes its child's input, so that saves."""
+def thread_limits(threads: int) -> dict[str, str]:
+    return dict.fromkeys(_THREAD_LIMITS, str(threads))
 
-    def watch() -> None:
-        while psutil.pid_exists(sweep_process) and os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
 
-    parent = os.getppid()
-    if os.getpid() != sweep_process:
-        threading.Thread(target=watch, daemon=True).start()
+def modules_to_preload(jobs: list[Job]) -> list[str]:
+    """The learners that this sweep has checked, and their slow libraries.
+
+    None of the user's modules are among them, so that no job finds in them what another has left.
+    """
+    modules = ["twenty48.runs.preload", "twenty48.runs.runner", "twenty48.commands.train", "scipy.special"]
+    modules += [
+        name for name in list(sys.modules) if name.startswith(("twenty48.learners", "twenty48.networks"))
+    ]
+    if "torch" in sys.modules:
+        modules.append("torch._dynamo")  # as the first optimiser would
+    if any(job.values["tracker"]["name"] == "wandb" for job in jobs):
+        modules += ["wandb", "pandas", "twenty48.evaluation.replay"]
+    return modules
 
 
 def record_failure(job: Job, cause: str) -> None:
-    """For a run that could not record its own end."""
+    """For a run that could not record its own end. Waits until no process is training it."""
     with locked(job.folder):
         if job.status() != "finished":
             RunFolder(job).fail(cause)
@@ -114,4 +153,4 @@ def record_failure(job: Job, cause: str) -> None:
 def was_killed(job: Job) -> bool:
     """Whether the run failed because its process was ended from outside, and not by a fault of its own."""
     result = job.result()
-    return bool(result and result.error and result.error.startswith("the process was killed"))
+    return bool(result and result.error and result.error.startswith(KILLED))

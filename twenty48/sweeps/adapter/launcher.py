@@ -1,20 +1,23 @@
 """Handing jobs to the configured Hydra launcher."""
 
-import os
+import itertools
+import re
 import secrets
 import shutil
-import socket
 import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
+import joblib
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus, env_override
 from hydra.types import HydraContext
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
@@ -24,13 +27,19 @@ from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps, usable_cores, usable_memory
 from twenty48.networks.devices import cards_for
 from twenty48.runs.job import Job, shortened
-from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import is_slurm
 from twenty48.sweeps.adapter.overrides import escaped
-from twenty48.sweeps.supervisor import JobFiles, Supervisor, record_failure
+from twenty48.sweeps.supervisor import (
+    KILLED,
+    JobFiles,
+    Supervisor,
+    modules_to_preload,
+    record_failure,
+    thread_limits,
+)
 
 _QUEUE_EVERY = 15  # seconds between questions to Slurm
-_JOBS_PER_SLOT = 32  # handed over at once: a launcher goes through all that it has, even after a stop
+_LARGEST_ARRAY = 1000  # within Slurm's default MaxArraySize
 _NO_FOLDER = "${oc.select:output_dir,outputs}/.launcher"
 
 
@@ -40,6 +49,11 @@ def check_settings(settings: DictConfig) -> None:
     for key in ("run", "sweep"):
         if raw[key]["dir"] != _NO_FOLDER:
             raise InputError(f"hydra.{key}.dir has no effect, because runs are shared: set output_dir")
+    if _is_joblib(settings.launcher):
+        defaults = OmegaConf.structured(OmegaConf.get_type(settings.launcher))
+        for key in raw["launcher"].keys() - {"n_jobs"}:
+            if raw["launcher"][key] != defaults.get(key):
+                raise InputError(f"hydra.launcher.{key} has no effect: of joblib's keys, only n_jobs is used")
     if is_slurm(settings) and not shutil.which("sbatch"):
         raise InputError("hydra/launcher=slurm needs Slurm, and sbatch is not on the PATH")
 
@@ -51,9 +65,11 @@ class _Resolved:
     files: JobFiles
 
     def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        number = int(sweep_overrides[0].removeprefix("job="))
         config = OmegaConf.masked_copy(master_config, "hydra")
         with open_dict(config):
-            config.update(escaped(self.files.read(int(sweep_overrides[0].partition("=")[2])).values))
+            config.update(escaped(self.files.read(number).values))
+            config.hydra.job.num = number
         return config
 
 
@@ -72,22 +88,14 @@ class _Callbacks:
             callback.on_job_end(**arguments)
 
 
-@dataclass(frozen=True)
-class _Task:
-    supervisor: Supervisor
-
-    def __call__(self, _config: object) -> None:
-        self.supervisor.see_through(HydraConfig.get().job.num)
-
-
 class Launcher:
     def __init__(self, master: DictConfig, output_dir: Path) -> None:
         require_sweeps()
         self._master, self._options = master, master.hydra.launcher
         self._files = JobFiles(output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}")
+        self._configs = _Resolved(self._files)
         self._callbacks = _Callbacks([instantiate(each) for each in master.hydra.callbacks.values()])
-        self._jobs_at_once = self._options.get("n_jobs")
-        self._count = 0
+        self._numbers = itertools.count()
         with read_write(master.hydra):
             master.hydra.sweep.dir = escaped(str(self._files.folder))
 
@@ -95,73 +103,108 @@ class Launcher:
         self._files.stop()
 
     def launch(self, jobs: list[Job]) -> None:
+        """Returns when all have ended, or after a stop."""
+        size = self._master.hydra.sweeper.max_batch_size or len(jobs)
+        launch_batch = self._launch_here
         if is_slurm(self._master.hydra):
-            self._launch_on_cluster(jobs)  # its logs stay, and so do the files of jobs that are still queued
-            return
+            size, launch_batch = min(size, _LARGEST_ARRAY), self._launch_on_slurm
+        for start in range(0, len(jobs), size):
+            if not interrupt.requested.is_set():
+                batch = {next(self._numbers): job for job in jobs[start : start + size]}
+                for number, job in batch.items():
+                    self._files.write(number, job)
+                launch_batch(batch)
+
+    def _launch_here(self, batch: dict[int, Job]) -> None:
+        jobs = list(batch.values())
+        at_once = 1 if self._options._target_.endswith(".BasicLauncher") else len(jobs)
+        if (asked := self._options.get("n_jobs")) is not None:
+            at_once = min(at_once, asked if asked > 0 else fitting_at_once(jobs))
+        threads = max(1, usable_cores() // at_once)
+        preload = modules_to_preload(jobs) if _can_fork(jobs) else []
+        supervisor = Supervisor(self._files, threads, _cards(jobs), preload)
         try:
-            self._launch_here(jobs)
+            with env_override(thread_limits(threads)):  # libraries start their threads as they are imported
+                if _is_joblib(self._options):
+                    self._run_on_threads(supervisor, list(batch), at_once)
+                else:
+                    self._run_by_plugin(supervisor, list(batch))
+        except (Exception, interrupt.Interrupted):
+            if not interrupt.requested.is_set():  # Ctrl-C also reaches a launcher's own processes
+                raise
         finally:
             shutil.rmtree(self._files.folder, ignore_errors=True)
 
-    def _hand_over(self, jobs: list[Job], threads: int | None, cards: Sequence[str] = ()) -> None:
-        first, self._count = self._count, self._count + len(jobs)
-        for number, job in enumerate(jobs, first):
-            self._files.write(number, job)
-        launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(_Resolved(self._files), self._callbacks),  # type: ignore[arg-type]
-            task_function=_Task(Supervisor(self._files, threads, socket.gethostname(), os.getpid(), cards)),
+    def _run_on_threads(self, supervisor: Supervisor, numbers: list[int], at_once: int) -> None:
+        """Hydra's joblib plugin insists on worker processes, which here would only wait for the jobs' own."""
+        one_at_a_time = Lock()  # Hydra's state is global
+
+        def run(number: int) -> None:
+            with one_at_a_time:
+                if supervisor.is_stopped():
+                    return
+                config = self._configs.load_sweep_config(self._master, [f"job={number}"])
+                HydraConfig.instance().set_config(config)
+                variables = dict(config.hydra.job.env_set)
+                self._callbacks.on_job_start(config=config, task_function=run)
+            supervisor.run(number, variables)
+            with one_at_a_time:
+                outcome = JobReturn(cfg=config, status=JobStatus.COMPLETED)
+                self._callbacks.on_job_end(config=config, job_return=outcome)
+
+        joblib.Parallel(at_once, backend="threading")(map(joblib.delayed(run), numbers))
+
+    def _run_by_plugin(self, supervisor: Supervisor, numbers: list[int]) -> None:
+        def run(_config: object) -> None:
+            interrupt.check()  # a launcher would go through all its jobs, even after a stop
+            supervisor.run(HydraConfig.get().job.num, {})
+
+        plugin = Plugins.instance().instantiate_launcher(
+            hydra_context=HydraContext(self._configs, self._callbacks),  # type: ignore[arg-type]
+            task_function=run,
             config=self._master,
         )
-        for outcome in launcher.launch([[f"job={number}"] for number in range(first, self._count)], first):
+        for outcome in plugin.launch([[f"job={number}"] for number in numbers], numbers[0]):
             _ = outcome.return_value  # raises what the supervisor raised
 
-    def _launch_here(self, jobs: list[Job]) -> None:
-        slots = 1 if self._options._target_.endswith(".BasicLauncher") else len(jobs)
-        if self._jobs_at_once is not None:
-            slots = min(slots, self._jobs_at_once if self._jobs_at_once > 0 else fitting_at_once(jobs))
-            with read_write(self._master.hydra):
-                self._options.update(n_jobs=slots, batch_size="1")
-        size = self._master.hydra.sweeper.max_batch_size or _JOBS_PER_SLOT * slots
-        waiting = list(jobs)
-        while waiting and not interrupt.requested.is_set():
-            batch, waiting = waiting[:size], waiting[size:]
-            starts = _starts(batch)
-            try:
-                self._hand_over(batch, max(1, usable_cores() // slots), _cards(jobs))
-            except BrokenExecutor:
-                # One of joblib's workers was killed, and joblib ended the rest. They have their checkpoints.
-                if _starts(batch) > starts:
-                    waiting = _unsettled(batch) + waiting
-
-    def _launch_on_cluster(self, jobs: list[Job]) -> None:
-        """The launcher gives up at the first job that dies, or waits for it forever, so the queue decides."""
-        logs = self._files.folder / f"slurm-{self._count}"
+    def _launch_on_slurm(self, batch: dict[int, Job]) -> None:
+        """The plugin gives up at the first job that dies, or waits for it forever, so the queue decides."""
+        logs = self._files.folder / f"slurm-{min(batch)}"  # they stay, and so do the files of queued jobs
         with read_write(self._master.hydra):
             self._options.submitit_folder = escaped(str(logs / "%j"))
-        handed: Future[None] = Future()
+        plugin: Future[None] = Future()
 
-        def hand_over() -> None:
+        def run_plugin() -> None:
             try:
-                handed.set_result(self._hand_over(jobs, None))  # type: ignore[func-returns-value]
+                self._run_by_plugin(Supervisor(self._files), list(batch))
+                plugin.set_result(None)
             except Exception as error:
-                handed.set_exception(error)
+                plugin.set_exception(error)
 
-        Thread(target=hand_over, daemon=True).start()
+        Thread(target=run_plugin, daemon=True).start()
         asked = time.monotonic()
-        while not (handed.done() and not handed.exception()):
-            time.sleep(0.5)
+        while True:
+            time.sleep(0.1)
             if interrupt.requested.is_set():
                 self.stop()
                 return
-            ids = {path.name.partition("_")[0] for path in logs.glob("[0-9]*")}
-            if handed.done() and not ids:
-                raise InputError(f"Slurm took no job: {str(handed.exception()).strip().splitlines()[0]}")
-            if ids and time.monotonic() > asked + _QUEUE_EVERY:
+            if plugin.done() and not plugin.exception():
+                break
+            if plugin.done() and not _slurm_ids(logs):
+                raise InputError(f"Slurm took no job: {str(plugin.exception()).strip()}")
+            if time.monotonic() > asked + _QUEUE_EVERY:
                 asked = time.monotonic()
-                if not _in_queue(ids):
+                if (ids := _slurm_ids(logs)) and not _in_queue(ids):
                     break
-        for job in _unsettled(jobs):
-            record_failure(job, f"its Slurm job ended before the run did: see {shortened(logs)}")
+        for job in batch.values():
+            if job.status() not in ("finished", "failed"):
+                record_failure(
+                    job, f"{KILLED}: its Slurm job ended before the run did. See {shortened(logs)}"
+                )
+
+
+def _is_joblib(options: DictConfig) -> bool:
+    return options._target_.endswith(".JoblibLauncher")
 
 
 def fitting_at_once(jobs: list[Job]) -> int:
@@ -174,19 +217,23 @@ def fitting_at_once(jobs: list[Job]) -> int:
     return max(1, min(limits))
 
 
+def _can_fork(jobs: list[Job]) -> bool:
+    """Neither a GPU's driver nor macOS's libraries survive a fork."""
+    on_cpu = all(job.device in ("cpu", "auto") for job in jobs) and not _cards(jobs)
+    has_room_for_socket = len(tempfile.gettempdir()) < 70  # the server's socket has at most 108 characters
+    return sys.platform == "linux" and on_cpu and has_room_for_socket
+
+
 def _cards(jobs: list[Job]) -> list[str]:
     return max(map(cards_for, {job.device for job in jobs}))
+
+
+def _slurm_ids(logs: Path) -> set[str]:
+    """submitit makes a folder for each job that Slurm has taken, named as 123 or 123_4."""
+    return {path.name.partition("_")[0] for path in logs.glob("*") if re.fullmatch(r"\d+(_\d+)?", path.name)}
 
 
 def _in_queue(ids: set[str]) -> bool:
     """A controller that does not answer counts as a yes."""
     listed = subprocess.run(["squeue", "--me", "--noheader", "--format=%F"], capture_output=True, text=True)
     return bool(listed.returncode or ids & {*listed.stdout.split()})
-
-
-def _unsettled(jobs: list[Job]) -> list[Job]:
-    return [job for job in jobs if job.status() not in ("finished", "failed")]
-
-
-def _starts(jobs: list[Job]) -> int:
-    return sum(len(record.read_info(job.folder).starts) for job in jobs if job.result())
