@@ -1,7 +1,7 @@
 # What reports show of a student's runs. docs/reports.md lists the keys.
 metrics:
-  agreement: {key: heldout/agreement, title: Agreement on held-out boards, better: higher, format: .1%, chart: percent}
-  ece: {key: heldout/ece, title: Calibration error on held-out boards}
+  agreement: {key: heldout/agreement, title: Held-out agreement, better: higher, format: .1%, chart: percent}
+  ece: {key: heldout/ece, title: Held-out ECE}
   value_loss: {key: train/value_loss, title: Value loss}
   reliability: {key: final/heldout/reliability, title: Reliability on held-out boards, chart: reliability}
   reliability_own: {key: final/own/reliability, title: Reliability on its own boards, chart: reliability}
