@@ -11,11 +11,18 @@ defaults:
 # The arm's name, which `+exp=` sets.
 exp: ${twenty48.choice:exp}
 study: null
+# form=narrow gives an arm that builds on runs A to F a narrow network, and an update to suit it.
+form: null
 notes: ""
 
 seed: 0
 # Environment steps, moves or samples. 3M, 3e6 and 3_000_000 are the same.
 steps: ???
+# The steps and the evaluation games that each budget gives. Learners and arms change these.
+budgets:
+  full: {steps: 3M, games: 1000}
+  quick: {steps: 900k, games: 1000}
+  smoke: {steps: 1500, games: 20}
 # null: all cores, shared out among the jobs that run at once.
 threads: null
 # auto, cpu, cuda, cuda:N or mps.
@@ -30,7 +37,7 @@ trusted: []
 
 # Scoring is a step of its own: other games never train a run again.
 eval:
-  games: ${scaled:1000,${scale.ppo.games}}
+  games: ???
   # Games use consecutive seeds from this one. No training game can have one of them.
   first_seed: 1_000_000
 

@@ -68,7 +68,10 @@ def test_a_mac_trains_on_its_cpu(monkeypatch):
 
 
 def test_a_card_gets_one_job_and_small_networks_get_the_cores(cards, tmp_path):
-    quick, full = (job(tmp_path, "+exp=runD", f"budget={name}", "device=auto") for name in ("quick", "full"))
+    quick, full = (
+        job(tmp_path, "+exp=runD", "budget=full", f"form={name}", "device=auto")
+        for name in ("narrow", "published")
+    )
     assert (quick.device, launcher.fitting_at_once([quick]), launcher.fitting_at_once([full])) == (
         "cpu",
         16,

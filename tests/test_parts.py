@@ -61,7 +61,7 @@ class Counting(BaseCallback):
         self.games = state["games"]
 """
 EVERYTHING = """
-defaults: [runD, override /model: mine, override /optimiser: mine, override /schedule: mine, _self_]
+defaults: [runD, override /network: mine, override /optimiser: mine, override /schedule: mine, _self_]
 steps: 5000
 terms: {largest: {_target_: ideas.largest, power: 0}}
 reward: {largest: 0.25}
@@ -72,7 +72,7 @@ callbacks: {counting: {_target_: ideas.Counting, stop_at: 4000}}
 @pytest.fixture
 def conf(write, tmp_path):
     write("ideas.py", IDEAS)
-    for group in ("model", "network"):
+    for group in ("network",):
         write(f"conf/{group}/mine.yaml", "_target_: ideas.Net\nactivation: {_target_: torch.nn.GELU}")
     write("conf/optimiser/mine.yaml", "_target_: ideas.Sign\n_partial_: true\nshrink: 0.99")
     write("conf/schedule/mine.yaml", "_target_: ideas.halved\nshape: 0.4")
@@ -104,7 +104,7 @@ def test_distillation_uses_the_same_parts(conf, outputs):
 
 
 def test_an_edit_changes_the_arms_that_use_its_file_and_no_others(conf, write, tmp_path):
-    arms = [["+exp=runD"], ["+exp=runD", "model=mine"], ["+exp=runD", "schedule=mine"]]
+    arms = [["+exp=runD"], ["+exp=runD", "network=mine"], ["+exp=runD", "schedule=mine"]]
 
     def folders():
         return [job(tmp_path, *arm, conf=conf).folder for arm in arms]
@@ -117,7 +117,7 @@ def test_an_edit_changes_the_arms_that_use_its_file_and_no_others(conf, write, t
 MODULE = "class Part(nn.Module):\n def __init__(s): super().__init__(); s.f = nn.Linear(16, 4)\n def forward(s, b): "
 LEARNER = "class Part(twenty48.Learner):\n"
 AS = {
-    "model": ["model=part"],
+    "network": ["network=part"],
     "term": ["+terms.part._target_=ideas.Part", "+reward.part=1"],
     "optimiser": ["optimiser=part"],
     "schedule": ["schedule=part"],
@@ -129,7 +129,7 @@ AS = {
 
 @pytest.fixture
 def part(write, tmp_path):
-    for group in ("model", "optimiser", "schedule"):
+    for group in ("network", "optimiser", "schedule"):
         write(f"conf/{group}/part.yaml", "_target_: ideas.Part")
     write("conf/learner/part.yaml", "learner: {_target_: ideas.Part}\nsteps: 5")
     return lambda code: write("ideas.py", HEAD + code)
@@ -138,17 +138,17 @@ def part(write, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "code", "fault"),
     [
-        ("model", MODULE + "return s.f(b.flatten(1).float())", r"logits \[3, 4\], values \[3\].*gave Tensor of torch.float32 \[3, 4\]"),
-        ("model", MODULE + "x = s.f(b.flatten(1).float()); return x, x[:, :1]", r"values \[3\].*gave .*\[3, 1\]"),
-        ("model", MODULE + "x = s.f(b.flatten(1).float()); return x, x[:, :1].squeeze()", r"values \[1\].*gave .*\[\]"),
-        ("model", MODULE + "x = s.f(b.flatten(1).float()); return x / 0, x[:, 0]", "finite numbers"),
-        ("model", MODULE + "x = s.f(b.flatten(1).float()); return x.detach(), x[:, 0]", "depend on its parameters"),
-        ("model", MODULE + "return s.f(b.flatten(1))", r"raised RuntimeError: .*\(ideas.py, line 7\)"),
-        ("model", "def Part(): return 3", "make a torch.nn.Module, but gave 3"),
-        ("model", "def Part(width): pass", "missing 1 required .* 'width'"),
-        ("model", "import absent", r"importing ideas.Part raised ModuleNotFoundError.*absent.*line 5"),
-        ("model", "def Part(:", "raised SyntaxError.*ideas.py, line 5"),
-        ("model", "", "there is no Part in ideas"),
+        ("network", MODULE + "return s.f(b.flatten(1).float())", r"logits \[3, 4\], values \[3\].*gave Tensor of torch.float32 \[3, 4\]"),
+        ("network", MODULE + "x = s.f(b.flatten(1).float()); return x, x[:, :1]", r"values \[3\].*gave .*\[3, 1\]"),
+        ("network", MODULE + "x = s.f(b.flatten(1).float()); return x, x[:, :1].squeeze()", r"values \[1\].*gave .*\[\]"),
+        ("network", MODULE + "x = s.f(b.flatten(1).float()); return x / 0, x[:, 0]", "finite numbers"),
+        ("network", MODULE + "x = s.f(b.flatten(1).float()); return x.detach(), x[:, 0]", "depend on its parameters"),
+        ("network", MODULE + "return s.f(b.flatten(1))", r"raised RuntimeError: .*\(ideas.py, line 7\)"),
+        ("network", "def Part(): return 3", "make a torch.nn.Module, but gave 3"),
+        ("network", "def Part(width): pass", "missing 1 required .* 'width'"),
+        ("network", "import absent", r"importing ideas.Part raised ModuleNotFoundError.*absent.*line 5"),
+        ("network", "def Part(:", "raised SyntaxError.*ideas.py, line 5"),
+        ("network", "", "there is no Part in ideas"),
         ("term", "def Part(t): return t.boards.max()", "one number for each of 7 games, but gave uint8"),
         ("term", "def Part(t): return np.full(len(t.gains), np.nan)", "finite numbers, but gave nan"),
         ("term", "def Part(t): t.boards[:] = 0; return t.gains", "wrote into it"),
@@ -189,7 +189,7 @@ def test_a_learner_that_breaks_its_contract_as_it_runs_fails_with_the_cause(part
 
 
 def test_a_stored_run_imports_nothing_unless_its_module_is_trusted(conf, write, tmp_path):
-    folder = train(tmp_path, "+exp=runD", "model=mine", conf=conf)
+    folder = train(tmp_path, "+exp=runD", "network=mine", conf=conf)
     write("ideas.py", IDEAS + "\nimport os; open('imported', 'w').close()")
     stopped = shutil.copytree(folder, tmp_path / "stopped")
     interrupt(stopped)
@@ -218,8 +218,8 @@ def test_a_stored_run_imports_nothing_unless_its_module_is_trusted(conf, write, 
 
 def test_a_part_that_a_module_only_passes_on_is_trusted_by_the_config_that_names_it(conf, write, tmp_path):
     write("zoo.py", "from functools import partial\nimport ideas\nTiny = partial(ideas.Net, ideas.nn.ReLU())")
-    write("conf/model/tiny.yaml", "_target_: zoo.Tiny")
-    assert record.read_result(train(tmp_path, "model=tiny", conf=conf)).score_mean
+    write("conf/network/tiny.yaml", "_target_: zoo.Tiny")
+    assert record.read_result(train(tmp_path, "network=tiny", conf=conf)).score_mean
 
 
 def test_an_agent_by_its_class_or_its_file(write, tmp_path):

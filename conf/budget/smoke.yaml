@@ -1,44 +1,33 @@
 # @package _global_
+# Seconds, to check that code runs. It is the only budget that changes more than the steps and the games.
 budget: smoke
+steps: ${budgets.smoke.steps}
+eval:
+  games: ${budgets.smoke.games}
 
-# Factors on each arm's published values.
-scale:
-  ppo:
-    steps: 0.0005
-    n_envs: 2
-    n_steps: 0.015625
-    n_epochs: 1
-    learning_rate: 2
-    width: 0.125
-    actor_gain: 1
-    critic_gain: 1
-    games: 0.02
-  teacher:
-    tuples: small
-    steps: 1M
-    games: 20
-    stages: [{tile: 1024, start: 0.5}]
-  endgames:
-    tuples: small
-    formation: snake
-    stray_cost: 0
-    least_chance: 0.25
-    downgrade_from: 16384
-    steps: 200k
-    goal: 0.125
-  labels:
-    steps: 4000
-    games_per_shard: 8
-  distill:
-    steps: 4096
-    batch_size: 256
-    games: 8
-    checks: 2
-    check_games: 4
-    dagger_games: 2
-    boards: 500
-  reflex:
-    steps: 2048
-    precision: float32
-    size: 0.0834
-    batch: 0.015625
+# Applied last, to the keys that the run has and that you have not typed. A number is an upper limit.
+shrink:
+  ppo.n_envs: 16
+  ppo.n_steps: 64
+  network.channels: 16
+  network.features: 32
+  network.actor: [16, 16]
+  network.critic: [32, 32]
+  network.width: 32
+  network.blocks: 1
+  network.heads: 2
+  teacher.tuples: ["0123", "4567", "0145", "1256", "569a"]
+  teacher.endgames.tables.goal64.make: [+exp=endgame_table, budget=smoke, table.goal=8]
+  teacher.endgames.tables.goal128.make: [+exp=endgame_table, budget=smoke, table.goal=16]
+  teacher.endgames.tables.goal256.make: [+exp=endgame_table, budget=smoke, table.goal=32]
+  teacher.endgames.tables.goal512.make: [+exp=endgame_table, budget=smoke, table.goal=64]
+  table.goal: 32
+  labels.games_per_shard: 8
+  distill.precision: float32
+  distill.warmup_steps: 20
+  distill.batch_size: 256
+  distill.dagger.games: 2
+  distill.checks.times: 2
+  distill.checks.games: 4
+  distill.checks.own_games: 4
+  distill.checks.boards: 500

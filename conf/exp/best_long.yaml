@@ -4,7 +4,9 @@ defaults:
   - best
   - _self_
 
-steps: ${scaled:75_000_000,${scale.ppo.steps}}
+budgets:
+  full: {steps: 75M}
+  quick: {steps: 22.5M}
 ppo:
   n_envs: 1024
   batch_size: 4096

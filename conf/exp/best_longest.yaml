@@ -4,8 +4,10 @@ defaults:
   - best_long
   - _self_
 
-steps: ${scaled:400_000_000,${scale.ppo.steps}}
-model:
+budgets:
+  full: {steps: 400M}
+  quick: {steps: 120M}
+network:
   hidden: [256, 128, 128, 64]
   downgrade_from: 16384
 ppo:

@@ -4,15 +4,18 @@ defaults:
   - reflex_first_stage
 
 # Of the second stage.
-steps: ${scale.reflex.steps}
+budgets:
+  full: {steps: 212M}
+  quick: {steps: 406k}
+  smoke: {steps: 2048}
+
 distill:
-  optimiser:
-    learning_rate: 5e-4
-  first_sample: ${scaled:${steps},0.23113}
+  learning_rate: 5e-4
+  first_sample: 49M
+  # The first stage has its own length and rate, and follows these keys.
   start_from:
     make: [+exp=reflex_first_stage, "budget=${budget}", "seed=${seed}"]
     set:
-      steps: ${distill.first_sample}
       optimiser: ${optimiser}
       schedule: ${schedule}
       network: ${network}
@@ -23,6 +26,8 @@ distill:
       distill.compile: ${distill.compile}
       distill.loss: ${distill.loss}
       distill.downgrade: ${distill.downgrade}
-      distill.relative_values: ${distill.relative_values}
-      distill.optimiser: ${distill.optimiser}
-      distill.optimiser.learning_rate: ${scaled:${distill.optimiser.learning_rate},1.6}
+      distill.warmup_steps: ${distill.warmup_steps}
+      distill.decay_vectors: ${distill.decay_vectors}
+      distill.max_grad_norm: ${distill.max_grad_norm}
+      distill.batch_size: ${distill.batch_size}
+      distill.micro_batch: ${distill.micro_batch}

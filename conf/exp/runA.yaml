@@ -4,6 +4,8 @@ defaults:
   - v1
   - _self_
 
-steps: ${scaled:3_000_000,${scale.ppo.steps}}
+budgets:
+  full: {steps: 3M}
+  quick: {steps: 900k}
 ppo:
   ent_coef: 0.01

@@ -5,4 +5,6 @@ defaults:
   - override /reward: v2
   - _self_
 
-steps: ${scaled:3_000_000,${scale.ppo.steps}}
+budgets:
+  full: {steps: 3M}
+  quick: {steps: 900k}

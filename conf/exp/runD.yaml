@@ -1,7 +1,27 @@
 # @package _global_
-# Published run D: V3.
+# Published run D: the settings of V3, for 3M steps.
 defaults:
-  - v3
   - _self_
+  # form=narrow replaces the network, and four of the numbers below.
+  - /form: published
+  - override /network: ${form}
+  - override /reward: v3
+  - override /vecnormalize: "on"
+  - override /optimiser: adam
+  - override /schedule: constant
 
-steps: ${scaled:3_000_000,${scale.ppo.steps}}
+budgets:
+  full: {steps: 3M}
+
+ppo:
+  n_envs: 8
+  n_steps: 4096
+  batch_size: 512
+  n_epochs: 4
+  learning_rate: 2.5e-4
+  gamma: 0.99
+  gae_lambda: 0.9
+  clip_range: 0.2
+  ent_coef: 0.01
+  vf_coef: 0.5
+  max_grad_norm: 0.5

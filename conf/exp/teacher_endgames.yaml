@@ -2,37 +2,38 @@
 # The teacher, with exact tables for the endgames in which its games are lost.
 defaults:
   - teacher
-  - /formation: by_budget
+  - /formation: block
+  - override /tuples: 4x6coarse
   - _self_
 
-steps: ${scale.endgames.steps}
-scale:
-  teacher:
-    tuples: ${scale.endgames.tuples}
+budgets:
+  full: {steps: 2G}
+  quick: {steps: 800M}
+  smoke: {steps: 200k}
 
 teacher:
   objective:
-    # From 32768, training meets the 512 table too. At the quick budget that gains nothing.
-    downgrade_from: ${scale.endgames.downgrade_from}
+    # From 32768, training meets the 512 table too.
+    downgrade_from: 32768
   endgames:
     # Each is a table's run folder, or a recipe for one that is made when missing.
     tables:
       goal64:
-        make: &make [+exp=endgame_table, "budget=${budget}"]
-        set: {formation: "${formation}", table.goal: "${scaled:64,${scale.endgames.goal}}"}
+        make: [+exp=endgame_table, "budget=${budget}", table.goal=64]
+        set: {formation: "${formation}"}
       goal128:
-        make: *make
-        set: {formation: "${formation}", table.goal: "${scaled:128,${scale.endgames.goal}}"}
+        make: [+exp=endgame_table, "budget=${budget}", table.goal=128]
+        set: {formation: "${formation}"}
       goal256:
-        make: *make
-        set: {formation: "${formation}", table.goal: "${scaled:256,${scale.endgames.goal}}"}
+        make: [+exp=endgame_table, "budget=${budget}", table.goal=256]
+        set: {formation: "${formation}"}
       goal512:
-        make: *make
-        set: {formation: "${formation}", table.goal: "${scaled:512,${scale.endgames.goal}}"}
+        make: [+exp=endgame_table, "budget=${budget}", table.goal=512]
+        set: {formation: "${formation}"}
     # Train with the tables in the loop. They then give a search's leaves their values too.
     in_values: true
     # Where a table gives some move more than this chance, it decides. 1: never.
-    least_chance: ${scale.endgames.least_chance}
+    least_chance: 1
     # In training, a move costs this much while the tiles from `stray_from` up are no part of any layout.
-    stray_cost: ${scale.endgames.stray_cost}
+    stray_cost: 40
     stray_from: 1024

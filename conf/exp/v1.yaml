@@ -3,7 +3,7 @@
 defaults:
   - v2
   - override /reward: v1
-  - override /model: v1
+  - override /network: ${form}_v1
   - override /schedule: constant
   - _self_
 

@@ -1,3 +1,9 @@
 # @package _global_
-# The last published version, whose settings are the defaults of learner/ppo.yaml.
-steps: ${scaled:10_000_000,${scale.ppo.steps}}
+# The last published version: run D for longer.
+defaults:
+  - runD
+  - _self_
+
+budgets:
+  full: {steps: 10M}
+  quick: {steps: 3M}

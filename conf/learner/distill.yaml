@@ -2,15 +2,19 @@
 # A network learns a teacher's moves. `steps` counts samples.
 defaults:
   - /network: afterstate_medium
-  - /optimiser: distill
-  - /schedule: distill
+  - /optimiser: soap
+  - /schedule: cosine
+  # These two have numbers of their own for students.
+  - optional /optimiser/distill: ${optimiser}
+  - optional /schedule/distill: ${schedule}
   - _self_
 
 learner:
   _target_: twenty48.learners.distill.learner.DistillLearner
-steps: ${scale.distill.steps}
-eval:
-  games: ${scale.distill.games}
+budgets:
+  full: {steps: 60M, games: 10_000}
+  quick: {steps: 2.5M, games: 200}
+  smoke: {steps: 4096, games: 8}
 
 distill:
   # Labels the default dataset, DAgger's boards and the student's own boards.
@@ -58,23 +62,17 @@ distill:
     # action_values, or returns: the score that the game went on to gain. auto: the first, if the data has them.
     value_target: auto
 
-  optimiser:
-    # soap or adamw. The groups `optimiser` and `schedule` take any others.
-    name: soap
-    learning_rate: 1e-2
-    betas: [0.9, 0.98]
-    weight_decay: 0.01
-    # true: it covers biases and norms too.
-    decay_vectors: false
-    max_grad_norm: 1
-    batch_size: ${scale.distill.batch_size}
-    # A batch is accumulated from parts of this size.
-    micro_batch: 1024
-    warmup_steps: 20
-    # The cosine ends at this share of the rate.
-    final_share: 0.01
-    # Also end the cosine, and the run, after this long. Such a run is not repeatable.
-    seconds: null
+  # At the start; `schedule` takes it from there, after a linear warm-up over this many updates.
+  learning_rate: 1e-2
+  warmup_steps: 20
+  # true: the optimiser's weight decay covers biases and norms too.
+  decay_vectors: false
+  max_grad_norm: 1
+  batch_size: 4096
+  # A batch is accumulated from parts of this size.
+  micro_batch: 1024
+  # Also end the schedule, and the run, after this long. Such a run is not repeatable.
+  seconds: null
 
   dagger:
     # Of each batch; 0 turns DAgger off.
@@ -82,7 +80,7 @@ distill:
     # The rounds are spread evenly from this share of the run to its end.
     start: 0.4
     rounds: 3
-    games: ${scale.distill.dagger_games}
+    games: 256
     # The share of a game's boards that are labelled, and how many of its last ones besides.
     keep: 0.5
     tail: 0
@@ -98,10 +96,10 @@ distill:
 
   checks:
     # Play strength and held-out agreement are measured this many times, on this many games.
-    times: ${scale.distill.checks}
-    games: ${scale.distill.check_games}
+    times: 8
+    games: 100
     # Agreement and calibration use up to `boards` boards; the student's own come from `own_games` games.
-    own_games: ${scale.distill.check_games}
-    boards: ${scale.distill.boards}
+    own_games: 100
+    boards: 100k
     # Calibrate the probabilities, on games of their own.
     calibrate: true

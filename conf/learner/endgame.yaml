@@ -10,6 +10,6 @@ learner:
 steps: 100
 
 table:
-  goal: ${scaled:256,${scale.endgames.goal}}
+  goal: 256
   # The free tiles may add up to this much more than the goal. Beyond that, the game counts as lost.
   slack: 48

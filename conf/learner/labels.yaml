@@ -2,7 +2,10 @@
 # A dataset. `steps` counts its rows, rounded up to whole shards.
 learner:
   _target_: twenty48.learners.labels.learner.LabelsLearner
-steps: ${scale.labels.steps}
+budgets:
+  full: {steps: 16M}
+  quick: {steps: 2.5M}
+  smoke: {steps: 4000}
 
 labels:
   teacher:
@@ -23,13 +26,10 @@ labels:
   turn_boards: true
   # The share of boards kept. Neighbouring boards say much the same.
   keep: 0.25
-  # Another share, for boards with a tile of `late_from` or more.
-  late_keep: null
-  late_from: 8192
   # Also play `starts` stretches of `moves` moves for each game, from its boards, and keep every second board.
   # Each large tile makes a board `focus` times as likely to be a start.
   crowded:
     starts: 0
     moves: 128
     focus: 4
-  games_per_shard: ${scale.labels.games_per_shard}
+  games_per_shard: 512

@@ -1,7 +1,7 @@
 # @package _global_
-# MaskablePPO with the published V3 settings. `scaled` applies the budget; a value that you type is literal.
+# MaskablePPO on 2048. The defaults are those of run D. `steps` counts moves, rounded up to whole rollouts.
 defaults:
-  - /model: published
+  - /network: published
   - /reward: v3
   - /vecnormalize: "on"
   - /optimiser: adam
@@ -10,17 +10,14 @@ defaults:
 
 learner:
   _target_: twenty48.learners.ppo.learner.PPOLearner
-# Rounded up to whole rollouts.
-steps: ${scaled:3_000_000,${scale.ppo.steps}}
-
 # SB3's names. A rollout is n_steps moves in each of n_envs games.
 ppo:
-  n_envs: ${scaled:8,${scale.ppo.n_envs}}
-  n_steps: ${scaled:4096,${scale.ppo.n_steps}}
+  n_envs: 8
+  n_steps: 4096
   batch_size: 512
-  n_epochs: ${scaled:4,${scale.ppo.n_epochs}}
+  n_epochs: 4
   # At the start; `schedule` takes it from there.
-  learning_rate: ${scaled:2.5e-4,${scale.ppo.learning_rate}}
+  learning_rate: 2.5e-4
   gamma: 0.99
   gae_lambda: 0.9
   clip_range: 0.2

@@ -1,18 +1,19 @@
 # @package _global_
-# An n-tuple network, learned by afterstate TD(λ).
+# An n-tuple network, learned by afterstate TD(λ). A tuple's cells are numbered 0 to f by rows.
 defaults:
-  - /tuples: by_budget
+  - /tuples: 8x6
   - _self_
 
 learner:
   _target_: twenty48.learners.ntuple.learner.TeacherLearner
-steps: ${scale.teacher.steps}
-eval:
-  games: ${scale.teacher.games}
+budgets:
+  full: {steps: 2.5G, games: 10_000}
+  quick: {steps: 400M, games: 1000}
+  smoke: {steps: 1M, games: 20}
 
 teacher:
   # Boards with `tile` or more get tables of their own, copied from the stage below after `start` of the steps.
-  stages: ${scale.teacher.stages}
+  stages: []
   # Temporal coherence gives each weight its own rate, at most this one. Without it, use 0.1.
   learning_rate: 1.0
   coherence: true
@@ -30,5 +31,3 @@ teacher:
     move_reward: 25
     # Boards with this tile are downgraded, in training and in play, so all late play shares its weights.
     downgrade_from: 16384
-  # An optimistic start: every afterstate's first value. It pays only in far longer runs.
-  initial_value: 0

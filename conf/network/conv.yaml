@@ -1,3 +1,3 @@
 # PPO's published network, as a student.
 defaults:
-  - /model/published@_here_
+  - published

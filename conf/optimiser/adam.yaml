@@ -1,4 +1,4 @@
-# adam (as in SB3), adamw or soap. An optimiser of your own needs only a _target_ and its arguments.
-name: adam
-_target_: twenty48.networks.optimisers.${.name}
+# Adam with SB3's ε of 1e-5. Weight decay is decoupled.
+_target_: twenty48.networks.optimisers.adam
+betas: [0.9, 0.999]
 weight_decay: 0.0

@@ -1,6 +1,3 @@
-defaults:
-  - constant
-  - _self_
-
-shape: cosine
+_target_: twenty48.networks.schedules.cosine
+# The rate at the end, as a share of the first.
 end: 0.0

@@ -1,6 +1,3 @@
-defaults:
-  - constant
-  - _self_
-
-shape: linear
+_target_: twenty48.networks.schedules.linear
+# The rate at the end, as a share of the first.
 end: 0.0

@@ -4,14 +4,14 @@ defaults:
 
 study:
   name: ablation
-  baseline: runE
-  question: Which of the published runs A to E really differ, and does VecNormalize (D against E) matter?
-  # Three seeds would tell D from E, or A from a fixed order of moves, in less than half of all sweeps.
-  extra_seeds: {runA: 2, runD: 2, runE: 2}
+  baseline: runD
+  question: Does run D, with VecNormalize, beat each of the other published runs?
+  max_seeds: 5
 
 hydra:
   mode: MULTIRUN
   sweeper:
     params:
       +exp: runA,runB,runC,runD,runE
-      seed: 0,1,2
+      form: narrow
+      seed: 0,1,2,3

@@ -7,11 +7,12 @@ study:
   baseline: student_small
   question: Which network makes most of its samples, and of its compute?
 
-# Many arms, so each gets a share of the budget.
-steps: ${scaled:${scale.distill.steps},0.06}
+# Many arms, so each trains for fewer steps.
+budgets:
+  full: {steps: 3.6M}
+  quick: {steps: 150k}
 distill:
-  optimiser:
-    batch_size: ${scaled:${scale.distill.batch_size},0.25}
+  batch_size: 512
 
 hydra:
   mode: MULTIRUN

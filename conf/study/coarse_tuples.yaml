@@ -11,6 +11,6 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +exp: teacher_endgames
+      +exp: teacher_snake
       tuples: 4x6,4x6coarse
       seed: 0,1,2

@@ -7,11 +7,12 @@ study:
   baseline: corner_clone
   question: Why does DAgger collapse, and what stops it?
 
-# Many arms, so each gets a share of the budget.
-steps: ${scaled:${scale.distill.steps},0.2}
+# Many arms, so each trains for fewer steps.
+budgets:
+  full: {steps: 12M}
+  quick: {steps: 500k}
 distill:
-  optimiser:
-    batch_size: ${scaled:${scale.distill.batch_size},0.5}
+  batch_size: 1024
   checks:
     times: 6
 

@@ -7,10 +7,11 @@ study:
   baseline: student_small
   question: Is DAgger with its default settings better than cloning on as many samples?
 
-steps: ${scaled:${scale.distill.steps},0.4}
+budgets:
+  full: {steps: 24M}
+  quick: {steps: 1M}
 distill:
-  optimiser:
-    batch_size: ${scaled:${scale.distill.batch_size},0.5}
+  batch_size: 1024
 
 hydra:
   mode: MULTIRUN

@@ -6,14 +6,13 @@ study:
   margin: 0.05
   max_seeds: 6
 
-steps: ${scaled:${scale.distill.steps},0.6}
-eval:
-  games: ${scaled:${scale.distill.games},0.1}
+budgets:
+  full: {steps: 36M, games: 1000}
+  quick: {steps: 1.5M}
 distill:
-  optimiser:
-    batch_size: ${scaled:${scale.distill.batch_size},2}
+  batch_size: 8192
   dagger:
-    games: ${scaled:${scale.distill.dagger_games},0.5}
+    games: 128
 
 hydra:
   mode: MULTIRUN

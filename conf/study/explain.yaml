@@ -12,4 +12,5 @@ hydra:
   sweeper:
     params:
       +exp: runD,runE,runE_scaled,runE_tiny_vf,runE_separate,runD_score,runD_huge_vf
+      form: narrow
       seed: 0,1,2,3,4

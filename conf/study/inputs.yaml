@@ -7,11 +7,12 @@ study:
   baseline: student_small
   question: What do symmetry and move features add?
 
-# Many arms, so each gets a share of the budget.
-steps: ${scaled:${scale.distill.steps},0.1}
+# Many arms, so each trains for fewer steps.
+budgets:
+  full: {steps: 6M}
+  quick: {steps: 250k}
 distill:
-  optimiser:
-    batch_size: ${scaled:${scale.distill.batch_size},0.25}
+  batch_size: 512
 
 hydra:
   mode: MULTIRUN

@@ -14,4 +14,5 @@ hydra:
   sweeper:
     params:
       +exp: runD,runD_no_merge,runD_no_empty,runD_no_monotonicity,runD_no_survival
+      form: narrow
       seed: 0,1,2

@@ -14,4 +14,5 @@ hydra:
   sweeper:
     params:
       +exp: runD,runD_linear,runD_cosine
+      form: narrow
       seed: 0,1,2

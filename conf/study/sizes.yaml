@@ -14,4 +14,5 @@ hydra:
   sweeper:
     params:
       +exp: runD,runD_small,runD_large
+      form: narrow
       seed: 0,1,2

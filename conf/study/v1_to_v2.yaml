@@ -17,5 +17,6 @@ hydra:
       reward: v1,v2
       ppo.ent_coef: 0,0.01
       schedule: constant,v2
-      model: v1,published
+      network: narrow_v1,narrow
+      form: narrow
       seed: 0,1

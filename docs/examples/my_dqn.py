@@ -21,7 +21,7 @@ class DQNSettings(twenty48.Settings):
 
 
 class DQNRun(twenty48.RunConfig):
-    model: twenty48.Network
+    network: twenty48.Network
     optimiser: twenty48.Optimiser
     schedule: twenty48.Schedule
     reward: dict[str, float]
@@ -35,7 +35,7 @@ class DQN(twenty48.Learner):
     def __init__(self, config: DQNRun, folder: Path) -> None:
         super().__init__(config, folder)
         self.dqn, self.schedule = config.dqn, config.schedule.function()
-        self.network = config.model.build().to(config.device)
+        self.network = config.network.build().to(config.device)
         self.target = copy.deepcopy(self.network)
         self.optimiser = config.optimiser.build(self.network, self.dqn.learning_rate)
         self.games = Game2048VecEnv(
@@ -100,4 +100,4 @@ class DQN(twenty48.Learner):
         return torch.from_numpy(array).to(self.config.device)
 
     def save(self) -> None:
-        twenty48.save_network(self.folder, self.config.model, self.network)
+        twenty48.save_network(self.folder, self.config.network, self.network)

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.soak
 def test_memory_is_flat_over_ten_times_the_quick_steps(tmp_path):
     """Of a whole run D with its tracker: the peak in the last fifth against the peak in the second."""
     process = start(
-        "train", "+exp=runD", "budget=quick", "steps=6M", "threads=1", "eval.games=10", cwd=tmp_path
+        "train", "+exp=runD", "form=narrow", "steps=6M", "threads=1", "eval.games=10", cwd=tmp_path
     )
     watched, peaks = psutil.Process(process.pid), [0] * 6
     while process.poll() is None:

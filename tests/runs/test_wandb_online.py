@@ -115,7 +115,9 @@ def test_wandb_agents_run_gets_the_run_and_not_its_inputs_also_when_it_is_reused
             "SWEEP_PARAM_PATH": str(tmp_path / "params.yaml"),
         }
         user["env"] |= {f"WANDB_{key}": value for key, value in agent.items()}
-        command("train", "+exp=labels", "budget=smoke", "scale.teacher.steps=20k", "steps=300", **user)
+        command(
+            "train", "+exp=labels", "budget=smoke", "+labels.teacher.agent.set.steps=20k", "steps=300", **user
+        )
         assert (server.runs[name]["jobType"], server.runs[name]["sweep"]) == ("labels", "s")
         assert server.runs[name]["summary"]["final/rows"] >= 300
     assert len(server.runs) == 3

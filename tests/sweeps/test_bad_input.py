@@ -33,8 +33,8 @@ def test_steps_as_people_type_them(tmp_path, typed):
         ("steps", "cannot read steps"),
         ("resume=nowhere", "not a run folder"),
         ("output_dir=", "output_dir=: should be a path"),
-        ("optimiser.name=lion", "no lion in twenty48.networks.optimisers"),
-        ("schedule.end=2", "schedule.end=2"),
+        ("optimiser=lion", "no config optimiser/lion"),
+        ("schedule.end=0.5", "unknown key schedule.end"),
     ],
 )
 def test_bad_settings_are_named_before_anything_is_written(tmp_path, override, fault):
@@ -78,8 +78,8 @@ def test_help_loads_nothing_heavy(module, tmp_path):
         (["+exp=student", "distill.data.main.source=expectimax"], "not a dataset"),
         (["+exp=student", "distill.start_from=random"], "no weights"),
         (["+exp=labels", "labels.teacher.agent=greedy", "labels.teacher.depth=2"], "takes no option depth"),
-        (["+exp=runD", "scale.ppo.steps=-0.5"], "not a positive number"),
-        (["+exp=labels", "labels.keep=1e-12"], "hardly ever fill the dataset"),
+        (["+exp=runD", "budgets.smoke.steps=-5"], "budgets.smoke.steps=-5"),
+        (["+exp=labels", "labels.keep=1e-12"], "labels.keep=1e-12: should be greater"),
         (
             [
                 "+exp=student",

@@ -60,22 +60,22 @@ def test_a_study_takes_a_group_that_only_its_arms_bring_in():
 
 def test_keys_are_checked_against_each_jobs_config():
     assert not any(
-        each.model["levels"] for each in configs("-m", "+exp=best,best_adam", "model.levels=false")
+        each.network["levels"] for each in configs("-m", "+exp=best,best_adam", "network.levels=false")
     )
     assert {
         each.distill.loss.value_weight for each in configs("+study=targets", "distill.loss.value_weight=0.2")
     } == {0.2}
-    with pytest.raises(InputError, match=r"unknown key model\.levels \(in \+exp=runD"):
-        configs("-m", "+exp=best,runD", "model.levels=false")
+    with pytest.raises(InputError, match=r"unknown key network\.levels \(in \+exp=runD"):
+        configs("-m", "+exp=best,runD", "network.levels=false")
 
 
 def test_a_job_that_follows_a_like_one_is_as_if_composed_alone():
     composer = Composer("train")
     words = [
         "+exp=runD,best",
-        "scale.ppo.steps=1,0.5",
+        "budgets.full.steps=1M,2M",
         "ppo.gamma=0.9,'${late_starts}'",
-        "optimiser.name=adam,soap",
+        "optimiser=adam,soap",
     ]
     for job in read_designs(composer, words, multirun=True)[0].jobs:
         assert composer.values(job) == Composer("train").values(job)
@@ -164,7 +164,6 @@ def test_cfg_prints_each_job(capsys):
         (["-m", "hydra.sweeper._target_=hydra_plugins.other.Sweeper"], r"twenty48\.sweep\(config\)"),
         (["+exp=runD", "+exp=runE"], "is given twice"),
         (["+exp=runD", "+terms.mine._target_=ideas.term"], "needs a weight"),
-        (["+exp=runD", "schedule._target_=math.cos"], "would get the arguments of constant"),
         (["-m", "seed=range(20000)"], "from 1 to 10,000 jobs"),
         (["-m", "+exp=glob(none*)"], "has no values"),
         (["-m", "ppo.gamma=interval(0,1)"], "no list of values"),
@@ -225,7 +224,7 @@ def test_jobs_that_share_a_composed_tree_resolve_as_each_would_alone(write):
         "ppo: {gae_lambda: '${.gamma}', vf_coef: '${ppo.ent_coef}'}\nnotes: 'seed ${seed}'",
     )
     composer = Composer("train", ["conf"])
-    sweeps = ["seed", "ppo.gamma", "ppo.ent_coef", "scale.ppo.width", "eval.games"], [1, 2]
+    sweeps = ["seed", "ppo.gamma", "ppo.ent_coef", "budgets.full.steps", "eval.games"], [1, 2]
     for arm, key, value in itertools.product(["linked", "runD", "student_small"], *sweeps):
         if arm != "student_small" or not key.startswith("ppo"):
             words = [f"+exp={arm}", f"{key}={value}", "steps=5"]

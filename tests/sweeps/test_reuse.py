@@ -168,17 +168,17 @@ def test_other_games_are_played_without_training_again(tmp_path):
     ("words", "idle", "effective"),
     [
         (["+exp=runE"], "vecnormalize.clip=3", "vecnormalize.enabled=true"),
-        (["+exp=runD"], "schedule.end=0.5", "schedule=linear"),
+        (["+exp=runD"], "schedule.entropy=true", "schedule=linear"),
         (["+exp=runD", "+reward.score=0"], "+terms.score._target_=nowhere.term", "+reward.score=1"),
         (["+exp=runD"], "eval.first_seed=5", "seed=5"),
         (["+exp=runD", "steps=99"], "+exp=v3", "+exp=v2"),
         (["+exp=teacher"], "budget=smoke", "teacher.horizon=8"),
-        (LABELS, "labels.late_from=64", "labels.late_keep=1"),
+        (LABELS, "labels.play_depth=3", "labels.keep=1"),
         (STUDENT, "distill.dagger.rounds=9", "distill.dagger.share=0.1"),
         (
             [*STUDENT, "distill.loss.targets=hard"],
             "distill.loss.temperature=1",
-            "distill.optimiser.weight_decay=1",
+            "optimiser.weight_decay=1",
         ),
     ],
 )
@@ -201,7 +201,9 @@ def test_an_input_is_known_by_its_content_however_it_is_named(tmp_path):
 
 def test_an_edit_of_the_search_makes_the_dataset_again_but_not_the_teacher(project):
     def folders():
-        command("train", "+exp=labels", *QUIET, "steps=100", "scale.teacher.steps=20k", cwd=project)
+        command(
+            "train", "+exp=labels", *QUIET, "steps=100", "+labels.teacher.agent.set.steps=20k", cwd=project
+        )
         return sorted(path.name.partition("-")[0] for path in project.glob("outputs/runs/*-seed*"))
 
     assert folders() == ["labels", "teacher"]
@@ -221,15 +223,6 @@ def test_a_moved_student_resumes_but_not_on_a_changed_input(tmp_path):
     with pytest.raises(InputError, match=r"input distill\.data\.main\.source has changed"):
         plan(tmp_path, f"resume={moved}")
     assert train(tmp_path, f"resume={moved}", f"++distill.data.main.source={intact}") == moved
-
-
-@pytest.mark.parametrize("how", ["scale.teacher.steps=10k", "++scale.teacher.steps=10k", "+exp=short"])
-def test_recipes_follow_the_scale(tmp_path, how):
-    (tmp_path / "exp").mkdir()
-    (tmp_path / "exp/short.yaml").write_text("defaults: [student]\nscale: {teacher: {steps: 10k}}")
-    request = plan(tmp_path, *["+exp=student"] * (how != "+exp=short"), how, conf=tmp_path)
-    teachers = {each for each in request.with_needs() if each.config.exp == "teacher"}
-    assert [teacher.config.steps for teacher in teachers] == [10_000]
 
 
 def test_training_time_leaves_out_compiling():

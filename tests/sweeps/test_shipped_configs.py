@@ -35,7 +35,9 @@ def test_every_study_names_shipped_arms_its_baseline_and_three_runs_of_each_arm_
     assert min(map(len, seeds.values())) >= 3
 
 
-@pytest.mark.parametrize("words", [["+exp=runD", "model=transformer"], ["+exp=student", "network=conv"]])
+@pytest.mark.parametrize(
+    "words", [["+exp=runD", "network=transformer_tiny"], ["+exp=student", "network=conv"]]
+)
 def test_every_network_serves_every_learner(outputs, words):
     assert record.read_result(train(outputs, *words)).score_mean > 0
 

@@ -9,7 +9,6 @@ import twenty48
 from tests.commands import train as train_one
 from tests.reports.made_up import write_arm
 from twenty48.commands.train import train
-from twenty48.core import interrupt
 from twenty48.storage import record
 
 SETTINGS = ["tracker=none", "budget=smoke", "steps=20k", "threads=1", "-cd", "conf"]
@@ -66,19 +65,3 @@ def test_reports_that_end_at_once_are_written_one_after_the_other(tmp_path):
     last = (tmp_path / "out/results.csv").read_text().splitlines()[1][0]
     for name in ("report.md", "report.html"):
         assert f"{last} scores 1.50 over" in (tmp_path / "out" / name).read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize(("words", "runs"), [([], "21"), (["seed=7,8"], "10"), (["max_seeds=4"], "15 to 20")])
-def test_a_study_gives_some_arms_extra_seeds_unless_the_command_chooses(
-    words, runs, monkeypatch, capsys, tmp_path
-):
-    def stop(requests, *_):
-        seeds.extend((each.config.exp, each.config.seed) for each in requests)
-        interrupt.requested.set()
-        return []
-
-    seeds = []
-    monkeypatch.setattr("twenty48.sweeps.sweep.carry_out", stop)
-    train(["+study=ablation", f"output_dir={tmp_path}", *words])
-    assert f"This sweep has {runs} runs" in capsys.readouterr().out
-    assert (("runD", 4) in seeds, ("runB", 3) in seeds) == (not words, False)

@@ -98,7 +98,7 @@ class StockTrunk(BaseFeaturesExtractor):
 
 def stock_model(config: PPORun, games: VecEnv | None = None) -> MaskablePPO:
     """The run that `config` describes, at a constant rate. `games` replaces the stock environments."""
-    if not (model := config.model).target.endswith(".ConvNetwork"):
+    if not (model := config.network).target.endswith(".ConvNetwork"):
         raise InputError(f"the stock stack has no {model.target}")
     env = games or DummyVecEnv([lambda: Monitor(StockEnv(config.reward))] * config.ppo.n_envs)
     if config.vecnormalize.enabled:

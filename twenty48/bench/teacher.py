@@ -71,7 +71,7 @@ def measure(settings: BenchSettings) -> list[Row]:
 def _training_speed(threads: int, folder: Path) -> float:
     """Over the last quarter of a short run, which is saved in `folder`."""
     jit.set_threads(threads)
-    config = planned_config(["+exp=teacher", "budget=quick", *_TD0, "steps=1G"], threads)
+    config = planned_config(["+exp=teacher_small", *_TD0, "steps=1G"], threads)
     assert isinstance(config, TeacherRun)
     learner = TeacherLearner(config, folder)
     while learner.steps < 0.75 * _MOVES:

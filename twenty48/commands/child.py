@@ -4,6 +4,7 @@ The caller keeps its signal handlers, threads, seeds and Hydra, needs no main gu
 anew at each call, so an edit between two calls counts.
 """
 
+import copy
 import json
 import os
 import signal
@@ -20,6 +21,7 @@ from twenty48.core import garbage, interrupt
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps
 from twenty48.sweeps.adapter.composer import typed_in
+from twenty48.sweeps.adapter.shrinking import shrink
 from twenty48.sweeps.outcome import Outcome
 
 INSIDE = "TWENTY48_SWEEPING"
@@ -62,6 +64,7 @@ def _resolved(config: Any) -> dict[str, Any]:
         raise InputError(
             "this config is a whole sweep, of which a composed one holds only one job: give it as words"
         )
+    shrink(tree := copy.deepcopy(tree))
     nodes = {key: tree[key] for key in tree if key != "hydra"}
     return {
         key: OmegaConf.to_container(each, resolve=True) if OmegaConf.is_config(each) else each

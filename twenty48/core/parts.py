@@ -39,10 +39,8 @@ class Part(RootModel[dict[str, Any]]):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    # Keys that are not passed on: those that the learner reads, and the one with which conf/ picks a target
-    # of ours.
+    # Keys that the learner reads, and that are not passed on.
     own_keys: ClassVar[tuple[str, ...]] = ()
-    picker: ClassVar[str] = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -53,7 +51,7 @@ class Part(RootModel[dict[str, Any]]):
             raise ValueError(f"{node[TARGET]} should be a class or a function")
         if not is_shipped(factory):
             return {key: value for key, value in node.items() if key not in _HYDRA_FLAGS}
-        own = {key: node[key] for key in (TARGET, cls.picker, *cls.own_keys) if key in node}
+        own = {key: node[key] for key in (TARGET, *cls.own_keys) if key in node}
         given = {key: value for key, value in node.items() if key not in (*own, *_HYDRA_FLAGS)}
         return own | _argument_types(factory).model_validate(given).model_dump(mode="json")
 
@@ -70,11 +68,7 @@ class Part(RootModel[dict[str, Any]]):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        given = {
-            key: value
-            for key, value in self.root.items()
-            if key not in (TARGET, *self.own_keys, *self._picked())
-        }
+        given = {key: value for key, value in self.root.items() if key not in (TARGET, *self.own_keys)}
         if nested := {key: value for key, value in given.items() if any(targets(value))}:
             from hydra.utils import instantiate  # slow to import, and seldom needed
 
@@ -91,12 +85,7 @@ class Part(RootModel[dict[str, Any]]):
         )
 
     def unused(self) -> Collection[str]:
-        return self._picked()
-
-    def _picked(self) -> list[str]:
-        """The picker, if it names a part of ours. Otherwise it is an argument like any other."""
-        ours = (each.__name__ for each in _shipped if each.__module__ == type(self).__module__)
-        return [self.picker] * (self.root.get(self.picker, "") in [*ours])
+        return ()
 
     def check(self) -> None:
         """Try it out, and `expect` what its kind's contract says."""

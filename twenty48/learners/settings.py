@@ -56,6 +56,7 @@ class RunConfig(Settings):
     study: Study | None
     notes: Text
     budget: Text
+    form: Literal["narrow"] | None = None
     seed: Annotated[Whole, Field(lt=2**32)]
     steps: Count
     threads: Threads | None  # a learner always gets a number

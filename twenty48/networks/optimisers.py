@@ -16,8 +16,6 @@ Betas = tuple[Beta, Beta]
 
 
 class Optimiser(Part):
-    picker = "name"
-
     def build(self, network: nn.Module, rate: float, *, decay_vectors: bool = True) -> torch.optim.Optimizer:
         """Without `decay_vectors`, weight decay spares biases and norms."""
         parameters = list(network.parameters())

@@ -26,7 +26,7 @@ from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
 from twenty48.runs.trackers import SafeTracker
 from twenty48.storage import record
-from twenty48.storage.files import file_digest
+from twenty48.storage.files import file_digest, read_arrays
 from twenty48.storage.locks import locked
 
 _CHECKPOINT_SPACING = 30  # times the duration of the last one, which keeps them under 5% of a run
@@ -71,6 +71,8 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
         tracker.conclude(None)
         return
 
+    arrays, _ = read_arrays(folder.path / record.MODEL, "model")
+    outcome["parameters"] = sum(array.size for array in arrays.values())
     agent = load_agent(folder.path, device=config.device)
     counts = MoveCounts()
     games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games), watch=counts.watch)

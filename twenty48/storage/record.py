@@ -102,6 +102,7 @@ class Result(Settings):
     evaluation: dict[str, float | None] = {}  # noqa: RUF012 (the latest that was played)
     evaluations: dict[str, Scores] = {}  # noqa: RUF012 (all of them by name, the latest last)
     weights: str = ""  # how the digest of the model's weights, or of the dataset's manifest, begins
+    parameters: int | None = None  # of the model
     summary: dict[str, Any] = {}  # noqa: RUF012
     error: str | None = None
 

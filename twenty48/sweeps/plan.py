@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
@@ -13,7 +12,7 @@ from pydantic import Field
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_disk, require_memory
 from twenty48.core.parts import Part, blaming, targets
-from twenty48.core.settings import Count, FilePath, Margin, Modules, Settings, Text, checked, flatten
+from twenty48.core.settings import Count, FilePath, GameCount, Margin, Modules, Settings, Text, checked
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import MaxSeeds, Place, Recipe, RunConfig
@@ -38,6 +37,11 @@ class Tuning(Settings):
     goal: Literal["max", "min"] | None
 
 
+class Budget(Settings):
+    steps: Count
+    games: GameCount
+
+
 class SweepKeys(Settings):
     """Keys of the train command that are no part of any run's config."""
 
@@ -50,6 +54,9 @@ class SweepKeys(Settings):
     design: Text
     trials: Annotated[Count, Field(le=10_000)]
     tuning: Tuning
+    # Composing has applied these two.
+    budgets: dict[Literal["full", "quick", "smoke"], Budget]
+    shrink: dict[str, Any] = {}  # noqa: RUF012
 
 
 _NO_FACTOR = (*OPERATIONAL, *SweepKeys.model_fields, "exp", "seed", "study", "hydra")
@@ -90,7 +97,6 @@ class Planner:
         self.arms = composer.options("exp")
         self._recipes: dict[str, Request] = {}
         self._tried: set[str] = set()
-        self._budget_scale = cache(lambda budget: flatten(composer.values([f"budget={budget}"])["scale"]))
 
     def plan(self, jobs: Sequence[Source]) -> list[Request]:
         requests: dict[str, Request] = {}
@@ -122,7 +128,6 @@ class Planner:
 
     def _request(self, values: dict[str, Any], words: Sequence[str], depth: int = 0) -> Request:
         values = dict(values)
-        scale = values.pop("scale", {})
         own = checked(SweepKeys, {key: values.pop(key) for key in SweepKeys.model_fields if key in values})
         typed = {override.key_or_group: _text(override) for override in map(self._composer.parse, words)}
         if own.resume:
@@ -134,19 +139,19 @@ class Planner:
             # What the user's own config names is theirs to trust. A stored config's names were trusted above.
             request.trusted |= own_names(targets(values))
             with trusting(request.trusted):
-                self._find_inputs(request, scale, depth)
+                self._find_inputs(request, depth)
         with trusting(request.trusted):
             self._try_parts(request.config)
         self._check_machine(request)
         return request
 
-    def _find_inputs(self, request: Request, scale: dict[str, Any], depth: int) -> None:
+    def _find_inputs(self, request: Request, depth: int) -> None:
         config = request.config
         values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
         for key, source in leaves(config):
             try:
                 if isinstance(source, Recipe):
-                    request.needs[key] = need = self._recipe(source, values, scale, depth)
+                    request.needs[key] = need = self._recipe(source, values, depth)
                     request.trusted |= need.trusted
                 elif isinstance(source, Place):
                     found = find_input(str(source), source.kind, self._composer.folders)
@@ -157,16 +162,10 @@ class Planner:
         request.config = checked_config(values, with_places=True)
         request.trusted |= own_names(targets(values))
 
-    def _recipe(self, recipe: Recipe, parent: dict[str, Any], scale: dict[str, Any], depth: int) -> Request:
+    def _recipe(self, recipe: Recipe, parent: dict[str, Any], depth: int) -> Request:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
-        budget = (
-            self._budget_scale(parent["budget"])
-            if parent["budget"] in self._composer.options("budget")
-            else {}
-        )
-        changes = {f"scale.{key}": value for key, value in flatten(scale).items() if budget.get(key) != value}
-        changes |= {key: parent[key] for key in _INHERITED} | recipe.set
+        changes = {key: parent[key] for key in _INHERITED} | recipe.set
         if (key := repr((recipe.make, changes))) not in self._recipes:
             values = self._composer.values(recipe.make, changes)
             self._recipes[key] = self._request(

@@ -201,7 +201,7 @@ class Search:
         values: dict[str, Any] = {}
         for override in map(self._composer.parse, request.source):
             key = override.key_or_group
-            if key not in request.factors or key.partition(".")[0] in ("budget", "eval", "scale"):
+            if key not in request.factors or key.partition(".")[0] in ("budget", "eval"):
                 continue
             if self._composer.is_group(key):
                 defaults.append({f"override /{key}": request.typed[key]})

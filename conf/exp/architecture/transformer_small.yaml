@@ -5,5 +5,4 @@ defaults:
   - override /network: transformer_small
 
 distill:
-  optimiser:
-    learning_rate: 5e-3
+  learning_rate: 5e-3

@@ -2,5 +2,5 @@
 # The best arm with the published network in place of the afterstate policy.
 defaults:
   - best
-  - override /model: published
+  - override /network: published
   - _self_

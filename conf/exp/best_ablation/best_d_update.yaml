@@ -6,11 +6,11 @@ defaults:
   - _self_
 
 ppo:
-  n_envs: ${scaled:8,${scale.ppo.n_envs}}
-  n_steps: ${scaled:4096,${scale.ppo.n_steps}}
+  n_envs: 8
+  n_steps: 4096
   batch_size: 512
-  n_epochs: ${scaled:4,${scale.ppo.n_epochs}}
-  learning_rate: ${scaled:2.5e-4,${scale.ppo.learning_rate}}
+  n_epochs: 4
+  learning_rate: 2.5e-4
   gae_lambda: 0.9
   ent_coef: 0.01
   vf_coef: 0.5

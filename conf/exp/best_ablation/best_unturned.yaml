@@ -4,5 +4,5 @@ defaults:
   - best
   - _self_
 
-model:
+network:
   canonical: false

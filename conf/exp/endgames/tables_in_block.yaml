@@ -1,7 +1,7 @@
 # @package _global_
 # Tables for a block of two by three, which the network is pushed to build.
 defaults:
-  - teacher_endgames
+  - teacher_snake
   - override /formation: block
   - _self_
 

@@ -1,10 +1,10 @@
 # @package _global_
 # The plain teacher, with the same tuples and trained for as long.
 defaults:
-  - teacher
+  - teacher_small
   - _self_
 
-steps: ${scale.endgames.steps}
-scale:
-  teacher:
-    tuples: ${scale.endgames.tuples}
+budgets:
+  full: {steps: 2G}
+  quick: {steps: 800M}
+  smoke: {steps: 200k}

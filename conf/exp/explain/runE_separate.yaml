@@ -4,5 +4,5 @@ defaults:
   - runE
   - _self_
 
-model:
+network:
   shared: false

@@ -4,5 +4,5 @@ defaults:
   - best_longest
   - _self_
 
-model:
+network:
   levels: false

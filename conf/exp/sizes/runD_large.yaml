@@ -2,5 +2,5 @@
 # D at twice the width.
 defaults:
   - runD
-  - override /model: large
+  - override /network: ${form}_double
   - _self_

@@ -2,5 +2,5 @@
 # D at half the width.
 defaults:
   - runD
-  - override /model: small
+  - override /network: ${form}_half
   - _self_

@@ -29,7 +29,9 @@ def learner(outputs, *overrides):
 
 def test_a_student_learns_and_reports_play_agreement_and_calibration(outputs):
     # The smoke teacher's moves are too noisy to learn from so few rows.
-    trained = train(outputs, *TINY, "steps=40k", "distill.teacher.agent=corner", "scale.labels.steps=20k")
+    trained = train(
+        outputs, *TINY, "steps=40k", "distill.teacher.agent=corner", "+distill.data.main.source.set.steps=20k"
+    )
     result, rows = record.read_result(trained), record.read_metrics(trained)
     assert result.steps == rows[-1]["global_step"] == 40_000 and result.score_mean > 4000
     assert len([row for row in rows if "play/score" in row and "heldout/agreement" in row]) == 2
@@ -93,9 +95,7 @@ def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs
 
 
 def test_accumulated_parts_give_the_whole_batchs_gradient(outputs, trained):
-    whole, in_parts = (
-        learner(outputs, *TINY, f"distill.optimiser.micro_batch={size}") for size in (256, 100)
-    )
+    whole, in_parts = (learner(outputs, *TINY, f"distill.micro_batch={size}") for size in (256, 100))
     whole.advance(), in_parts.advance()
     torch.testing.assert_close(*([p.grad for p in each.student.parameters()] for each in (whole, in_parts)))
 
@@ -110,15 +110,13 @@ def test_a_run_can_start_from_anothers_weights(outputs, trained):
 
 
 def test_the_rate_warms_up_and_falls_to_its_final_share(outputs):
-    reflex = learner(outputs, "+exp=reflex", "distill.optimiser.warmup_steps=1000")
+    reflex = learner(outputs, "+exp=reflex", "distill.warmup_steps=1000")
     rates = [reflex.learning_rate(*at) / 5e-4 for at in [(499, 0), (1000, 0), (9000, 0.5), (9000, 1)]]
     assert rates == pytest.approx([0.5, 1, 0.515, 0.03], abs=1e-3)
 
 
 def test_a_schedule_by_the_clock_ends_the_run(outputs, trained):
-    folder = train(
-        outputs, *TINY, "steps=1G", "distill.optimiser.seconds=0.5", "distill.optimiser.warmup_steps=0"
-    )
+    folder = train(outputs, *TINY, "steps=1G", "distill.seconds=0.5", "distill.warmup_steps=0")
     assert record.read_result(folder).steps < 10**9
     assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(1e-2 * 0.01)
 
@@ -162,12 +160,17 @@ def test_bf16_gives_nearly_the_float32_loss(outputs, trained, network):
 
 
 def test_a_nan_loss_fails_the_run(outputs, trained):
-    folder = train(outputs, *TINY, "distill.optimiser.learning_rate=1e30", status="failed")
+    folder = train(outputs, *TINY, "distill.learning_rate=1e30", status="failed")
     assert "NaN" in record.read_result(folder).error
 
 
 def test_a_policy_teaches_at_once_with_its_probabilities(outputs):
-    words = ["distill.teacher.agent=ppo", "scale.labels.games_per_shard=2", "scale.distill.check_games=1"]
+    words = [
+        "distill.teacher.agent=ppo",
+        "distill.data.main.source.make=[+exp=labels_deep,budget=smoke,labels.games_per_shard=2]",
+        "distill.checks.games=1",
+        "distill.checks.own_games=1",
+    ]
     each = learner(outputs, *TINY, *words)
     rows = each.mix.rows(0, 200)
     expected = twenty48.load("ppo").probabilities(rows.boards, twenty48.legal_moves(rows.boards))
@@ -186,15 +189,12 @@ def test_a_relabelled_return_stays_with_the_move_that_earned_it(outputs):
 def test_reflex_is_the_published_recipe(outputs):
     second = plan(outputs, "+exp=reflex", "budget=full", "seed=3")
     first = second.needs["distill", "start_from"]
-    stages = [
-        (round(each.config.steps, -6), each.config.distill.optimiser.learning_rate)
-        for each in (first, second)
-    ]
+    stages = [(round(each.config.steps, -6), each.config.distill.learning_rate) for each in (first, second)]
     assert stages == [(49_000_000, 8e-4), (212_000_000, 5e-4)] and first.config.seed == 3
     assert first.config.network == second.config.network and second.config.distill.precision == "bf16"
     assert second.config.distill.first_sample == first.config.steps
     small = learner(outputs, "+exp=reflex_first_stage")
     assert [group["weight_decay"] for group in small.optimiser.param_groups] == [0.05]
     assert small.student.net.published and 0.8 < small.student.net.exponents.std() < 1.2
-    changed = plan(outputs, "+exp=reflex", "distill.optimiser.name=soap").needs["distill", "start_from"]
+    changed = plan(outputs, "+exp=reflex", "optimiser=soap").needs["distill", "start_from"]
     assert changed.config.optimiser.target.endswith("soap")

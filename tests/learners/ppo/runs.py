@@ -25,9 +25,7 @@ TINY = (
 @cache
 def config(*overrides: str) -> PPORun:
     values = Composer("train").values(["device=cpu", *overrides])
-    return checked(
-        PPORun, {key: value for key, value in values.items() if key not in (*SweepKeys.model_fields, "scale")}
-    )
+    return checked(PPORun, {key: value for key, value in values.items() if key not in SweepKeys.model_fields})
 
 
 def learner(*overrides: str, folder: Path = Path()) -> PPOLearner:

@@ -46,7 +46,7 @@ def twins(*overrides: str) -> tuple[PPOLearner, MaskablePPO]:
 
 @pytest.mark.parametrize(
     "overrides",
-    [(), ("vecnormalize=off",), ("model.shared=false",), ("ppo.clip_range=0.01", "ppo.max_grad_norm=99")],
+    [(), ("vecnormalize=off",), ("network.shared=false",), ("ppo.clip_range=0.01", "ppo.max_grad_norm=99")],
 )
 def test_a_rollout_and_an_update_match_the_stock_ones(overrides, monkeypatch):
     ours, stock = twins(*overrides)

@@ -39,24 +39,19 @@ SMALL, LARGE = ([64, 64], [64, 64]), ([128, 128], [256, 256])
 def test_arms_have_the_published_settings(arm, ppo, reward, heads, last_rate, normalised):
     run = config(f"+exp={arm}")
     assert (run.ppo.model_dump(), run.reward, run.vecnormalize.enabled) == (ppo, reward, normalised)
-    assert (run.model["channels"], run.model["features"], run.model["actor"], run.model["critic"]) == (
+    assert (
+        run.network["channels"],
+        run.network["features"],
+        run.network["actor"],
+        run.network["critic"],
+    ) == (
         128,
         256,
         *heads,
     )
     assert run.ppo.learning_rate * run.schedule.function()(1) == pytest.approx(last_rate)
     assert run.steps == (3_000_000 if arm.startswith("run") else 10_000_000)
-    assert (run.reward_scale, run.late_starts, run.model["shared"]) == (1, 0, True)
-
-
-def test_a_budget_scales_arms_alike_and_leaves_typed_values_alone():
-    c, d = config("+exp=runC", "budget=quick"), config("+exp=runD", "budget=quick", "model.channels=100")
-    assert c.steps == d.steps < 3_000_000
-    assert (2 * c.ppo.n_steps, c.model["features"], d.model["channels"]) == (
-        d.ppo.n_steps,
-        d.model["features"],
-        100,
-    )
+    assert (run.reward_scale, run.late_starts, run.network["shared"]) == (1, 0, True)
 
 
 def test_only_the_code_in_use_decides_reuse():
@@ -75,7 +70,7 @@ def test_only_the_code_in_use_decides_reuse():
         (["ppo.learning_rate=nan"], "ppo.learning_rate=nan"),
         (["ppo.n_envs=1", "ppo.n_steps=513"], "minibatch of one"),
         (["ppo.n_steps=1G"], "above the limit"),
-        (["model.channels=0"], "model.channels=0"),
+        (["network.channels=0"], "network.channels=0"),
         (["late_starts=1"], "late_starts=1"),
     ],
 )

@@ -18,8 +18,8 @@ from twenty48.storage.files import read_arrays, write_arrays
 VARIANTS = [
     ("schedule=cosine",),
     ("vecnormalize=off",),
-    ("+exp=best", "model.hidden=[16,8]"),
-    ("+exp=best", "model.hidden=[16,8]", "retries=0.8", "thinning=0.3"),
+    ("+exp=best", "network.hidden=[16,8]"),
+    ("+exp=best", "network.hidden=[16,8]", "retries=0.8", "thinning=0.3"),
 ]
 
 
@@ -97,8 +97,8 @@ def test_the_entropy_coefficient_can_follow_the_schedule(follows, last):
 @pytest.mark.parametrize("name", ["adam", "soap"])
 def test_weights_without_a_gradient_only_decay(name):
     """No board of a first rollout reaches the last level."""
-    settings = ("model=afterstate", "ppo.learning_rate=0.01", "optimiser.weight_decay=2")
-    run = learner(f"optimiser.name={name}", *settings)
+    settings = ("network=afterstate", "ppo.learning_rate=0.01", "optimiser.weight_decay=2")
+    run = learner(f"optimiser={name}", *settings)
     run.network.levels.data.fill_(1)
     run.seeded_advance()
     assert run.network.levels[-1].item() == pytest.approx(0.98**8)
@@ -120,7 +120,7 @@ def test_scores_and_reward_terms_are_logged_raw():
     assert rows[0]["train/value_loss"] > 100 * rows[1]["train/value_loss"]
 
 
-@pytest.mark.parametrize("choice", ["model=published", "model=afterstate", "+exp=best"])
+@pytest.mark.parametrize("choice", ["network=published", "network=afterstate", "+exp=best"])
 def test_divergence_is_reported(choice):
     with pytest.raises(Diverged, match="NaN"):
         finish(learner(choice, "ppo.learning_rate=1e30"))
@@ -128,7 +128,7 @@ def test_divergence_is_reported(choice):
 
 @pytest.mark.parametrize("model", ["published", "afterstate"])
 def test_a_saved_model_decides_as_the_policy_does(model, tmp_path):
-    run = learner(f"model={model}", "ppo.learning_rate=0.01", folder=tmp_path)
+    run = learner(f"network={model}", "ppo.learning_rate=0.01", folder=tmp_path)
     run.seeded_advance()
     run.save()
     boards = random_boards(1100)
@@ -138,14 +138,20 @@ def test_a_saved_model_decides_as_the_policy_does(model, tmp_path):
 
 def test_ppo_learns():
     """Random play scores about 1,100."""
-    settings = ("ppo.n_envs=32", "ppo.n_steps=32", "ppo.batch_size=256", "model.hidden=[32,16]", "steps=40k")
+    settings = (
+        "ppo.n_envs=32",
+        "ppo.n_steps=32",
+        "ppo.batch_size=256",
+        "network.hidden=[32,16]",
+        "steps=40k",
+    )
     run = learner("+exp=best", "late_starts=0", "ppo.learning_rate=0.005", *settings)
     assert finish(run)[-1]["play/score"] > 1800
 
 
 def test_run_d_learns():
-    """As the quick budget has it, for half of its steps. Random play scores about 1,100."""
-    rows = finish(PPOLearner(config("+exp=runD", "budget=quick", "steps=450k"), Path()))
+    """In the narrow form, for half of the quick budget. Random play scores about 1,100."""
+    rows = finish(PPOLearner(config("+exp=runD", "form=narrow", "steps=450k"), Path()))
     assert rows[0]["play/score"] < 1200 and rows[-1]["play/score"] > 1700
     assert rows[-1]["train/explained_variance"] > 0.6
 

@@ -47,7 +47,7 @@ def test_a_nan_reaches_the_loss():
 
 
 def test_an_update_shows_the_network_only_its_share():
-    run, seen = learner("+exp=best", "model.hidden=[16,8]", "thinning=0.25"), []
+    run, seen = learner("+exp=best", "network.hidden=[16,8]", "thinning=0.25"), []
     run.seeded_advance()
     run.network.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
     run.seeded_advance()

@@ -279,18 +279,18 @@ def test_the_quick_teacher_and_its_tables_fit_8_gb(tmp_path, monkeypatch, memory
     monkeypatch.setattr("twenty48.learners.endgame.settings.usable_memory", lambda: memory * 1e9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=disk * 1e9))
     with pytest.raises(InputError, match=fault) if fault else nullcontext():
-        assert len(plan(tmp_path, "+exp=teacher_endgames", "budget=quick").needs) == 4
+        assert len(plan(tmp_path, "+exp=teacher_snake", "budget=quick").needs) == 4
 
 
 @pytest.mark.parametrize(
     ("words", "drawn"),
     [
-        (["budget=quick"], "####/##.."),
+        (["budget=quick"], "###./###."),
         (["budget=full"], "###./###."),
         (["budget=full", "formation=snake"], "####/##.."),
     ],
 )
-def test_the_budget_names_the_formation_of_every_table_unless_one_is_typed(words, drawn):
+def test_the_arm_names_the_formation_of_every_table_unless_one_is_typed(words, drawn):
     values = Composer("train").values(["+exp=teacher_endgames", *words])
     recipes = values["teacher"]["endgames"]["tables"].values()
     assert [recipe["set"]["formation"]["layouts"] for recipe in recipes] == [[drawn]] * 4

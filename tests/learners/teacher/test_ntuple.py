@@ -177,16 +177,16 @@ def test_retries_are_not_scored():
     assert retried.mean() == pytest.approx(plain.mean(), rel=0.1)
 
 
-def test_a_stage_starts_from_the_weights_below_it_and_an_optimistic_start_from_its_value(tmp_path):
+def test_a_stage_starts_from_the_weights_below_it(tmp_path):
     learner = TeacherLearner(
-        plan(tmp_path, "+exp=teacher", "steps=2000", "teacher.initial_value=5000").config, tmp_path
+        plan(tmp_path, "+exp=teacher", "steps=2000", "teacher.stages=[{tile:1024,start:0.5}]").config,
+        tmp_path,
     )
     first, second = learner.weights.reshape(2, -1)
-    assert afterstate_values(BOARDS, learner.weights, NONE, layout(learner.tables, 1)) == pytest.approx(5000)
     while learner.steps < 1000:
         assert not second.any()
         learner.advance()
-    assert (first == second).all()
+    assert first.any() and (first == second).all()
 
 
 @pytest.mark.parametrize("threads", [1, 2])

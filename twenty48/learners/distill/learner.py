@@ -104,7 +104,7 @@ class DistillLearner(Learner):
         ):
             compile_training()
         self.optimiser = config.optimiser.build(
-            self.student, settings.optimiser.learning_rate, decay_vectors=settings.optimiser.decay_vectors
+            self.student, settings.learning_rate, decay_vectors=settings.decay_vectors
         )
         self._schedule = config.schedule.function()
         self.calibration = Calibration()
@@ -138,7 +138,7 @@ class DistillLearner(Learner):
 
     @property
     def progress(self) -> float:
-        limit = self.settings.optimiser.seconds
+        limit = self.settings.seconds
         return min(1, max(self.steps / self.config.steps, self.seconds / limit if limit else 0))
 
     @property
@@ -147,7 +147,7 @@ class DistillLearner(Learner):
 
     def learning_rate(self, updates: int, progress: float) -> float:
         """Linear warm-up by updates, times the schedule by progress."""
-        settings = self.settings.optimiser
+        settings = self.settings
         warmth = min(1, (updates + 1) / (settings.warmup_steps + 1))
         return settings.learning_rate * warmth * float(self._schedule(progress))
 
@@ -164,7 +164,7 @@ class DistillLearner(Learner):
         return {}
 
     def _update(self) -> None:
-        settings = self.settings.optimiser
+        settings = self.settings
         size = min(settings.batch_size, self.config.steps - self.steps)
         random = np.random.default_rng([self.config.seed, Stream.TRAINING, self.updates])
         own = self.dagger.draw(size, random)
@@ -176,9 +176,7 @@ class DistillLearner(Learner):
             means = self._accumulate_gradients(batch)
         norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
         if not math.isfinite(means[0] + float(norm)):
-            raise Diverged(
-                f"the loss turned NaN after {self.steps:,} samples: lower distill.optimiser.learning_rate"
-            )
+            raise Diverged(f"the loss turned NaN after {self.steps:,} samples: lower distill.learning_rate")
         for group in self.optimiser.param_groups:
             group["lr"] = self.learning_rate(self.updates, self.progress)
         self.optimiser.step()
@@ -192,7 +190,7 @@ class DistillLearner(Learner):
     def _accumulate_gradients(self, batch: Rows) -> list[float]:
         self.optimiser.zero_grad()
         self.student.train()
-        step, shares = self.settings.optimiser.micro_batch, []
+        step, shares = self.settings.micro_batch, []
         for start in range(0, batch.size, step):
             interrupt.check()
             part = batch.take(slice(start, start + step))

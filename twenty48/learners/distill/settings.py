@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Positive, Settings, Text, Whole
+from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Positive, Settings, Whole
 from twenty48.data.crowded import Crowded
 from twenty48.evaluation.objective import Objective
 from twenty48.learners.settings import AgentChoice, DatasetSource, ModelSource, RunConfig
 from twenty48.networks.contract import Network
 from twenty48.networks.devices import require_bf16
-from twenty48.networks.optimisers import Betas, Optimiser
+from twenty48.networks.optimisers import Optimiser
 from twenty48.networks.schedules import Schedule
 
 Batch = Annotated[Count, Field(le=2**20)]
@@ -51,29 +51,14 @@ class Loss(Settings):
     value_target: Literal["auto", "returns", "action_values"]
 
     def unused(self) -> Collection[str]:
-        idle = ["temperature"] * (self.targets == "hard" and not self.regret_weight)
-        idle += ["value_ranking"] * (
-            self.targets == "hard" or not self.value_weight or self.value_target == "returns"
-        )
-        return idle + ["value_target"] * (not self.value_weight)
-
-
-class Update(Settings):
-    name: Text
-    learning_rate: Positive
-    betas: Betas
-    weight_decay: NonNegative
-    decay_vectors: bool = False
-    max_grad_norm: Positive
-    batch_size: Batch
-    micro_batch: Batch
-    warmup_steps: Whole
-    final_share: Fraction
-    seconds: Positive | None
-
-    def unused(self) -> Collection[str]:
-        """These reach the run through its `optimiser` and `schedule`."""
-        return ("name", "betas", "weight_decay", "final_share")
+        keys = []
+        if self.targets == "hard" and not self.regret_weight:
+            keys.append("temperature")
+        if self.targets == "hard" or not self.value_weight or self.value_target == "returns":
+            keys.append("value_ranking")
+        if not self.value_weight:
+            keys.append("value_target")
+        return keys
 
 
 class Dagger(Settings):
@@ -107,11 +92,6 @@ class Checks(Settings):
     calibrate: bool
 
 
-def _float32_for_auto(precision: object) -> object:
-    """No machine may choose bf16: it changes the weights, and the moves."""
-    return "float32" if precision == "auto" else precision
-
-
 class Distill(Settings):
     teacher: AgentChoice | None
     data: Annotated[dict[str, Data], Field(min_length=1)]
@@ -120,10 +100,16 @@ class Distill(Settings):
     symmetry: Literal["none", "augment", "canonical"]
     downgrade: bool
     relative_values: bool
-    precision: Annotated[Literal["bf16", "tf32", "float32"], BeforeValidator(_float32_for_auto)]
+    precision: Literal["bf16", "tf32", "float32"]
     compile: bool | Literal["auto"]
     loss: Loss
-    optimiser: Update
+    learning_rate: Positive
+    warmup_steps: Whole
+    decay_vectors: bool = False
+    max_grad_norm: Positive
+    batch_size: Batch
+    micro_batch: Batch
+    seconds: Positive | None
     dagger: Dagger
     checks: Checks
 

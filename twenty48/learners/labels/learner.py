@@ -66,12 +66,7 @@ class LabelsLearner(Learner):
         labels, random = self.labels, np.random.default_rng([self.config.seed, Stream.LABELLING, number])
 
         def keep(boards: np.ndarray) -> np.ndarray:
-            share: Any = labels.keep
-            if labels.late_keep:
-                share = np.where(
-                    boards.max(axis=(1, 2)) >= np.log2(labels.late_from), labels.late_keep, share
-                )
-            return random.random(len(boards)) < share
+            return random.random(len(boards)) < labels.keep
 
         if self.source:
             rows = self.source.shard(number)

@@ -42,8 +42,6 @@ class TeacherLearner(Learner):
         self.weights = huge_zeros(self.tables.size)
         self.coherence = huge_zeros(2 * self.tables.size) if teacher.coherence else np.zeros(0, np.float32)
         self.baseline = np.zeros(BASELINE_SIZE if teacher.baseline_rate else 0, np.float32)
-        if teacher.initial_value:
-            self.weights[: self.tables.stage_size] = teacher.initial_value / (8 * len(teacher.tuples))
         use = teacher.endgames
         self._table_files = use.files if use else []
         stored = [read_arrays(path, "table") for path in self._table_files]

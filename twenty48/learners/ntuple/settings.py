@@ -108,10 +108,9 @@ class Endgames(TableUse):
         return [Path(str(source)) / record.TABLE for source in sources if isinstance(source, str)]
 
     def unused(self) -> Collection[str]:
-        return [
-            *["stray_cost"] * (not self.in_values),
-            *["stray_from"] * (not (self.in_values and self.stray_cost)),
-        ]
+        if not self.in_values:
+            return ("stray_cost", "stray_from")
+        return () if self.stray_cost else ("stray_from",)
 
 
 class Stage(Settings):
@@ -128,7 +127,6 @@ class Teacher(Settings):
     coherence: bool
     horizon: Annotated[Count, Field(le=4096)]
     retry: Annotated[Fraction, Field(lt=1)]
-    initial_value: Annotated[NonNegative, Field(le=1e7)]
     baseline_rate: Fraction
     objective: Objective
     endgames: Endgames | None = None

@@ -59,7 +59,7 @@ class PPOLearner(Learner):
             BoardPolicy,
             self._env,
             learning_rate=lambda remaining: config.ppo.learning_rate * float(self._schedule(1 - remaining)),
-            policy_kwargs={"model": config.model, "optimiser": config.optimiser},
+            policy_kwargs={"model": config.network, "optimiser": config.optimiser},
             seed=config.seed,
             device=config.device,
             **config.ppo.model_dump(exclude={"n_envs", "learning_rate"}),
@@ -182,4 +182,4 @@ class PPOLearner(Learner):
                 setattr(self.normaliser.ret_rms, name, np.float64(state.facts["vecnormalize"][name]))
 
     def save(self) -> None:
-        save_network(self.folder, self.config.model, self.network)
+        save_network(self.folder, self.config.network, self.network)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 from stable_baselines3.common.callbacks import BaseCallback
 
+from twenty48.core.errors import InputError
 from twenty48.core.parts import Part
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
 from twenty48.envs.rewards import RewardWeights, Term, shipped_term
@@ -13,7 +14,7 @@ from twenty48.learners.settings import RunConfig
 from twenty48.networks.contract import Network
 from twenty48.networks.conv import ConvNetwork
 from twenty48.networks.optimisers import Optimiser
-from twenty48.networks.schedules import Schedule
+from twenty48.networks.schedules import Schedule, constant
 
 _MAX_ROLLOUT = 2**24
 _MOST_CHANNELS_ON_A_CPU = 64
@@ -58,6 +59,23 @@ class Callback(Part):
         self.build()
 
 
+class PPOSchedule(Schedule):
+    own_keys = ("entropy",)
+
+    @property
+    def for_entropy(self) -> bool:
+        """True if the entropy coefficient follows the schedule too."""
+        return self.root.get("entropy", False)
+
+    def unused(self) -> Collection[str]:
+        return () if self.for_entropy and self.factory is not constant else ("entropy",)
+
+    def check(self) -> None:
+        if not isinstance(self.for_entropy, bool):
+            raise InputError(f"entropy={self.for_entropy}: should be true or false")
+        super().check()
+
+
 class Normalisation(Settings):
     enabled: bool
     clip: Positive
@@ -69,8 +87,8 @@ class Normalisation(Settings):
 class PPORun(RunConfig):
     ppo: Algorithm
     optimiser: Optimiser
-    schedule: Schedule
-    model: Network
+    schedule: PPOSchedule
+    network: Network
     reward: RewardWeights
     terms: dict[str, Term]
     reward_scale: Positive
@@ -98,7 +116,7 @@ class PPORun(RunConfig):
 
     def gains_from_a_gpu(self) -> bool:
         """A small published network's kernels are quick, and a sweep can give a job to every core."""
-        return self.model.factory is not ConvNetwork or self.model["channels"] > _MOST_CHANNELS_ON_A_CPU
+        return self.network.factory is not ConvNetwork or self.network["channels"] > _MOST_CHANNELS_ON_A_CPU
 
     def implied_parts(self) -> list[Part]:
         return [shipped_term(name) for name in self.reward if name not in self.terms]

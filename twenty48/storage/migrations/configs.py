@@ -20,6 +20,9 @@ _AGENTS = {
     "expectimax": "twenty48.search.heuristics.symmetric_agent",
     "corner": "twenty48.search.heuristics.corner_agent",
 }
+_PICKED = {"optimiser": ("adam", "adamw", "soap"), "schedule": ("constant", "linear", "cosine")}
+_IN_PARTS = ("name", "betas", "weight_decay", "final_share")  # `optimiser` and `schedule` hold these too
+_PUBLISHED_CHANNELS = 128
 
 
 def _config(stored: Stored) -> None:
@@ -83,4 +86,34 @@ def _place(source: str | None, outputs: str) -> Any:
     )
 
 
-MIGRATIONS = {"config": {2: _config}}
+def _one_key_for_each_thing(stored: Stored) -> None:
+    """Release 0.4.0 had a second way to say each of these, or an option that is gone."""
+    config = stored.content
+    learner = config["learner"]["_target_"]
+    for part, picker in (("optimiser", "name"), ("schedule", "shape")):
+        node = config.get(part)
+        if isinstance(node, dict) and node.get(picker) in _PICKED[part] and node.pop(picker) == "constant":
+            node.pop("end", None)
+    (config["study"] or {}).pop("extra_seeds", None)
+    if learner == LEARNERS["ppo"][0]:
+        config["network"] = network = config.pop("model")
+        is_scaled = config["budget"] != "full" and network["_target_"].endswith(".ConvNetwork")
+        if is_scaled and network["channels"] < _PUBLISHED_CHANNELS:
+            config["form"] = "narrow"
+    elif learner == LEARNERS["distill"][0]:
+        distill = config["distill"]
+        distill |= {key: value for key, value in distill.pop("optimiser").items() if key not in _IN_PARTS}
+        if distill["precision"] == "auto":
+            distill["precision"] = "float32"
+    # An option that would still act stays, so that resuming is refused by its name.
+    elif learner == LEARNERS["labels"][0]:
+        del config["labels"]["late_from"]
+        if not config["labels"]["late_keep"]:
+            del config["labels"]["late_keep"]
+    elif learner == LEARNERS["teacher"][0]:
+        has_begun = stored.path.with_name("checkpoint.safetensors").exists()
+        if has_begun or not config["teacher"]["initial_value"]:
+            del config["teacher"]["initial_value"]
+
+
+MIGRATIONS = {"config": {2: _config, 3: _one_key_for_each_thing}}

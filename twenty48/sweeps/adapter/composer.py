@@ -17,7 +17,9 @@ from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import OmegaConfBaseException
 
 from twenty48.core.errors import InputError
+from twenty48.core.renamed import advice, unknown_key
 from twenty48.sweeps.adapter.overrides import escaped, parse
+from twenty48.sweeps.adapter.shrinking import shrink
 from twenty48.sweeps.adapter.source import config_folder, initialize
 from twenty48.sweeps.adapter.template import Template
 
@@ -50,7 +52,9 @@ class Composer:
         """The unresolved tree, with its `hydra` node."""
         with _explaining():
             lines = [str(self.parse(word).input_line) for word in words]
-            return self._loader.load_configuration(self.config_name, lines, RunMode.RUN)
+            tree = self._loader.load_configuration(self.config_name, lines, RunMode.RUN)
+            shrink(tree, [self.parse(word).key_or_group for word in words])
+            return tree
 
     def values(
         self, words: Words, changes: Mapping[str, Any] | None = None, number: int = 0
@@ -192,10 +196,15 @@ def _explaining() -> Iterator[None]:
 
 def _explain(error: Exception) -> str:
     text = str(error).strip()
+    named = re.search(r"(?:Could not (?:override|find) '|interpolation (?:type |key '))([\w.]+)", text)
+    if named and (step := advice(named[1])):
+        return step
+    if named and named[1] == "form" and not isinstance(error, MissingConfigException):
+        return "form= is only for arms that build on the published runs A to F"
     if isinstance(error, MissingConfigException) and error.options:
         return f"no config {error.missing_cfg_file}: choose from {', '.join(error.options)}"
     if match := re.match(r"Could not override '(.+)'\.\nTo append to your config use", text):
-        return f"unknown key {match[1]}"
+        return unknown_key(match[1])
     if match := re.match(r"Ambiguous value for argument '(.+)'", text):
         return f"{match[1]} has commas: add -m to sweep it, write a number as 3_000_000, or quote text"
     if match := re.match(r"Missing mandatory value: .*\n\s*full_key: (.+)", text):

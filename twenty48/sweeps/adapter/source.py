@@ -21,12 +21,14 @@ from yaml import YAMLError
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import TARGET
+from twenty48.core.renamed import advice
 from twenty48.core.sources import CONF
 from twenty48.sweeps.adapter.overrides import as_typed
 
 _SCHEME = "twenty48"
 _SUFFIXES = (".yaml", ".yml")
-_GLOBAL_GROUPS = ("exp", "study", "learner", "budget")
+_GLOBAL_GROUPS = ("exp", "study", "learner", "budget", "form")
+_OF_A_BUDGET = ("defaults", "budget", "steps", "eval")
 _NO_GROUP = "agent"  # its files are names for the key `agent`, which also takes paths
 
 _searched: list[Path] = []
@@ -143,6 +145,9 @@ def _read(path: Path, group: str, _changed: int) -> tuple[dict[str, Any], str | 
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} should hold keys and their values")
+    _check_labels(content, group, path)
+    if group == "budget":
+        content["budget"] = path.stem
     if isinstance(defaults := content.get("defaults"), list):
         content["defaults"] = [_with_text_options(entry) for entry in defaults]
     if content.get("hydra", {}) is None:
@@ -156,6 +161,19 @@ def _read(path: Path, group: str, _changed: int) -> tuple[dict[str, Any], str | 
     header = re.search(r"^\s*#\s*@package\s+(\S+)", text, re.MULTILINE)
     is_global = group in _GLOBAL_GROUPS and TARGET not in content
     return content, header[1] if header else "_global_" if is_global else None
+
+
+def _check_labels(content: dict[str, Any], group: str, path: Path) -> None:
+    """Verdicts name their budget and their form, so these must be what they say."""
+    for label in ("budget", "form"):
+        if label in content and group in _GLOBAL_GROUPS and group != label:
+            raise InputError(
+                f"{path}: `{label}: {content[label]}` would change only a label: "
+                f"put `override /{label}: {content[label]}` under defaults"
+            )
+    if group == "budget" and path.stem != "smoke":
+        for key in content.keys() - {*_OF_A_BUDGET}:
+            raise InputError(f"{path}: {advice(key) or f'a budget sets only steps and eval, not {key}'}")
 
 
 def _sweeper(content: dict[str, Any]) -> dict[str, Any]:

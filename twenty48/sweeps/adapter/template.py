@@ -11,7 +11,7 @@ from twenty48.core.settings import flatten
 
 Values = dict[str, Any]
 
-_PURE_RESOLVERS = {"scaled", "twenty48.choice"}
+_PURE_RESOLVERS = {"twenty48.choice"}
 
 
 class Template:

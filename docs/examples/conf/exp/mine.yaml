@@ -2,4 +2,4 @@
 # Run D with our own network.
 defaults:
   - runD
-  - override /model: mine
+  - override /network: mine

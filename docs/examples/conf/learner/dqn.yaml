@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /model: afterstate
+  - /network: afterstate
   - /optimiser: adam
   - /schedule: linear
   - /reward: game_over
@@ -8,9 +8,6 @@ defaults:
 
 learner:
   _target_: my_dqn.DQN
-# As many as run D, at any budget.
-steps: ${scaled:3M,${scale.ppo.steps}}
-
 dqn:
   n_envs: 128
   batch_size: 256

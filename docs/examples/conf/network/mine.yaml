@@ -1,3 +1,3 @@
-# For `network=mine` in distillation.
+# For `network=mine` in any learner.
 _target_: my_ideas.Net
 width: 64

@@ -1,4 +1,4 @@
-# One MLP gives each legal move a logit and a value from its afterstate. No budget scales it.
+# One MLP gives each legal move a logit and a value from its afterstate.
 _target_: twenty48.networks.afterstate.AfterstateNetwork
 hidden: [256, 128, 64]
 # Turn each afterstate to one of its 8 orientations first, so that all 8 share what is learnt.

@@ -1,0 +1,3 @@
+# @package _global_
+# The arm as its file has it.
+form: null

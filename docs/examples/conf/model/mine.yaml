@@ -1,3 +1,0 @@
-# For `model=mine` in PPO and DQN.
-_target_: my_ideas.Net
-width: 64
