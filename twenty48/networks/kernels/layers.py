@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from twenty48.core.errors import InputError
 from twenty48.game.jit import hot_kernel, inline
 from twenty48.networks.kernels.embedding import summed_rows, table_gradient
-from twenty48.networks.kernels.products import Factor, product, through_product
+from twenty48.networks.kernels.products import Factor, column_sums, product, through_product
 from twenty48.networks.kernels.sparse_products import transpose
 
 _SATURATED = np.float32(9)  # beyond it, tanh rounds to 1 in float32
@@ -101,7 +101,7 @@ class _Layers:
         """The gradients by the first inputs and by each parameter."""
         found = []
         for own, weight in zip(inputs[::-1], self._weights[::-1], strict=True):
-            found.append(gradient.sum(axis=0))
+            found.append(column_sums(gradient))
             gradient, of_weight = through_product(gradient, own, weight)
             found.append(of_weight.T)
             if own is not inputs[0]:

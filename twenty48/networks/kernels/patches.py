@@ -15,8 +15,7 @@ from twenty48.game.jit import inline, kernel
 from twenty48.game.observations import CHANNELS
 from twenty48.networks.kernels.embedding import summed_rows, table_gradient
 from twenty48.networks.kernels.layers import gradient_array, through_relu, weights_of
-from twenty48.networks.kernels.products import Factor, product, through_live_columns, through_product
-from twenty48.networks.kernels.sparse_products import transpose
+from twenty48.networks.kernels.products import Factor, column_sums, product, through_product
 from twenty48.networks.kernels.switch import as_array
 
 OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
@@ -64,7 +63,7 @@ class ByPatches(torch.autograd.Function):
         symbols, taps, hidden, convolution, cells, linear, features = context.kept
         channels = hidden.shape[1]
         of_features = through_relu(gradient_array(upstream).copy(), features)
-        of_cells, of_weight = through_live_columns(of_features, *linear)
+        of_cells, of_weight = through_product(of_features, *linear)
         of_cells = through_relu(of_cells, cells).reshape(-1, channels)
         of_products = table_gradient(4 * len(hidden), taps, of_cells).reshape(len(hidden), -1)
         of_hidden, of_matrix = through_product(of_products, *convolution)
@@ -73,9 +72,9 @@ class ByPatches(torch.autograd.Function):
             of_table.reshape(4, SYMBOLS, -1)[:, :CHANNELS].T.reshape(channels, CHANNELS, 2, 2),
             of_table[:SYMBOLS].sum(axis=0),
             of_matrix.reshape(channels, 2, 2, channels).transpose(3, 0, 1, 2),
-            of_products[:, :channels].sum(axis=0),
-            transpose(of_weight),
-            of_features.sum(axis=0),
+            column_sums(of_products[:, :channels]),
+            of_weight.T,
+            column_sums(of_features),
         )
         return None, *map(torch.from_numpy, gradients)
 

@@ -9,6 +9,7 @@ from twenty48.networks.kernels.sparse_products import Tiled, sparse_product, til
 from twenty48.networks.kernels.strips import STRIP
 
 _BREAK_EVEN = 0.7  # the share of nonzeros at which skipping the rest is as quick as BLAS
+_MUCH_SPARSER = 0.7  # the gain that pays for transposing the larger factor
 _SAMPLED_ROWS = 16
 
 
@@ -26,8 +27,7 @@ class Factor:
     def density(self) -> float:
         if self._source:
             return self._source.density
-        sample = self.array[:: 1 + len(self.array) // _SAMPLED_ROWS]
-        return np.count_nonzero(sample != 0) / max(1, sample.size)
+        return _sampled_density(self.array)
 
     @cached_property
     def tiles(self) -> Tiled:
@@ -44,22 +44,22 @@ def product(left: Factor, right: Factor) -> np.ndarray:
 def through_product(gradient: np.ndarray, left: Factor, right: Factor) -> tuple[np.ndarray, np.ndarray]:
     """The gradients by the two factors, from that by their product."""
     upstream = Factor(gradient)
-    return product(upstream, right.T), product(left.T, upstream)
+    by_left = product(upstream, right.T)
+    if left.density < _MUCH_SPARSER * upstream.density:
+        return by_left, product(left.T, upstream)
+    return by_left, product(upstream.T, left).T
 
 
-def through_live_columns(gradient: np.ndarray, left: Factor, right: Factor) -> tuple[np.ndarray, np.ndarray]:
-    """`through_product` below a ReLU. Large returns switch half of such units off for every board."""
-    live = np.flatnonzero(gradient.any(axis=0))
-    if not 0 < len(live) < 0.7 * gradient.shape[1]:
-        return through_product(gradient, left, right)
-    upstream = gradient.take(live, axis=1)
-    of_right = np.zeros_like(right.array)
-    _set_columns(of_right, live, product(left.T, Factor(upstream)))
-    return upstream @ right.array.take(live, axis=1).T, of_right
+def column_sums(matrix: np.ndarray) -> np.ndarray:
+    """Several times as quick as `matrix.sum(axis=0)`."""
+    return np.ones(len(matrix), np.float32) @ matrix
 
 
 @hot_kernel
-def _set_columns(matrix: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
-    for row in range(len(matrix)):
-        for j in range(len(columns)):
-            matrix[row, np.uint64(columns[j])] = values[row, j]
+def _sampled_density(matrix: np.ndarray) -> float:
+    nonzeros = count = 0
+    for row in range(0, len(matrix), 1 + len(matrix) // _SAMPLED_ROWS):
+        for column in range(matrix.shape[1]):
+            nonzeros += matrix[row, column] != 0
+        count += matrix.shape[1]
+    return nonzeros / max(1, count)
