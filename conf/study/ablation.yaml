@@ -6,7 +6,7 @@ study:
   name: ablation
   baseline: runD
   question: Does run D, with VecNormalize, beat each of the other published runs?
-  max_seeds: 5
+  max_seeds: 6
 
 hydra:
   mode: MULTIRUN
