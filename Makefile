@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BUDGET ?=
+FORM ?=
 SEEDS ?=
 LAUNCHER ?= joblib
 STUDY ?=
@@ -14,17 +15,17 @@ comma := ,
 space := $() $()
 seeds = $(if $(SEEDS),seed=$(subst $(space),$(comma),$(strip $(subst $(comma), ,$(SEEDS)))))
 launcher = $(if $(filter slurm,$(LAUNCHER)),slurm,)
-sweep = $(BIN)/python -m twenty48.train -m +study=$(1) $(BUDGET:%=budget=%) hydra/launcher=$(LAUNCHER) $(seeds) $(ARGS)
+sweep = $(BIN)/python -m twenty48.train -m +study=$(1) $(BUDGET:%=budget=%) $(FORM:%=form=%) hydra/launcher=$(LAUNCHER) $(seeds) $(ARGS)
 
 .PHONY: help install ablation distill study bench sync test lint pytest test-slurm soak
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-11s %s\n", $$1, $$2}' Makefile
-	@echo 'Sweeps take BUDGET=smoke|quick|full, SEEDS=0,1,2, LAUNCHER=joblib|slurm and ARGS="key=value ..."'
+	@echo 'Sweeps take BUDGET=smoke|quick|full, FORM=narrow|published, SEEDS=0,1,2, LAUNCHER=joblib|slurm and ARGS="key=value ..."'
 
 install: .venv/.installed ## Set up .venv
 
-ablation: install $(launcher:%=.venv/.%) ## Train PPO runs A to E on several seeds, and say which differences are real
+ablation: install $(launcher:%=.venv/.%) ## Train PPO runs A to E on several seeds, and say whether D beats the others
 	$(call sweep,ablation)
 
 distill: install $(launcher:%=.venv/.%) ## Train a teacher, label boards, and compare students
