@@ -11,7 +11,7 @@ from twenty48.evaluation.games import Games
 from twenty48.evaluation.scores import write_games
 from twenty48.reports.methods import methods
 from twenty48.storage import record
-from twenty48.storage.files import read_json, write_json
+from twenty48.storage.files import read_json, write_json, write_yaml
 
 
 def edit(folder, kind, **changes):
@@ -62,7 +62,6 @@ def test_cells_with_the_same_weights_count_once(tmp_path):
     assert batch.verdict == "same" and rate.p == pytest.approx(3 * alone.p)
 
 
-@pytest.mark.skipif("parameters" not in record.Result.model_fields, reason="not stored yet")
 def test_a_verdict_and_the_methods_name_their_ground(tmp_path):
     for folder in write_arm(tmp_path, "a", [1, 2], settings={"form": "narrow"}):
         edit(folder, "result", parameters=12_345, steps=102_400)
@@ -88,6 +87,21 @@ def test_the_methods_say_what_was_chosen_after_the_plan(tmp_path, question):
     assert "until a verdict on score_mean" in text
     told = [part for part in ("metric", "margin", "baseline") if f"The {part} of this report did not" in text]
     assert told == [*question]
+
+
+def test_the_methods_count_the_cost_of_inputs_and_of_theirs(tmp_path):
+    def reading(root, seed, source):
+        folder = write_run(root, "student", seed, 100, inputs={"sources.0": {"content": "c"}})
+        write_yaml(folder / record.CONFIG, "config", {"sources": [str(source)]})
+        return folder
+
+    teacher = write_run(tmp_path / "inputs", "teacher", 0, 100)
+    dataset = reading(tmp_path / "inputs", 1, teacher)
+    students = [reading(tmp_path / "students", seed, dataset) for seed in (0, 1)]
+    text = methods(twenty48.results(*students).comparison())
+    assert "took another 2 runs and 61 seconds" in text and "leaves out" not in text
+    (teacher / record.RESULT).unlink()
+    assert "leaves out the cost of inputs" in methods(twenty48.results(*students).comparison())
 
 
 def test_compare_gives_no_verdicts_that_the_report_withholds(tmp_path):

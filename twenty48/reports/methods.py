@@ -73,7 +73,7 @@ def _sources(folder: Path, depth: int = _DEEPEST_INPUT) -> Iterator[Path]:
 
 def _time(each: Iterable[float]) -> str:
     seconds = sum(each)
-    return f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+    return counted(round(seconds), "second") if seconds < 120 else counted(round(seconds / 60), "minute")
 
 
 def _tests(comparison: Comparison) -> Iterator[str]:

@@ -148,14 +148,15 @@ def _advice(comparison: Comparison, found: Mapping[str, Judgement]) -> list[str]
 
     Its seeds are fresh, because seeds that are added in the light of a result make false verdicts likelier.
     """
-    plan, runs = comparison.analysis.plan, comparison.runs
+    runs = comparison.runs
     needs = {name: each.seeds_needed for name, each in found.items() if each.seeds_needed}
     if not needs or any(run.result.status in ("running", "interrupted") for run in runs):
         return []
     name = min(needs, key=needs.__getitem__)
-    first = 1 + max([*(run.info.seed for run in runs), *(plan.seeds if plan else [])])
+    planned = {seed for run in runs if run.analysis and run.analysis.plan for seed in run.analysis.plan.seeds}
+    first = 1 + max(planned | {run.info.seed for run in runs})
     words = [f"'seed=range({first},{first + needs[name]})'"]
-    if plan:
+    if planned:
         words.append(f"max_seeds={needs[name]}")
     if (times := found[name].times_the_games) > 1:
         words.append(f"eval.games={times * max(run.info.eval.games for run in runs)}")
@@ -190,7 +191,7 @@ def ground(comparison: Comparison) -> list[str]:
         )
         sizes = defaultdict(list)
         for arm in arms:
-            if count := arm.mean(lambda run: getattr(run.result, "parameters", None)):
+            if count := arm.mean(lambda run: run.result.parameters):
                 sizes[count].append(arm.label)
         if sizes:
             counts = "; ".join(f"{count:,.0f} in {listed(labels)}" for count, labels in sizes.items())
