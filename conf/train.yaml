@@ -32,6 +32,8 @@ output_dir: outputs
 checkpoint_seconds: 60
 # A run folder to continue, or to extend with `steps=`.
 resume: null
+# true: reuse finished runs with the same settings, though other code trained them, as after an upgrade.
+accept_old_code: false
 # Modules that a stored run or model may have us import.
 trusted: []
 

@@ -149,6 +149,7 @@ def part(write, tmp_path):
         ("network", "import absent", r"importing ideas.Part raised ModuleNotFoundError.*absent.*line 5"),
         ("network", "def Part(:", "raised SyntaxError.*ideas.py, line 5"),
         ("network", "", "there is no Part in ideas"),
+        ("term", "import argparse; argparse.ArgumentParser().parse_args(['+exp=runD'])", r"called parse_args\(\) \(ideas.py, line 5\): put that under if __name__"),
         ("term", "def Part(t): return t.boards.max()", "one number for each of 7 games, but gave uint8"),
         ("term", "def Part(t): return np.full(len(t.gains), np.nan)", "finite numbers, but gave nan"),
         ("term", "def Part(t): t.boards[:] = 0; return t.gains", "wrote into it"),
@@ -186,6 +187,11 @@ def test_a_learner_that_breaks_its_contract_as_it_runs_fails_with_the_cause(part
     part(f"{LEARNER} def save(s): pass\n{body}")
     folder = train(tmp_path, "learner=part", status="failed", conf=tmp_path / "conf")
     assert re.search(fault, record.read_result(folder).error)
+
+
+def test_positional_arguments_are_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match="_args_ is not supported"):
+        plan(tmp_path, "+terms.mine={_target_: ideas.term, _args_: [1]}", "+reward.mine=1")
 
 
 def test_a_stored_run_imports_nothing_unless_its_module_is_trusted(conf, write, tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import twenty48
-from tests.commands import train
+from tests.commands import job, train
 from twenty48.storage import record
 
 SAVED = Path(__file__).parent / "stored/0.4.0"
@@ -55,3 +55,36 @@ def test_it_reports(runs, tmp_path):
     assert len(planned.runs) == 6
     planned.report(tmp_path / "report")
     assert "inconclusive" in (tmp_path / "report/report.md").read_text(encoding="utf-8")
+
+
+TEACHER = "+exp=teacher teacher.baseline_rate=0 teacher.tuples=['01'] teacher.stages=[] steps=8 eval.games=2"
+PPO = "ppo.n_envs=4 ppo.n_steps=16 ppo.batch_size=32 eval.games=2"
+CONV = "network.channels=2 network.features=4 network.actor=[4] network.critic=[4]"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("runD-seed0", f"+exp=runD form=narrow {PPO} {CONV} steps=256"),
+        ("best", f"+exp=best {PPO} network.hidden=[2] network.levels=false steps=64"),
+        ("teacher-seed1-4487", f"{TEACHER} seed=1"),
+        (
+            "labels",
+            "+exp=labels labels.teacher.agent=TEACHER steps=200 labels.keep=0.03 labels.games_per_shard=32",
+        ),
+        (
+            "student",
+            "+exp=student distill.teacher.agent=TEACHER distill.data.main.source=LABELS network.hidden=[2] "
+            "steps=48 distill.batch_size=16 eval.games=2 distill.checks.own_games=2",
+        ),
+    ],
+)
+def test_its_runs_can_be_accepted(runs, name, words):
+    (folder,), (teacher,), (labels,) = (runs.glob(f"{each}*") for each in (name, "teacher-*-5160", "labels"))
+    words = words.replace("TEACHER", str(teacher)).replace("LABELS", str(labels)).split()
+    before = record.read_result(folder)
+    assert job(runs.parent, *words).folder != folder
+    assert job(runs.parent, *words, "accept_old_code=true").folder == folder
+    assert train(runs.parent, *words, "accept_old_code=true") == folder == job(runs.parent, *words).folder
+    after = record.read_result(folder)
+    assert (after.weights, after.score_mean) == (before.weights, before.score_mean)

@@ -11,7 +11,7 @@ from twenty48.core.sources import CONF, PACKAGE
 from twenty48.game import jit
 from twenty48.runs.runner import run
 from twenty48.storage import record
-from twenty48.sweeps.reuse import reuse_notes
+from twenty48.sweeps.reuse import take_earlier_runs
 
 TEACHER = ["+exp=teacher", "steps=20k", "eval.games=4"]
 LABELS = ["+exp=labels", "labels.teacher.agent=greedy"]
@@ -35,8 +35,8 @@ def test_a_finished_run_is_reused_untouched_until_a_setting_changes(tmp_path):
     folder = train(tmp_path, *TEACHER)
     before = contents(folder)
     assert train(tmp_path, *TEACHER, "threads=2", "notes=again") == folder and contents(folder) == before
-    assert list(reuse_notes([job(tmp_path, *TEACHER)])) == [f"Reusing {folder}: it is finished."]
-    [note] = reuse_notes([job(tmp_path, *TEACHER, "teacher.horizon=8")])
+    assert list(take_earlier_runs([job(tmp_path, *TEACHER)])) == [f"Reusing {folder}: it is finished."]
+    [note] = take_earlier_runs([job(tmp_path, *TEACHER, "teacher.horizon=8")])
     assert note == f"Not reusing {folder}: teacher.horizon was 64, is now 8."
 
 

@@ -8,30 +8,33 @@ from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, RootModel, create_model, model_validator
 
 from twenty48.core.errors import InputError
+from twenty48.core.names import dotted_path, names_our_part, stable_name
 from twenty48.core.settings import Settings
 from twenty48.core.sources import PACKAGE
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 TARGET = "_target_"
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 
 _HYDRA_FLAGS = ("_partial_", "_convert_", "_recursive_")  # the kind of part decides these
-_shipped: list[Callable[..., Any]] = []
 
 
 def shipped(factory: Factory) -> Factory:
-    """Mark a part of ours as safe for a stored file to name: its keyword-only arguments are checked."""
-    _shipped.append(factory)
     return factory
 
 
 def is_shipped(factory: object) -> bool:
-    return any(factory is each for each in _shipped)
+    """True for the parts in core/names.py."""
+    path = f"{getattr(factory, '__module__', '')}.{getattr(factory, '__qualname__', '')}"
+    return names_our_part(path) and imported(path) is factory
 
 
 class Part(RootModel[dict[str, Any]]):
@@ -47,6 +50,9 @@ class Part(RootModel[dict[str, Any]]):
     def _checked(cls, node: Any) -> Any:
         if not isinstance(node, dict) or not isinstance(node.get(TARGET), str):
             raise ValueError(f"should have a {TARGET}, such as my_ideas.Name")
+        if "_args_" in node:
+            raise ValueError(f"_args_ is not supported: give each argument of {node[TARGET]} by its name")
+        node = _retargeted(node, stable_name)
         if not callable(factory := imported(node[TARGET])):
             raise ValueError(f"{node[TARGET]} should be a class or a function")
         if not is_shipped(factory):
@@ -72,7 +78,7 @@ class Part(RootModel[dict[str, Any]]):
         if nested := {key: value for key, value in given.items() if any(targets(value))}:
             from hydra.utils import instantiate  # slow to import, and seldom needed
 
-            given |= instantiate(nested, _convert_="all")
+            given |= instantiate(_retargeted(nested, dotted_path), _convert_="all")
         return given
 
     def function(self) -> Callable[..., Any]:
@@ -90,14 +96,18 @@ class Part(RootModel[dict[str, Any]]):
     def check(self) -> None:
         """Try it out, and `expect` what its kind's contract says."""
 
+    def outputs(self) -> "ArrayLike":
+        """Numbers that it gives for fixed inputs, by which a change in it is noticed."""
+        return []
+
     def expect(self, holds: object, expected: str, found: object) -> None:
         if not holds:
             raise InputError(f"{self.target} should {expected}, but gave {described(found)}")
 
 
 def imported(target: str) -> Any:
-    """The object with this dotted name."""
-    first, *rest = target.split(".")
+    """The object with this dotted path or stable name."""
+    first, *rest = dotted_path(target).split(".")
     if not rest or not all(name.isidentifier() for name in (first, *rest)):
         raise InputError(f"{target[:80]} should be a module and a name in it, such as my_ideas.Name")
     if first == "__main__":
@@ -130,6 +140,15 @@ def targets(tree: Any) -> Iterator[str]:
             yield from targets(child)
 
 
+def _retargeted(tree: Any, rename: Callable[[str], str]) -> Any:
+    if isinstance(tree, dict):
+        return {
+            key: rename(str(child)) if key == TARGET else _retargeted(child, rename)
+            for key, child in tree.items()
+        }
+    return [_retargeted(child, rename) for child in tree] if isinstance(tree, list) else tree
+
+
 @contextmanager
 def blaming(what: str) -> Iterator[None]:
     """Turn an error in a user's code into one line, with the place in that code."""
@@ -137,11 +156,14 @@ def blaming(what: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         others = ("site-packages", "<frozen", str(PACKAGE), str(Path(inspect.__file__).parent))
         own = [frame for frame in frames if not any(other in frame.filename for other in others)]
         place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        if isinstance(error, SystemExit):
+            cause = "called parse_args()" if Path(frames[-1].filename).stem == "argparse" else "exited"
+            raise InputError(f'{what} {cause}{place}: put that under if __name__ == "__main__"') from None
         message = " ".join(str(error).split())[:300]
         if "unexpected keyword argument" in message and not own:
             place = ". An arm's keys add to its group's, so give a part a file of its own in that group"

@@ -34,7 +34,7 @@ class Source(NamedTuple):
     path: Path  # of a module's file, or of an installed package that counts whole
     digest: str
     imports: frozenset[str] = frozenset()
-    is_users: bool = False
+    users_text: bytes | None = None  # if it is a file of the user's own
 
 
 def digest(*content: Any) -> str:
@@ -118,8 +118,8 @@ def _parsed(name: str, path: Path, text: bytes) -> Source:
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
     imports = frozenset(_imports(tree, package))
     if is_ours(name):
-        imports = frozenset(filter(is_ours, imports))
-    return Source(path, digest(_shape(tree)), imports, is_users=not is_ours(name))
+        return Source(path, digest(_shape(tree)), frozenset(filter(is_ours, imports)))
+    return Source(path, digest(_shape(tree)), imports, text)
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
+from twenty48.core.answers import fixed_boards
 from twenty48.core.errors import InputError
+from twenty48.core.names import REWARD_TERMS
 from twenty48.core.parts import TARGET, Part, described
 from twenty48.core.settings import NonNegative, Settings, checked
-from twenty48.core.sources import PACKAGE
 from twenty48.envs.batch import GameBatch
 from twenty48.envs.table import Transition
 
@@ -34,6 +35,12 @@ class Term(Part):
             if not all(map(np.array_equal, before, transition)):
                 raise InputError(f"{self.target} should leave the transition as it is, but wrote into it")
 
+    def outputs(self) -> list[np.ndarray]:
+        numbers = np.arange(256)
+        games, term = GameBatch(numbers), self.function()
+        games.start(numbers, fixed_boards(len(numbers)))
+        return [np.array(term(games.play((numbers + move) % 4))) for move in range(16)]
+
 
 def _weighted(weights: dict[str, float]) -> dict[str, float]:
     if not any(weights.values()):
@@ -48,10 +55,10 @@ RewardWeights = Annotated[dict[str, NonNegative], AfterValidator(_weighted)]
 @cache
 def shipped_term(name: str) -> Term:
     """The term for a name that has no entry under `terms`."""
-    names = sorted(path.stem for path in (PACKAGE / "envs" / "reward_terms").glob("[!_.]*.py"))
-    if name not in names:
-        raise InputError(f"there is no term {name}: add it under `terms`, or choose from {', '.join(names)}")
-    return Term({TARGET: f"twenty48.envs.reward_terms.{name}.term"})
+    if name not in REWARD_TERMS:
+        choices = ", ".join(REWARD_TERMS)
+        raise InputError(f"there is no term {name}: add it under `terms`, or choose from {choices}")
+    return Term({TARGET: f"{name}_term"})
 
 
 class _Weights(Settings):

@@ -7,11 +7,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
+from twenty48.core.answers import agree, ask, fixed_boards, repeatable_answers
 from twenty48.core.errors import InputError
+from twenty48.core.names import stable_name
 from twenty48.core.parts import TARGET, Part, blaming, imported
 from twenty48.core.settings import Settings, checked
 from twenty48.core.sources import CONF, PACKAGE
@@ -33,6 +36,17 @@ from twenty48.storage.files import (
 
 SHIPPED = PACKAGE / "models"
 
+_MODEL_TOLERANCE = 1e-3  # a model that is refused by mistake costs more than a run that is trained again
+
+
+class _Description(Settings):
+    """model.json. Models of releases up to 0.4.0 have no answers."""
+
+    loader: str = Field(alias=TARGET)
+    spec: Any
+    tables: Annotated[list[str], Field(max_length=64)] = []  # noqa: RUF012 (their digests)
+    answers: list[float] = []  # noqa: RUF012
+
 
 class AgentPart(Part):
     """A class or a function that makes an `Agent`."""
@@ -48,6 +62,13 @@ class AgentPart(Part):
             agent.masked_preferences(boards, legal_moves(boards))
         return agent
 
+    def outputs(self) -> np.ndarray:
+        return agent_outputs(self.build(), fixed_boards())
+
+
+def agent_outputs(agent: Agent, boards: np.ndarray) -> np.ndarray:
+    return np.where(legal_moves(boards), agent.preferences(boards), 0)
+
 
 def save_model(
     folder: Path, loader: str, spec: Settings, arrays: Arrays, tables: Sequence[Path] = ()
@@ -57,18 +78,23 @@ def save_model(
     Among those it finds the files of `tables`, which the folder gets too, as `table-0` and so on.
     """
     write_arrays(folder / record.MODEL, "model", arrays)
-    description: dict[str, Any] = {TARGET: loader, "spec": spec.model_dump(mode="json")}
+    description: dict[str, Any] = {TARGET: stable_name(loader), "spec": spec.model_dump(mode="json")}
     for number, table in enumerate(tables):
         description.setdefault("tables", []).append(file_digest(table))
         link_or_copy(table, folder / record.MODEL_TABLE.format(number))
     write_json(folder / record.MODEL_SPEC, "model", description)
 
 
+def record_answers(folder: Path) -> None:
+    """Add to a new model what it answers now, which every later load checks."""
+    description = read_json(folder / record.MODEL_SPEC, "model")
+    answers = repeatable_answers(partial(agent_outputs, _stored_agent(folder, {}), fixed_boards()))
+    write_json(folder / record.MODEL_SPEC, "model", description | {"answers": answers})
+
+
 def model_tables(folder: Path) -> list[Path]:
     """The files of the tables that a model plays with, each checked."""
-    digests = read_json(folder / record.MODEL_SPEC, "model").get("tables", [])
-    if not isinstance(digests, list):
-        raise InputError(f"{folder / record.MODEL_SPEC} is damaged: its tables are no list")
+    digests = _description(folder).tables
     paths = [folder / record.MODEL_TABLE.format(number) for number in range(len(digests))]
     for path, digest in zip(paths, digests, strict=True):
         if file_digest(path) != digest:
@@ -134,17 +160,37 @@ def load_agent(source: Any, **options: Any) -> Agent:
         return found.build(**options)
     if isinstance(found, str):
         return _build(found, partial(RemoteAgent, found), options)
-    description = read_json(path := found / record.MODEL_SPEC, "model")
-    require_trust(description, path)
-    arrays, _ = read_arrays(found / record.MODEL, "model")
-    arrays |= {
-        path.stem: read_arrays(path, "table")[0].get("chances", np.empty(0)) for path in model_tables(found)
-    }
-    with blaming(f"loading {found}"):
-        loader = imported(description[TARGET])
-        agent = _build(found, partial(loader, description["spec"], arrays), options)
+    agent = _stored_agent(found, options)
+    if answers := _description(found).answers:
+        is_as_saved = all(value in (None, "cpu") for value in options.values())
+        as_saved = agent if is_as_saved else _stored_agent(found, {})
+        with blaming(f"playing {found}"):
+            now = ask(partial(agent_outputs, as_saved, fixed_boards()))
+        if not agree(answers, now, _MODEL_TOLERANCE):
+            kept = found / record.SOURCE
+            raise InputError(
+                f"{found} no longer plays as it did when it was trained: its code or its files have changed"
+                + (f". The code that trained it is in {kept}" if kept.exists() else "")
+            )
+    return agent
+
+
+def _description(folder: Path) -> _Description:
+    path = folder / record.MODEL_SPEC
+    return checked(_Description, read_json(path, "model"), origin=f"{path} is damaged")
+
+
+def _stored_agent(folder: Path, options: dict[str, Any]) -> Agent:
+    path = folder / record.MODEL_SPEC
+    require_trust(read_json(path, "model"), path)
+    description = _description(folder)
+    arrays, _ = read_arrays(folder / record.MODEL, "model")
+    for table in model_tables(folder):
+        arrays[table.stem] = read_arrays(table, "table")[0].get("chances", np.empty(0))
+    with blaming(f"loading {folder}"):
+        agent = _build(folder, partial(imported(description.loader), description.spec, arrays), options)
     if not isinstance(agent, Agent):
-        raise InputError(f"{path} names {description[TARGET]}, which should make a twenty48.Agent")
+        raise InputError(f"{path} names {description.loader}, which should make a twenty48.Agent")
     return agent
 
 

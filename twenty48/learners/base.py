@@ -106,5 +106,5 @@ def learner_class(values: Mapping[str, Any]) -> type[Learner]:
     return found
 
 
-def checked_config(values: Mapping[str, Any], *, with_places: bool = False) -> RunConfig:
-    return checked(learner_class(values).config_class, values, context=with_places)
+def checked_config(values: Mapping[str, Any], *, mark_inputs: bool = False) -> RunConfig:
+    return checked(learner_class(values).config_class, values, context=mark_inputs)

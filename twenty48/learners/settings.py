@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
@@ -51,6 +51,9 @@ class Tracker(Settings):
 class RunConfig(Settings):
     """A learner's settings class extends this with its own keys."""
 
+    # Keys that change no weight, but what is saved. A run that differs only in these is not trained again.
+    after_training: ClassVar[tuple[str, ...]] = ()
+
     learner: Part
     exp: Text
     study: Study | None
@@ -90,7 +93,7 @@ class RunConfig(Settings):
         """Raise InputError if this machine cannot carry out the run. Called before anything is written."""
 
 
-class Place(str):
+class InputLocation(str):
     """An input's name, URL or folder, as planning sees it. A learner gets a plain string."""
 
     kind: Kind
@@ -115,9 +118,9 @@ def _source(kind: Kind) -> PlainValidator:
             raise ValueError("should be a name, a folder or {make: [overrides]}")
         if not info.context:
             return str(value)
-        place = Place(value)
-        place.kind = kind
-        return place
+        location = InputLocation(value)
+        location.kind = kind
+        return location
 
     return PlainValidator(read)
 

@@ -12,9 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from twenty48.core.answers import fixed_boards
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped
-from twenty48.game.batch import in_chunks
+from twenty48.game.batch import in_chunks, legal_moves
 from twenty48.game.boards import sample_boards
 
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
@@ -38,6 +39,18 @@ class Network(Part):
         """Of its weights. Ours take no memory for this, so a file cannot ask for more than it fills."""
         with torch.device("meta" if is_shipped(self.factory) else "cpu"), torch.random.fork_rng(devices=[]):
             return {name: tuple(tensor.shape) for name, tensor in self.build().state_dict().items()}
+
+    def outputs(self) -> Tensor:
+        """With noise on its first weights, because a layer that starts at zero would hide all the others."""
+        network, boards = self.build(), fixed_boards()
+        outputs = []
+        with torch.no_grad():
+            for parameter in filter(torch.is_floating_point, network.parameters()):
+                parameter += 0.02 * torch.randn(parameter.shape)
+            for training in (False, True):
+                logits, values, *_ = network.train(training)(torch.tensor(boards))
+                outputs += [logits[torch.from_numpy(legal_moves(boards))], values]
+        return torch.cat(outputs).float()
 
     def check(self) -> None:
         if is_shipped(self.factory):

@@ -31,9 +31,16 @@ class Optimiser(Part):
         if "lr" in self.arguments:
             raise InputError("the learner sets the rate: drop lr, and set a key such as ppo.learning_rate")
         if not is_shipped(self.factory):
-            optimiser = self.build(layer := nn.Linear(3, 2), 0.1)
-            layer(torch.ones(3)).sum().backward()
+            self.outputs()
+
+    def outputs(self) -> torch.Tensor:
+        """A small layer's weights after a few updates."""
+        optimiser = self.build(layer := nn.Linear(4, 4), 0.1)
+        for _ in range(8):
+            optimiser.zero_grad()
+            layer(torch.randn(16, 4)).square().mean().backward()
             optimiser.step()
+        return nn.utils.parameters_to_vector(layer.parameters()).detach()
 
 
 @shipped

@@ -14,6 +14,10 @@ class Schedule(Part):
             fits = hasattr(share, "__float__") and 0 <= float(share) < math.inf
             self.expect(fits, f"give a number from 0 up at progress {progress}", share)
 
+    def outputs(self) -> list[float]:
+        schedule = self.function()
+        return [float(schedule(step / 256)) for step in range(257)]
+
 
 @shipped
 def constant(progress: float) -> float:

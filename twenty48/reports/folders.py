@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from twenty48.core.errors import InputError
+from twenty48.core.names import dotted_path
 from twenty48.core.settings import flatten
 from twenty48.learners.report_spec import ReportSpec, spec_of_run
+from twenty48.reports.code_versions import code_versions
 from twenty48.reports.text import counted
 from twenty48.storage import record
 from twenty48.storage.study import STUDY, Analysis, Member, Study, read_study
@@ -30,6 +32,7 @@ class Run:
     result: record.Result
     metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
     url: str | None = None  # in W&B
+    code: str = ""  # its version of the code, among the runs that were read with it
     typed: dict[str, str] = field(default_factory=dict)  # the overrides that asked for it
     analysis: Analysis | None = None
     is_baseline: bool = False
@@ -37,7 +40,7 @@ class Run:
 
     @cached_property
     def spec(self) -> ReportSpec:
-        return spec_of_run(self.info.settings["learner._target_"], self.folder)
+        return spec_of_run(dotted_path(self.info.settings["learner._target_"]), self.folder)
 
     @cached_property
     def final_values(self) -> dict[str, Any]:
@@ -48,7 +51,7 @@ class Run:
     def settings(self) -> dict[str, Any]:
         """With how it was scored, and its code."""
         played = self.info.eval
-        extra = {"eval.games": played.games, "eval.first_seed": played.first_seed, "code": self.info.code}
+        extra = {"eval.games": played.games, "eval.first_seed": played.first_seed, "code": self.code}
         return self.info.settings | extra
 
     @property
@@ -123,7 +126,8 @@ def read_runs(roots: Sequence[Path], studies: Sequence[Study] = ()) -> tuple[lis
     runs += [run for folder in folders if folder.resolve() not in members and (run := read(folder))]
     if not runs:
         raise InputError(faults[0] if faults else f"no runs in {', '.join(map(str, roots))}")
-    return runs, faults
+    versions = code_versions([run.info for run in runs])
+    return [replace(run, code=code) for run, code in zip(runs, versions, strict=True)], faults
 
 
 def _read_run(folder: Path, faults: list[str]) -> Run | None:

@@ -13,7 +13,7 @@ from twenty48.learners.state import State
 from twenty48.runs import provenance
 from twenty48.runs.job import Job
 from twenty48.storage import record
-from twenty48.storage.files import read_arrays, write_arrays, write_json, write_text, write_yaml
+from twenty48.storage.files import link_or_copy, read_arrays, write_arrays, write_json, write_text, write_yaml
 from twenty48.storage.upload import UPLOAD, new_id
 
 if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
@@ -33,6 +33,10 @@ _OUTCOME = (
 )
 
 
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 class RunFolder:
     def __init__(self, job: Job) -> None:
         self.job, self.path = job, job.folder
@@ -49,16 +53,16 @@ class RunFolder:
         job, values = self.job, self.job.values
         study = values["study"] or {}
         earlier = record.read_info(self.path) if (self.path / record.RUN).exists() else None
-        starts = earlier.starts if earlier else []
         if job.extends and not earlier:
-            leave = shutil.ignore_patterns(*_OUTCOME, ".*", "tensorboard")
+            leave = shutil.ignore_patterns(*_OUTCOME, record.CHECKPOINT, ".*", "tensorboard")
             shutil.copytree(job.extends, self.path, ignore=leave, dirs_exist_ok=True)
-            starts = record.read_info(job.extends).starts
+            link_or_copy(job.extends / record.CHECKPOINT, self.path / record.CHECKPOINT)
+            earlier = record.read_info(job.extends).model_copy(update={"id": new_id()})
         start = record.Start(
-            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            time=_now(),
             command=job.command,
             from_step=0,
-            code=job.code.rpartition("+")[2],
+            code=job.snapshot.code,
             versions=provenance.versions(),
             hardware=provenance.hardware(device, threads),
             note=job.note,
@@ -71,13 +75,29 @@ class RunFolder:
             question=study.get("question", ""),
             settings=job.settings,
             code=job.code,
+            snapshot=job.snapshot,
+            accepted=earlier.accepted if earlier else [],
             unit=job.unit,
             inputs=job.inputs,
-            starts=[*starts, start],
+            starts=[*earlier.starts, start] if earlier else [start],
         )
         write_yaml(self.path / record.CONFIG, "config", job.portable_values)
         write_json(self.path / record.RUN, "run", self.info.model_dump())
         self.update(status="running", error=None, exp=values["exp"], budget=values["budget"])
+
+    def accept(self) -> None:
+        """From now on, the finished run stands for one of the present code."""
+        job, info = self.job, record.read_info(self.path)
+        if info.code == job.code:  # another of the sweep's requests is the same run
+            return
+        accepted = [
+            *info.accepted,
+            record.Acceptance(time=_now(), command=job.command, earlier_code=info.code),
+        ]
+        present = {key: getattr(job, key) for key in ("settings", "code", "snapshot", "inputs")}
+        self.update(status="finished")  # in the present format, since the first one needs its own run.json
+        info = info.model_copy(update=present | {"accepted": accepted})
+        write_json(self.path / record.RUN, "run", info.model_dump())
 
     def update(self, **changes: Any) -> None:
         """Change result.json. Mere progress reaches the disk once a second."""

@@ -1,13 +1,12 @@
 """What makes a run the run that it is: its settings in use, its seed, its code, and its inputs' content."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from twenty48.core.errors import InputError
+from twenty48.core.names import dotted_path
 from twenty48.core.parts import targets
-from twenty48.core.sources import digest, source_digests
-from twenty48.evaluation.loading import model_tables
+from twenty48.core.sources import digest, is_ours, source_digests
+from twenty48.evaluation.loading import load_agent, model_tables
 from twenty48.storage import record
 from twenty48.storage.files import file_digest, read_arrays, read_json
 
@@ -19,18 +18,9 @@ DESCRIPTIVE = ("exp", "study", "budget", "eval")
 _PLAYING = "twenty48.evaluation.games.play_games"
 
 
-def fingerprint(settings: dict[str, Any], seed: int, code: str) -> str:
-    """Equal for two runs only if one can stand for the other."""
-    return digest(settings, seed, code)
-
-
-def digest_of_code(names: Iterable[str]) -> str:
-    return digest(source_digests(names))
-
-
 def model_targets(folder: Path) -> list[str]:
     """The code that plays a stored model."""
-    return list(targets(read_json(folder / record.MODEL_SPEC, "model")))
+    return [dotted_path(target) for target in targets(read_json(folder / record.MODEL_SPEC, "model"))]
 
 
 def model_content(folder: Path) -> str:
@@ -47,9 +37,8 @@ def table_content(folder: Path) -> str:
 
 def agent_digest(folder: Path, weights: str) -> str:
     """Of all that decides an evaluation's games but their seeds."""
-    return digest(
-        weights, file_digest(folder / record.MODEL_SPEC), digest_of_code([_PLAYING, *model_targets(folder)])
-    )
+    code = source_digests([_PLAYING, *model_targets(folder)])
+    return digest(weights, file_digest(folder / record.MODEL_SPEC), code)
 
 
 def product(folder: Path) -> Path:
@@ -59,7 +48,7 @@ def product(folder: Path) -> Path:
 
 
 def require_whole(folder: Path, result: record.Result) -> None:
-    """Refuse a finished run that has lost some of its product."""
+    """Refuse a finished run that has lost some of its product, or whose model plays differently now."""
     try:
         path = product(folder)
         if not path.exists():
@@ -68,8 +57,9 @@ def require_whole(folder: Path, result: record.Result) -> None:
         if not file_digest(path).startswith(result.weights):
             raise InputError(f"{path} is damaged: it is not what the run saved")
         if path.name == record.MODEL:
-            model_targets(folder)
             model_tables(folder)
+            if not all(map(is_ours, model_targets(folder))):
+                load_agent(folder)  # which checks its answers
         elif path.name == record.DATASET:
             for shard in read_json(path, "dataset")["shards"]:
                 read_arrays(folder / shard["file"], "shard")

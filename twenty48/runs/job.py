@@ -11,12 +11,13 @@ from twenty48.storage import record
 class Job(Settings):
     values: dict[str, Any]  # the checked config, as JSON, with absolute paths
     portable_values: dict[str, Any]  # as in config.yaml
-    # These four are as in run.json.
+    # These five are as in run.json.
     settings: dict[str, Any]
     code: str
+    snapshot: record.Snapshot
     unit: str
     inputs: dict[str, record.Input]
-    targets: list[str]  # what `code` is the digest of
+    targets: list[str]  # the dotted paths of its parts
     device: str  # `auto` only if a GPU would help
     memory: int  # bytes
     factors: dict[str, str]  # as they were typed
@@ -26,7 +27,8 @@ class Job(Settings):
     python_path: list[str]
     working_folder: Path
     wandb_run: dict[str, str] = {}  # noqa: RUF012 (W&B's settings, for a run that `wandb agent` has made)
-    note: str = ""  # what `resume=` changed
+    accepts: bool = False  # its folder holds a run of earlier code, which the user accepts
+    note: str = ""  # how it differs from a run that is trained from start to end
     extends: Path | None = None  # a finished run to start from
 
     @property

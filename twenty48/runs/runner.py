@@ -14,7 +14,7 @@ from twenty48.core.errors import Diverged, InputError
 from twenty48.core.parts import described
 from twenty48.core.trust import trusting
 from twenty48.evaluation.games import play_games
-from twenty48.evaluation.loading import load_agent
+from twenty48.evaluation.loading import load_agent, record_answers
 from twenty48.evaluation.move_counts import MoveCounts
 from twenty48.evaluation.scores import summarise, write_games
 from twenty48.game import jit
@@ -24,6 +24,7 @@ from twenty48.learners.settings import RunConfig
 from twenty48.runs import identity
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
+from twenty48.runs.snapshot import copy_users_source, take_snapshot
 from twenty48.runs.trackers import SafeTracker
 from twenty48.storage import record
 from twenty48.storage.files import file_digest, read_arrays
@@ -53,8 +54,7 @@ def run(job: Job, threads: int) -> None:
 
 def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
     config = checked_config(folder.job.values)
-    if not folder.job.code.endswith(identity.digest_of_code(folder.job.targets)):
-        raise InputError("the code has changed since this sweep began: run the command again")
+    _require_code_as_planned(config, folder.job)
     threads = config.threads or threads
     config = config.model_copy(update={"threads": threads, "device": folder.job.device})
     config = config.model_copy(update={"device": use_machine(config, threads)})
@@ -64,6 +64,7 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
         tracker.start(config, math.inf)
     else:
         folder.begin(config.device, threads)
+        copy_users_source(folder.job.targets, folder.path / record.SOURCE / folder.job.snapshot.code)
         outcome["summary"] = _train(config, folder, tracker)
     outcome["weights"] = file_digest(identity.product(folder.path))
     if config.learner.factory.product != "model":
@@ -88,6 +89,16 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
     }
     folder.update(**outcome, score_mean=summary["score_mean"], evaluation=summary, evaluations=evaluations)
     tracker.conclude((agent, games))
+
+
+def _require_code_as_planned(config: RunConfig, job: Job) -> None:
+    now = take_snapshot(config, job.targets, {})
+    if now.code != job.snapshot.code:
+        raise InputError("the code has changed since this sweep began: run the command again")
+    if changed := job.snapshot.answered_otherwise(now):
+        raise InputError(
+            f"{changed[0]} answers differently than when this sweep began: run the command again"
+        )
 
 
 def use_machine(config: RunConfig, threads: int) -> str:
@@ -120,6 +131,8 @@ def _train(config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> dict[s
     learner.save()
     if not identity.product(folder.path).exists():
         raise InputError(f"{config.learner.target}.save should write a {learner.product}, but wrote none")
+    if learner.product == "model":
+        record_answers(folder.path)
     return dict(learner.summary())
 
 

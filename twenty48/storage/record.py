@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from twenty48.core.answers import Answers, agree
 from twenty48.core.errors import InputError
 from twenty48.core.settings import GameCount, Settings, Whole, checked
-from twenty48.storage.files import read_json, read_yaml
+from twenty48.core.sources import digest
+from twenty48.storage.files import read_bytes, read_json, read_yaml
 
 RUN = "run.json"
 RESULT = "result.json"
@@ -24,6 +26,7 @@ TABLE = "table.safetensors"
 MODEL_TABLE = "table-{}.safetensors"  # those that a model plays with, by number
 LOG = "log.txt"
 MEDIAN_GAME = "median.gif"
+SOURCE = "source"  # a folder with the user's files, under the `code` of each start
 
 # The file that each kind of run makes.
 PRODUCTS = {"dataset": DATASET, "table": TABLE, "model": MODEL}
@@ -63,8 +66,39 @@ class Evaluation(Settings):
         return f"{self.first_seed}+{self.games}"
 
 
+class Snapshot(Settings):
+    """The code that a run uses. Runs of releases up to 0.4.0 have an empty one."""
+
+    sources: dict[str, str] = {}  # noqa: RUF012 (each module's digest)
+    answers: dict[str, Answers] = {}  # noqa: RUF012 (by a remote teacher's URL, or by TARGET#ARGUMENTS)
+
+    @property
+    def code(self) -> str:
+        return digest(self.sources)
+
+    def edited(self, other: "Snapshot") -> list[str]:
+        """The modules that both use, and that differ."""
+        return [name for name, code in self.sources.items() if other.sources.get(name, code) != code]
+
+    def answered_otherwise(self, other: "Snapshot") -> list[str]:
+        """The parts and remote teachers that both use, and whose answers differ."""
+        return [
+            name.partition("#")[0]
+            for name, answers in self.answers.items()
+            if not agree(answers, other.answers.get(name, answers))
+        ]
+
+
+class Acceptance(Settings):
+    """The user has let a run of earlier code stand for one of later code."""
+
+    time: str
+    command: str
+    earlier_code: str
+
+
 class RunInfo(Settings):
-    """run.json: what was trained. `settings`, `seed` and `code` are its identity."""
+    """run.json: what was trained. `settings`, `seed`, `code` and the answers are its identity."""
 
     id: str  # also the W&B run's id
     # These six are from the command that trained it. Other studies keep their own, in study.json.
@@ -76,7 +110,9 @@ class RunInfo(Settings):
     eval: Evaluation
     seed: int
     settings: dict[str, Any]  # those in use, by dotted key, with inputs by their content
-    code: str
+    code: str  # the snapshot's, after any others with which it was trained, each followed by a +
+    snapshot: Snapshot = Snapshot()
+    accepted: list[Acceptance] = []  # noqa: RUF012
     unit: str = "Steps"
     inputs: dict[str, Input] = {}  # noqa: RUF012 (pydantic copies defaults)
     starts: list[Start]
@@ -124,7 +160,7 @@ def read_metrics(folder: Path) -> list[dict[str, float]]:
     """Rows with `global_step`, `train_seconds` and the learner's metrics. Not every row has every metric."""
     path = folder / METRICS
     # What follows the last newline is a row still being written.
-    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    lines = read_bytes(path).split(b"\n")[:-1] if path.exists() else []
     try:
         return json.loads(b"[" + b",".join(lines) + b"]")
     except ValueError:
@@ -142,7 +178,7 @@ def read_games(folder: Path, evaluation: str | None = None) -> dict[str, np.ndar
     if evaluation and (earlier := earlier_games(folder, evaluation)).exists():
         path = earlier
     try:
-        rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+        rows = list(csv.DictReader(read_bytes(path).decode("utf-8-sig").splitlines()))
         return {name: np.array([int(row[name]) for row in rows], np.int64) for name in GAME_COLUMNS}
     except (OSError, ValueError, KeyError, TypeError, OverflowError):
         raise InputError(f"{path} is missing or damaged: it needs {','.join(GAME_COLUMNS)}") from None

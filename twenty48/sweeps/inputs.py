@@ -1,14 +1,13 @@
 """A run's inputs: where they are, and what identifies their content."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from twenty48.core.errors import InputError
-from twenty48.core.settings import Settings
 from twenty48.core.trust import require_trust
 from twenty48.evaluation import loading
-from twenty48.learners.settings import AgentChoice, Place
+from twenty48.learners.settings import InputLocation
 from twenty48.runs import identity
 from twenty48.storage import record
 from twenty48.storage.files import read_json
@@ -37,33 +36,25 @@ def find_input(source: str, kind: str, config_dirs: Sequence[Path] = ()) -> load
     return found
 
 
-def content(place: str, kind: str) -> str:
+def content(location: str, kind: str) -> str:
     """A label that changes when the content does. A remote teacher is known by its URL alone."""
-    if loading.is_url(place):
-        return place
-    return _CONTENT.get(kind, identity.model_content)(Path(place))
+    if loading.is_url(location):
+        return location
+    return _CONTENT.get(kind, identity.model_content)(Path(location))
 
 
-def playing_code(place: Place) -> list[str]:
+def playing_code(location: InputLocation) -> list[str]:
     return (
-        identity.model_targets(Path(str(place)))
-        if place.kind == "agent" and not loading.is_url(place)
+        identity.model_targets(Path(str(location)))
+        if location.kind == "agent" and not loading.is_url(location)
         else []
     )
 
 
-def portable(place: str, run: Path) -> str:
+def portable(location: str, run: Path) -> str:
     """As config.yaml has it, so that folders can be moved together."""
-    if loading.is_url(place):
-        return place
-    if Path(place).parent == loading.SHIPPED.resolve():
-        return Path(place).name
-    return Path(os.path.relpath(place, run.resolve())).as_posix()
-
-
-def agent_choices(node: object) -> Iterator[AgentChoice]:
-    if isinstance(node, AgentChoice):
-        yield node
-    elif isinstance(node, Settings):
-        for _, child in node:
-            yield from agent_choices(child)
+    if loading.is_url(location):
+        return location
+    if Path(location).parent == loading.SHIPPED.resolve():
+        return Path(location).name
+    return Path(os.path.relpath(location, run.resolve())).as_posix()

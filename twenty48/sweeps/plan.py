@@ -13,22 +13,23 @@ from twenty48.core.errors import InputError
 from twenty48.core.machine import require_disk, require_memory
 from twenty48.core.parts import Part, blaming, targets
 from twenty48.core.settings import Count, FilePath, GameCount, Margin, Modules, Settings, Text, checked
+from twenty48.core.sources import sources
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import MaxSeeds, Place, Recipe, RunConfig
+from twenty48.learners.settings import InputLocation, MaxSeeds, Recipe, RunConfig
 from twenty48.networks.devices import check_device
 from twenty48.runs.identity import OPERATIONAL
+from twenty48.runs.keys import Key, agent_choices, dotted, leaves, targets_in_use, with_value
 from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.adapter.overrides import as_typed
 from twenty48.sweeps.counting import counting
-from twenty48.sweeps.inputs import agent_choices, find_input
-from twenty48.sweeps.keys import Key, dotted, leaves, with_value
+from twenty48.sweeps.inputs import find_input
 from twenty48.sweeps.resume import Resumed, resumed
 
 Source = Sequence[str] | dict[str, Any]  # a job's overrides, or a config that is resolved already
 
 _DEEPEST_RECIPE = 8
-_INHERITED = ("output_dir", "tracker", "threads", "device", "checkpoint_seconds")
+_INHERITED = ("output_dir", "tracker", "threads", "device", "checkpoint_seconds", "accept_old_code")
 
 
 class Tuning(Settings):
@@ -46,6 +47,7 @@ class SweepKeys(Settings):
     """Keys of the train command that are no part of any run's config."""
 
     resume: FilePath | None
+    accept_old_code: bool
     trusted: Modules
     baseline: Text | None
     metric: Text | None
@@ -135,13 +137,14 @@ class Planner:
                 config, run = resumed(own.resume, values, typed)
             request = Request(config, {}, own, trusted={*own.trusted}, resumed=run)
         else:
-            request = Request(checked_config(values, with_places=True), typed, own, trusted={*own.trusted})
+            request = Request(checked_config(values, mark_inputs=True), typed, own, trusted={*own.trusted})
             # What the user's own config names is theirs to trust. A stored config's names were trusted above.
             request.trusted |= own_names(targets(values))
             with trusting(request.trusted):
                 self._find_inputs(request, depth)
         with trusting(request.trusted):
             self._try_parts(request.config)
+        sources(targets_in_use(request.config))  # read now, as they were imported, and not after an edit
         self._check_machine(request)
         return request
 
@@ -151,15 +154,15 @@ class Planner:
         for key, source in leaves(config):
             try:
                 if isinstance(source, Recipe):
-                    request.needs[key] = need = self._recipe(source, values, depth)
+                    request.needs[key] = need = self._recipe(source, values | dict(request.keys), depth)
                     request.trusted |= need.trusted
-                elif isinstance(source, Place):
+                elif isinstance(source, InputLocation):
                     found = find_input(str(source), source.kind, self._composer.folders)
                     values = with_value(values, key, found.root if isinstance(found, Part) else found)
                     request.typed_inputs[dotted(key)] = str(source)
             except InputError as error:
                 raise InputError(f"{dotted(key)}: {error}") from None
-        request.config = checked_config(values, with_places=True)
+        request.config = checked_config(values, mark_inputs=True)
         request.trusted |= own_names(targets(values))
 
     def _recipe(self, recipe: Recipe, parent: dict[str, Any], depth: int) -> Request:

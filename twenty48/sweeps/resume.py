@@ -7,14 +7,16 @@ from twenty48.core.errors import InputError
 from twenty48.core.trust import require_trust
 from twenty48.evaluation.loading import is_url, shipped_models
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import Place, RunConfig
+from twenty48.learners.settings import InputLocation, RunConfig
 from twenty48.runs.identity import OPERATIONAL
+from twenty48.runs.keys import dotted, leaves, with_value
 from twenty48.storage import record
 from twenty48.sweeps import inputs
-from twenty48.sweeps.keys import dotted, leaves, with_value
+
+EXTENDED = "extended_from"  # a setting of extended runs alone: their earlier lengths
 
 _CHANGEABLE = ("steps", "eval", *OPERATIONAL)
-_OF_THE_COMMAND = ("resume", "trusted", "hydra", "hydra/launcher")
+_OF_THE_COMMAND = ("resume", "accept_old_code", "trusted", "hydra", "hydra/launcher")
 
 
 class Resumed(NamedTuple):
@@ -42,28 +44,28 @@ def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tu
             raise InputError(
                 f"resume= keeps the run's settings: drop {key}; only {', '.join(_CHANGEABLE)} can change"
             )
-    config = checked_config(values, with_places=True)
+    config = checked_config(values, mark_inputs=True)
     values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
-    for path, place in leaves(config):
-        if isinstance(place, Place) and not is_url(place):
+    for path, location in leaves(config):
+        if isinstance(location, InputLocation) and not is_url(location):
             key = dotted(path)
             known = info.inputs.get(key, record.Input(content=""))
-            places = (
+            locations = (
                 [typed[key]]
                 if key in typed
-                else [str(folder / str(place)), str(place), *filter(None, [known.typed])]
+                else [str(folder / str(location)), str(location), *filter(None, [known.typed])]
             )
-            values = with_value(values, path, _same_input(key, places, place.kind, known.content))
-    return checked_config(values, with_places=True), Resumed(folder, info)
+            values = with_value(values, path, _same_input(key, locations, location.kind, known.content))
+    return checked_config(values, mark_inputs=True), Resumed(folder, info)
 
 
-def _same_input(key: str, places: list[str], kind: str, content: str) -> str:
-    """The first of the places that holds what the run began with."""
-    fault = f"is not at {places[-1]} any more"
-    for place in places:
-        if not (Path(place).expanduser().exists() or place in shipped_models()):
+def _same_input(key: str, locations: list[str], kind: str, content: str) -> str:
+    """The first of the locations that holds what the run began with."""
+    fault = f"is not at {locations[-1]} any more"
+    for location in locations:
+        if not (Path(location).expanduser().exists() or location in shipped_models()):
             continue
-        found = str(inputs.find_input(place, kind))
+        found = str(inputs.find_input(location, kind))
         if inputs.content(found, kind).startswith(content):
             return found
         fault = f"has changed since the run began ({found})"

@@ -3,31 +3,34 @@
 import os
 import re
 import sys
-from collections import defaultdict
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from twenty48.core.answers import Answers
 from twenty48.core.errors import InputError
-from twenty48.core.parts import targets
+from twenty48.core.sources import digest
+from twenty48.core.trust import trusting
 from twenty48.evaluation.loading import is_url
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import Place, RunConfig
-from twenty48.runs.identity import digest_of_code, fingerprint
+from twenty48.learners.settings import InputLocation, RunConfig
 from twenty48.runs.job import Job
+from twenty48.runs.keys import dotted, leaves, settings_in_use, targets_in_use, with_value
+from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
 from twenty48.sweeps import inputs
-from twenty48.sweeps.keys import dotted, leaves, settings_in_use, with_value
+from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns
 from twenty48.sweeps.plan import Request
-from twenty48.sweeps.resume import Resumed
-
-RUNS = "runs"
+from twenty48.sweeps.resume import EXTENDED, Resumed
 
 
 class Store:
     def __init__(self, command: str) -> None:
         self._command = command
-        self._folders = cache(_folders_by_fingerprint)
+        self._earlier = cache(EarlierRuns)
+        self._answers: dict[str, Answers] = {}
+        self._folders: dict[tuple[Path, str], dict[str, Any]] = {}
         self.jobs: dict[Request, Job] = {}
 
     def is_ready(self, request: Request) -> bool:
@@ -41,40 +44,40 @@ class Store:
         if request.needs:
             for key, need in request.needs.items():
                 values = with_value(values, key, str(self.jobs[need].folder.resolve()))
-            config = checked_config(values, with_places=True)
-        places = {key: leaf for key, leaf in leaves(config) if isinstance(leaf, Place)}
-        contents = {dotted(key): inputs.content(str(place), place.kind) for key, place in places.items()}
-        names = {
-            *targets([getattr(leaf, "root", None) for _, leaf in leaves(config)]),
-            *(part.target for part in config.implied_parts()),
-            *(name for place in places.values() for name in inputs.playing_code(place)),
+            config = checked_config(values, mark_inputs=True)
+        locations = {key: leaf for key, leaf in leaves(config) if isinstance(leaf, InputLocation)}
+        contents = {
+            dotted(key): inputs.content(str(location), location.kind) for key, location in locations.items()
         }
-        fields: dict[str, Any] = {
-            "settings": settings_in_use(config, contents),
-            "code": digest_of_code(names),
-        }
+        targets = targets_in_use(config).union(*map(inputs.playing_code, locations.values()))
+        with trusting(request.trusted):
+            snapshot = take_snapshot(config, targets, self._answers)
+        settings = settings_in_use(config, contents)
         if request.resumed:
-            fields = _continued(request.resumed, config, fields["code"])
+            fields = _continued(request.resumed, config, snapshot)
         else:
-            fields["folder"] = self._folder(
-                config, fingerprint(fields["settings"], config.seed, fields["code"])
-            )
+            fields = {
+                "settings": settings,
+                "code": snapshot.code,
+                **self._locate(request, settings, snapshot),
+            }
             fields["inputs"] = {
                 dotted(key): record.Input(
                     content=contents[dotted(key)], typed=request.typed_inputs.get(dotted(key))
                 )
-                for key, place in places.items()
-                if not is_url(place)
+                for key, location in locations.items()
+                if not is_url(location)
             }
         portable = {key: value for key, value in values.items() if key != "output_dir"}
-        for key, place in places.items():
-            portable = with_value(portable, key, inputs.portable(str(place), fields["folder"]))
+        for key, location in locations.items():
+            portable = with_value(portable, key, inputs.portable(str(location), fields["folder"]))
         self.jobs[request] = job = Job(
             **fields,
             values=values,
             portable_values=portable,
             unit=config.learner.factory.unit,
-            targets=sorted(names),
+            snapshot=snapshot,
+            targets=sorted(targets),
             device="cpu" if config.device == "auto" and not config.gains_from_a_gpu() else config.device,
             memory=config.memory(),
             factors=request.factors,
@@ -86,20 +89,54 @@ class Store:
         )
         return job
 
-    def _folder(self, config: RunConfig, wanted: str) -> Path:
-        """The fingerprint is in the name, but `resume=` can have changed what a folder holds."""
-        candidates = self._folders(config.output_dir / RUNS)[wanted]
-        for folder in candidates:
-            if not (folder / record.RUN).exists():
-                return folder
-            info = record.read_info(folder)
-            if fingerprint(info.settings, info.seed, info.code) == wanted:
-                return folder
-        name = f"{name_stem(config.exp, config.seed)}-{wanted}"
-        names = (f"{name}-{n}" if n > 1 else name for n in range(1, len(candidates) + 2))
-        folders = (config.output_dir / RUNS / each for each in names)
-        candidates.append(next(folder for folder in folders if folder not in candidates))
-        return candidates[-1]
+    def _locate(
+        self, request: Request, settings: dict[str, Any], snapshot: record.Snapshot
+    ) -> dict[str, Any]:
+        """The job's folder, and what it takes from an earlier run. Equal requests get the same."""
+        config = request.config
+        fingerprint = digest(settings, config.seed, snapshot.model_dump())
+        if (key := (config.output_dir, fingerprint)) not in self._folders:
+            runs = self._earlier(config.output_dir).of_seed(config.seed)
+            if same := [run for run in runs if run.is_same(settings, snapshot)]:
+                self._folders[key] = {"folder": same[0].folder}
+            elif request.keys.accept_old_code and (old := _acceptable(runs, request, settings, snapshot)):
+                self._folders[key] = {"folder": old.folder, "accepts": True}
+            else:
+                name = f"{name_stem(config.exp, config.seed)}-{fingerprint}"
+                folder = _free_folder(config.output_dir / RUNS / name, settings, snapshot)
+                self._folders[key] = {"folder": folder, **_trained_alike(runs, config, settings, snapshot)}
+        return self._folders[key]
+
+
+def _acceptable(
+    runs: list[EarlierRun], request: Request, settings: dict[str, Any], snapshot: record.Snapshot
+) -> EarlierRun | None:
+    with trusting(request.trusted):
+        found = [run for run in runs if run.is_acceptable(settings, snapshot)]
+    return max(found, key=lambda run: run.info.starts[-1].time, default=None)
+
+
+def _free_folder(wanted: Path, settings: dict[str, Any], snapshot: record.Snapshot) -> Path:
+    """A folder of this name may hold another run by now, through `resume=` or `accept_old_code`."""
+    folder, numbers = wanted, count(2)
+    while (folder / record.RUN).exists():
+        if EarlierRun(folder, record.read_info(folder)).is_same(settings, snapshot):
+            break  # another process has just begun it
+        folder = wanted.with_name(f"{wanted.name}-{next(numbers)}")
+    return folder
+
+
+def _trained_alike(
+    runs: list[EarlierRun], config: RunConfig, settings: dict[str, Any], snapshot: record.Snapshot
+) -> dict[str, Any]:
+    """A run that differs only in keys that are read after training lends its last checkpoint."""
+    for run in runs if config.after_training else ():
+        theirs = {key: run.info.settings[key] for key in config.after_training if key in run.info.settings}
+        is_whole = run.is_finished and (run.folder / record.CHECKPOINT).exists()
+        if run.is_same(settings | theirs, snapshot) and is_whole:
+            changed = [key for key in theirs if theirs[key] != settings.get(key)]
+            return {"extends": run.folder, "note": f"training does not depend on {', '.join(changed)}"}
+    return {}
 
 
 def name_stem(exp: str, seed: int) -> str:
@@ -110,15 +147,7 @@ def file_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "_", text)[:80] or "_"
 
 
-def _folders_by_fingerprint(runs: Path) -> dict[str, list[Path]]:
-    found = defaultdict(list)
-    for folder in sorted(runs.glob("*-seed*")):
-        if match := re.search(r"-([0-9a-f]{12})(-\d+)?$", folder.name):
-            found[match[1]].append(folder)
-    return found
-
-
-def _continued(run: Resumed, config: RunConfig, current_code: str) -> dict[str, Any]:
+def _continued(run: Resumed, config: RunConfig, snapshot: record.Snapshot) -> dict[str, Any]:
     """A resumed run keeps its identity, and adds to it what makes it unlike a plain one."""
     (folder, info), result = run, record.read_result(run.folder)
     settings, code, notes, extends = info.settings, info.code, [], None
@@ -128,7 +157,7 @@ def _continued(run: Resumed, config: RunConfig, current_code: str) -> dict[str, 
         # Its schedules differ from those of a run that was this long from the start.
         settings = settings | {
             "steps": config.steps,
-            "extended_from": [*settings.get("extended_from", []), before],
+            EXTENDED: [*settings.get(EXTENDED, []), before],
         }
         notes.append(f"extended from {before} to {config.steps} steps")
         if result.status == "finished":
@@ -137,8 +166,8 @@ def _continued(run: Resumed, config: RunConfig, current_code: str) -> dict[str, 
             if not (folder / record.CHECKPOINT).exists():
                 raise InputError(f"{folder} cannot be extended: {record.CHECKPOINT} is missing")
             extends, folder = folder, folder.with_name(f"{folder.name}-to{config.steps}")
-    if not code.endswith(current_code):
+    if not code.endswith(snapshot.code) or info.snapshot.answered_otherwise(snapshot):
         notes.append("continued with changed code")
-        code += f"+{current_code}"
+        code += f"+{snapshot.code}"
     fields = {"settings": settings, "code": code, "folder": folder, "inputs": info.inputs}
     return fields | {"note": "; ".join(notes), "extends": extends}

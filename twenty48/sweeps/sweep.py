@@ -20,7 +20,7 @@ from twenty48.sweeps.inquiry import Inquiry, asked, study_folder
 from twenty48.sweeps.outcome import Outcome
 from twenty48.sweeps.plan import Planner, Request
 from twenty48.sweeps.progress import watching
-from twenty48.sweeps.reuse import reuse_notes
+from twenty48.sweeps.reuse import take_earlier_runs
 from twenty48.sweeps.store import Store
 from twenty48.sweeps.tuning import Search
 
@@ -115,7 +115,7 @@ def carry_out(
                 f"{len(ready)} jobs are {counted(len(jobs), 'run')}: the rest "
                 "differ only in names, or in keys without effect."
             )
-        for note in reuse_notes(jobs, {job.folder for job in store.jobs.values()}):
+        for note in take_earlier_runs(jobs, {job.folder for job in store.jobs.values()}):
             print(note, flush=True)
         on_identified()
         if waiting := [job for job in jobs if job.status() != "finished"]:

@@ -22,11 +22,11 @@ from twenty48.reports.metrics import parse_metric, unknown_metric
 from twenty48.reports.text import counted, plain, significant, spreadsheet
 from twenty48.runs.identity import digest
 from twenty48.runs.job import shortened
+from twenty48.runs.keys import with_value
 from twenty48.storage.files import write_text
 from twenty48.sweeps.adapter.composer import MOST_JOBS, Composer
 from twenty48.sweeps.designs import Design
 from twenty48.sweeps.inquiry import Inquiry, asked, checked_metric, study_folder
-from twenty48.sweeps.keys import with_value
 from twenty48.sweeps.plan import Planner, Request
 from twenty48.sweeps.store import Store, file_name
 

@@ -9,9 +9,10 @@ import pytest
 
 import twenty48
 from tests import reference
-from tests.commands import train
+from tests.commands import job, train
 from twenty48.core.errors import InputError
 from twenty48.data.dataset import Dataset
+from twenty48.runs.folder import RunFolder
 
 BOARD = [[16, 10, 0, 0], [0] * 4, [0] * 4, [0] * 4]  # up and left are illegal
 
@@ -89,3 +90,21 @@ def test_a_dataset_from_a_remote_teacher_has_moves_and_no_values(tmp_path):
     rows = dataset.shard(0)
     assert rows.moves.tolist() == [min(reference.legal_slides(board)) for board in rows.boards]
     assert np.isnan(rows.values).all() and dataset.manifest.teacher["agent"] == url
+
+
+def test_a_teacher_that_plays_differently_at_the_same_address_makes_its_dataset_again(tmp_path):
+    depth = [1]
+
+    def search(text):
+        board = np.array([int(digit, 18) for digit in text]).reshape(1, 4, 4)
+        return "udlr"[agents[depth[0]].act(board)[0]]
+
+    agents = {each: twenty48.load("expectimax", depth=each) for each in (1, 2)}
+    with serving(search) as (url, _):
+        words = ["+exp=labels", f"labels.teacher.agent={url}"]
+        first = job(tmp_path, *words)
+        first.folder.mkdir(parents=True)
+        RunFolder(first).begin("cpu", 1)
+        assert job(tmp_path, *words).folder == first.folder
+        depth[0] = 2
+        assert job(tmp_path, *words).folder != first.folder

@@ -91,6 +91,10 @@ class Checks(Settings):
     boards: Count
     calibrate: bool
 
+    def unused(self) -> Collection[str]:
+        """They decide only how finely the learning curve is measured."""
+        return ("times", "games")
+
 
 class Distill(Settings):
     teacher: AgentChoice | None
@@ -124,6 +128,8 @@ class Distill(Settings):
 
 
 class DistillRun(RunConfig):
+    after_training = ("distill.checks.own_games", "distill.checks.boards", "distill.checks.calibrate")
+
     network: Network
     optimiser: Optimiser
     schedule: Schedule

@@ -146,6 +146,8 @@ class Teacher(Settings):
 
 
 class TeacherRun(RunConfig):
+    after_training = ("teacher.endgames.least_chance",)
+
     teacher: Teacher
     formation: Formation | None = None  # for the recipes of its tables
 

@@ -4,6 +4,7 @@ from pathlib import PurePath
 from typing import Any
 
 from twenty48.storage.migrations.models import GAME_POINTS, ppo_network, student_network
+from twenty48.storage.migrations.names import use_stable_names
 from twenty48.storage.migrations.stored import Stored, beside
 
 LEARNERS = {
@@ -97,8 +98,7 @@ def _one_key_for_each_thing(stored: Stored) -> None:
     (config["study"] or {}).pop("extra_seeds", None)
     if learner == LEARNERS["ppo"][0]:
         config["network"] = network = config.pop("model")
-        is_scaled = config["budget"] != "full" and network["_target_"].endswith(".ConvNetwork")
-        if is_scaled and network["channels"] < _PUBLISHED_CHANNELS:
+        if was_narrow(config["budget"], network["_target_"], network.get("channels")):
             config["form"] = "narrow"
     elif learner == LEARNERS["distill"][0]:
         distill = config["distill"]
@@ -114,6 +114,11 @@ def _one_key_for_each_thing(stored: Stored) -> None:
         has_begun = stored.path.with_name("checkpoint.safetensors").exists()
         if has_begun or not config["teacher"]["initial_value"]:
             del config["teacher"]["initial_value"]
+    use_stable_names(config)
+
+
+def was_narrow(budget: str, network: str, channels: Any) -> bool:
+    return budget != "full" and network.endswith(".ConvNetwork") and channels < _PUBLISHED_CHANNELS
 
 
 MIGRATIONS = {"config": {2: _config, 3: _one_key_for_each_thing}}

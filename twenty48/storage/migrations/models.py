@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from twenty48.storage.migrations.names import use_stable_names
 from twenty48.storage.migrations.stored import Stored, beside
 from twenty48.storage.migrations.weights import linear_layers_of_model
 
@@ -64,6 +65,11 @@ def trade_index_bits(stored: Stored, tuples: list[str], **numbers_for_an_index: 
                     part[:] = part.swapaxes(0, 2)
 
 
+def _layers_and_names(stored: Stored) -> None:
+    linear_layers_of_model(stored)
+    use_stable_names(stored.content)
+
+
 def _dataset(stored: Stored) -> None:
     stored.content["objective"] = GAME_POINTS
 
@@ -79,4 +85,4 @@ def student_network(network: dict[str, Any]) -> dict[str, Any]:
     return {"_target_": _NETWORKS[network.pop("kind")]} | network
 
 
-MIGRATIONS = {"model": {4: _model, 5: _tuples_of_model, 6: linear_layers_of_model}, "dataset": {2: _dataset}}
+MIGRATIONS = {"model": {4: _model, 5: _tuples_of_model, 6: _layers_and_names}, "dataset": {2: _dataset}}

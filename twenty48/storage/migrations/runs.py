@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from twenty48.storage.migrations.configs import LEARNERS
+from twenty48.storage.migrations.configs import LEARNERS, was_narrow
+from twenty48.storage.migrations.names import use_stable_names
 from twenty48.storage.migrations.stored import Stored, beside
 
 _INPUT_KEY = r"(labels|distill)\.(teacher\.agent|relabel|start_from|data\..+\.source)"
@@ -21,6 +22,25 @@ def _run(stored: Stored) -> None:
             # A recipe's run was known by its own settings, which say nothing of its content.
             content = label if label.startswith(("model@", "dataset@")) else ""
             inputs[key] = {"content": content, "typed": _at(beside(stored, "config.yaml"), key)}
+
+
+def _renamed_keys(stored: Stored) -> None:
+    """For reports. To accept a run, its settings are worked out anew from its config."""
+    settings = stored.content["settings"]
+    for gone in ("teacher.initial_value", "labels.late_keep"):
+        if not settings.get(gone):
+            settings.pop(gone, None)
+    if settings["learner._target_"] == LEARNERS["ppo"][0]:
+        budget = beside(stored, "result.json").get("budget", "full")
+        if was_narrow(budget, settings.get("model._target_", ""), settings.get("model.channels")):
+            settings["form"] = "narrow"
+        settings = _with_prefix(settings, "model.", "network.")
+    stored.content["settings"] = _with_prefix(settings, "distill.optimiser.", "distill.")
+    use_stable_names(stored.content["settings"])
+
+
+def _with_prefix(settings: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    return {re.sub(f"^{re.escape(old)}", new, key): value for key, value in settings.items()}
 
 
 def _result(stored: Stored) -> None:
@@ -41,4 +61,4 @@ def _at(tree: Any, dotted: str) -> Any:
     return tree if isinstance(tree, str) else None
 
 
-MIGRATIONS = {"run": {2: _run}, "result": {2: _result}}
+MIGRATIONS = {"run": {2: _run, 3: _renamed_keys}, "result": {2: _result}}

@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from twenty48.core.parts import Part
+from twenty48.core.names import dotted_path
+from twenty48.core.parts import Part, targets
 from twenty48.core.settings import Settings, flatten
-from twenty48.learners.settings import Place, Recipe, RunConfig
+from twenty48.learners.settings import AgentChoice, InputLocation, Recipe, RunConfig
 from twenty48.runs.identity import DESCRIPTIVE, OPERATIONAL
 
 Key = tuple[str | int, ...]
@@ -21,7 +22,7 @@ def leaves(config: RunConfig) -> Iterator[tuple[Key, Any]]:
 
 
 def settings_in_use(config: RunConfig, contents: dict[str, str]) -> dict[str, Any]:
-    """By dotted key. `contents` stands in for the inputs' places."""
+    """By dotted key. `contents` stands in for the inputs' locations."""
     values = config.model_dump(mode="json")
     settings: dict[str, Any] = {}
     for key, leaf in leaves(config):
@@ -30,6 +31,20 @@ def settings_in_use(config: RunConfig, contents: dict[str, str]) -> dict[str, An
             value = {name: each for name, each in value.items() if name not in leaf.unused()}
         settings |= flatten({dotted(key): contents.get(dotted(key), value)})
     return settings
+
+
+def targets_in_use(config: RunConfig) -> set[str]:
+    """The dotted paths of its parts."""
+    parts = [leaf for _, leaf in leaves(config) if isinstance(leaf, Part)] + config.implied_parts()
+    return {dotted_path(target) for part in parts for target in targets(part.root)}
+
+
+def agent_choices(node: object) -> Iterator[AgentChoice]:
+    if isinstance(node, AgentChoice):
+        yield node
+    elif isinstance(node, Settings):
+        for _, child in node:
+            yield from agent_choices(child)
 
 
 def dotted(key: Key) -> str:
@@ -57,7 +72,9 @@ def _leaves(node: Any, key: Key) -> Iterator[tuple[Key, Any]]:
     children: Any = None
     if isinstance(node, dict):
         children = [(str(name), child) for name, child in node.items()]
-    elif isinstance(node, list | tuple) and any(isinstance(child, BaseModel | Place) for child in node):
+    elif isinstance(node, list | tuple) and any(
+        isinstance(child, BaseModel | InputLocation) for child in node
+    ):
         children = enumerate(node)
     elif isinstance(node, BaseModel) and not isinstance(node, Part | Recipe):
         unused = node.unused() if isinstance(node, Settings) else ()
