@@ -112,8 +112,8 @@ def judge(
             judgements.append(Judgement(0, None, None, "same", min(means[arm].seeds for arm in term.weights)))
             continue
         judgement = _unless_biased(found[i], samples, {**term.weights, **term.lost})
-        if (p := judgement.p) is not None:
-            judgement = judgement._replace(p=corrected.get(i, min(1, p * family)))
+        if judgement.p is not None:
+            judgement = judgement._replace(p=corrected.get(i, min(1, judgement.p * family)))
         if forecast and judgement.is_open and judgement.interval:
             judgement = _with_forecast(judgement, means, sides[i], LEVEL / len(terms))
         judgements.append(judgement)
