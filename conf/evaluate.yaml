@@ -13,6 +13,8 @@ depth: null
 cutoff: null
 threads: null
 device: auto
+# false: a shipped network plays by its plain torch code, without our CPU kernels.
+kernels: true
 # A CSV file for the games.
 out: null
 # Modules that a stored model may have us import.

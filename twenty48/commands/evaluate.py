@@ -16,6 +16,7 @@ class EvaluateSettings(AgentSettings):
     cutoff: Fraction | None
     threads: Threads | None
     out: FilePath | None
+    kernels: bool = True
 
 
 def evaluate(settings: EvaluateSettings) -> None:
@@ -38,7 +39,12 @@ def evaluate(settings: EvaluateSettings) -> None:
     agent = settings.load(cutoff=settings.cutoff)
     set_threads(threads := settings.threads or get_threads())
     if torch := sys.modules.get("torch"):
+        from twenty48.networks.kernels.switch import use_kernels
+
         torch.set_num_threads(threads)
+        use_kernels(settings.kernels)
+    elif not settings.kernels:
+        raise InputError("kernels=false is for agents with a network, and this one has none")
 
     console = Console(stderr=True)
     with (

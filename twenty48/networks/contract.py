@@ -17,8 +17,10 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped
 from twenty48.game.batch import in_chunks, legal_moves
 from twenty48.game.boards import sample_boards
+from twenty48.networks.checks import check_network
 
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
+_MOST_PARAMETERS = 1_000_000_000  # training them takes 16 GB, and a checkpoint 12
 _CHUNK_ON_A_CPU, _CHUNK_ON_A_GPU = 1024, 16384  # boards at a time, which bounds the memory
 
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -29,7 +31,8 @@ Traceable = Callable[[Tensor], Tensor]
 
 class Network(Part):
     def build(self) -> nn.Module:
-        network = self.factory(**self.arguments)
+        with self._limiting_size():
+            network = self.factory(**self.arguments)
         self.expect(isinstance(network, nn.Module), "make a torch.nn.Module", network)
         if any(map(nn.parameter.is_lazy, network.parameters())):
             player(network)(sample_boards(2))
@@ -55,25 +58,21 @@ class Network(Part):
     def check(self) -> None:
         if is_shipped(self.factory):
             self.shapes()
-            return
-        network = self.build()
-        for count, training in ((3, False), (1, False), (5, True)):
-            outputs = network.train(training)(torch.from_numpy(sample_boards(count)))
-            fits = isinstance(outputs, tuple | list) and all(isinstance(o, torch.Tensor) for o in outputs)
-            fits = fits and [(o.shape, o.dtype) for o in outputs] == [
-                (shape, torch.float32) for shape in ((count, 4), (count,))
-            ]
-            expected = (
-                f"give float32 (logits [{count}, 4], values [{count}]) for uint8 boards [{count}, 4, 4]"
-            )
-            self.expect(fits, expected, outputs)
-            total = outputs[0].sum() + outputs[1].sum()
-            self.expect(total.isfinite(), "give finite numbers, illegal moves included", total.item())
-        if not outputs[0].requires_grad:
-            raise InputError(
-                f"{self.target} should give logits that depend on its parameters, but they do not"
-            )
-        total.backward()
+        else:
+            check_network(self.target, self.build)
+
+    @contextmanager
+    def _limiting_size(self) -> Iterator[None]:
+        """Counts weights as they are made, so that a network is refused before it fills the memory."""
+        sizes = []
+
+        def count(module: nn.Module, name: str, weight: Tensor) -> None:
+            sizes.append(0 if nn.parameter.is_lazy(weight) else weight.numel())
+            if sum(sizes) > _MOST_PARAMETERS:
+                raise InputError(f"{self.target} has over {_MOST_PARAMETERS:,} parameters: make it smaller")
+
+        with nn.modules.module.register_module_parameter_registration_hook(count):
+            yield
 
 
 def as_input(boards: np.ndarray, network: nn.Module) -> torch.Tensor:

@@ -10,7 +10,11 @@ from twenty48.storage.files import Arrays
 
 
 def module_arrays(module: nn.Module) -> Arrays:
-    return {name: tensor.numpy(force=True) for name, tensor in module.state_dict().items()}
+    """NumPy has no bfloat16. Those weights are kept as float32, which holds them exactly."""
+    return {
+        name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
+        for name, tensor in module.state_dict().items()
+    }
 
 
 def load_module(module: nn.Module, arrays: Arrays) -> None:

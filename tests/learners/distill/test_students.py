@@ -4,7 +4,7 @@ import torch
 
 from tests import reference
 from tests.commands import plan
-from twenty48.data.rows import blank_rows
+from twenty48.data.rows import blank_rows, regrets
 from twenty48.game.batch import afterstates, legal_moves
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.distill.agent import StudentAgent
@@ -113,7 +113,9 @@ def test_soft_targets_follow_the_action_values_and_fall_back_on_the_move(tmp_pat
     rows = blank_rows(2)
     rows.values[0], rows.moves[:] = [99_800, 100_000, np.nan, 0], [1, 3]
     targets = policy_targets(
-        rows, plan(tmp_path, "+exp=student", "distill.loss.temperature=0.002").config.distill.loss
+        rows,
+        regrets(rows.values, 0.002),
+        plan(tmp_path, "+exp=student", "distill.loss.temperature=0.002").config.distill.loss,
     )
     np.testing.assert_allclose(targets, [[1 / (1 + np.e), np.e / (1 + np.e), 0, 0], [0, 0, 0, 1]], atol=1e-6)
 

@@ -174,7 +174,7 @@ def test_a_policy_teaches_at_once_with_its_probabilities(outputs):
     each = learner(outputs, *TINY, *words)
     rows = each.mix.rows(0, 200)
     expected = twenty48.load("ppo").probabilities(rows.boards, twenty48.legal_moves(rows.boards))
-    np.testing.assert_allclose(policy_targets(rows, each.settings.loss), expected, atol=2e-3)
+    np.testing.assert_allclose(policy_targets(rows, rows.values, each.settings.loss), expected, atol=2e-3)
     assert expected.max(axis=1).min() < 0.9 and record.read_result(train(outputs, *TINY, *words)).score_mean
 
 

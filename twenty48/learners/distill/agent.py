@@ -54,5 +54,5 @@ def load_agent(
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
     if shape.logit_share and isinstance(student, AfterstateStudent):
-        return GuidedSearch(StudentAgent(student), student, search)
+        return GuidedSearch(student, search)
     return SearchAgent(student.value_function(), search, shape.objective, threaded=False)

@@ -28,7 +28,8 @@ class DaggerPool:
         )
         rows = with_crowded_rows(student, rows, len(seeds), settings.crowded, random)
         rows.returns[:] = np.nan  # the student's own returns say nothing of the teacher's
-        rows = label(teacher, rows.take(random.permutation(rows.size)), turn_boards=settings.turn_boards)
+        rows = rows.take(random.permutation(rows.size)[-settings.capacity :])  # label no more than fit
+        rows = label(teacher, rows, turn_boards=settings.turn_boards)
         self.rows = joined([self.rows, rows]).take(slice(-settings.capacity, None))
         self.rounds += 1
 

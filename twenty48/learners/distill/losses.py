@@ -22,12 +22,12 @@ class Losses(NamedTuple):
     agreement: torch.Tensor
 
 
-def policy_targets(rows: Rows, settings: Loss) -> np.ndarray:
-    """Probabilities [N, 4]. A row with neither action values nor chances has only its move to go by."""
+def policy_targets(rows: Rows, behind: np.ndarray, settings: Loss) -> np.ndarray:
+    """Probabilities [N, 4]. A row with neither regrets nor chances has only its move to go by."""
     hard = np.eye(4, dtype=np.float32).take(rows.moves, axis=0)
     if settings.targets == "hard":
         return hard
-    weights = np.fmax(np.exp(-np.minimum(regrets(rows.values, settings.temperature), 40)), hard)
+    weights = np.fmax(np.exp(-np.minimum(behind, 40)), hard)
     given = np.flatnonzero(rows.chances.view(np.uint64))
     weights[given] = rows.chances[given]
     return weights / reduce(np.add, weights.T)[:, None]
@@ -42,11 +42,13 @@ def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
 def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     boards = student.view(rows.boards)
     logits, values = student(student.tensor(boards))
-    illegal, targets = student.tensor(~legal_moves(boards)), student.tensor(policy_targets(rows, settings))
+    behind = regrets(rows.values, settings.temperature)
+    illegal = student.tensor(~legal_moves(boards))
+    targets = student.tensor(policy_targets(rows, behind, settings))
     costs = None
     if settings.regret_weight:
-        behind = student.tensor(regrets(rows.values, settings.temperature)).nan_to_num()
-        costs = settings.regret_weight * behind.clamp(max=_MOST_REGRET / settings.temperature)
+        most = _MOST_REGRET / settings.temperature
+        costs = settings.regret_weight * student.tensor(behind).nan_to_num().clamp(max=most)
 
     def ranking_loss(logits: torch.Tensor) -> torch.Tensor:
         logs = logits.masked_fill(illegal, MASKED).log_softmax(dim=1)

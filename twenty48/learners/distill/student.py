@@ -83,7 +83,7 @@ class AfterstateStudent(Student):
     LEVEL_POINTS, CORRECTION = 100_000, 0.02  # for a unit of a level, and of the second output
     LEVELS, SUM_PER_LEVEL = 512, 128
     TOLERANCE = 0.03  # the error in a value's logarithm beyond which its loss grows linearly
-    OFFSET_POINTS = 4000  # for a unit of the second output, without `relative_values`
+    OFFSET_POINTS = 4000  # for a unit of the second output, in earlier students without `relative_values`
 
     net: AfterstateNetwork
 
@@ -140,13 +140,13 @@ class AfterstateStudent(Student):
 
     def value_function(self) -> ValueFunction:
         score = self.net.frozen_score()
+        return lambda afterstates: self.points(score(afterstates), afterstates)
 
-        @torch.inference_mode()
-        def values(boards: np.ndarray) -> np.ndarray:
-            learned = self._learned(self.tensor(score(boards))[:, None], boards)
-            return (self._pending(boards) + learned)[:, 0].cpu().numpy()
-
-        return values
+    @torch.inference_mode()
+    def points(self, outputs: np.ndarray, afterstates: np.ndarray) -> np.ndarray:
+        """The values [M] of afterstates, from the network's outputs [M, 2] for them."""
+        learned = self._learned(self.tensor(outputs)[:, None], afterstates)
+        return (self._pending(afterstates) + learned)[:, 0].cpu().numpy()
 
 
 class BoardStudent(Student):

@@ -1,9 +1,9 @@
 """Settings of a run that makes a dataset."""
 
 from collections.abc import Collection
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from twenty48.core.settings import Count, Fraction, Settings
 from twenty48.data.crowded import Crowded
@@ -11,6 +11,7 @@ from twenty48.learners.settings import AUTO_DEPTH, AgentChoice, DatasetSource, R
 from twenty48.search.settings import Depth
 
 _LEAST_KEPT = 1e-4  # less would hardly ever fill a dataset
+_MOST_CROWDED_ROWS = 20_000_000  # a shard is made in memory, where these take a few GB
 
 
 class Labels(Settings):
@@ -22,6 +23,15 @@ class Labels(Settings):
     keep: Annotated[Fraction, Field(ge=_LEAST_KEPT)]
     crowded: Crowded = Crowded()
     games_per_shard: Annotated[Count, Field(le=100_000)]
+
+    @model_validator(mode="after")
+    def _shards_fit_in_memory(self) -> Self:
+        if (rows := self.games_per_shard * self.crowded.most_rows_a_game) > _MOST_CROWDED_ROWS:
+            raise ValueError(
+                f"crowded adds up to {rows:,} rows to a shard, and the most is {_MOST_CROWDED_ROWS:,}: "
+                "lower crowded.starts, crowded.moves or games_per_shard"
+            )
+        return self
 
     @property
     def plays_shallower(self) -> bool:

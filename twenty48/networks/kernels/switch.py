@@ -107,9 +107,9 @@ def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plai
     kernel, hooks, on_cpu = freeze(network), _hooks(_modules(network)), weights[0].is_cpu
 
     def play(boards: np.ndarray) -> Any:
-        if any(hooks) or not (on_cpu or len(boards) <= _BOARDS_FOR_A_GPU):
-            return plain(boards)
-        return kernel(boards)
+        if _enabled and not any(hooks) and (on_cpu or len(boards) <= _BOARDS_FOR_A_GPU):
+            return kernel(boards)
+        return plain(boards)
 
     return cast(Function, play)
 

@@ -1,0 +1,89 @@
+"""Trying out a user's network, so that a fault shows before anything trains."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from twenty48.core.errors import InputError
+from twenty48.core.parts import blaming, described
+from twenty48.game.boards import MAX_EXPONENT, sample_boards
+
+
+def check_network(name: str, build: Callable[[], nn.Module]) -> None:
+    network = build()
+    with torch.no_grad():
+        for weight in network.parameters():  # a layer that starts at zero would hide those before it
+            if weight.is_floating_point() and not weight.any():
+                weight.normal_(std=0.01)
+    _check_outputs(name, network)
+    with torch.no_grad():
+        _check_boards_are_independent(name, network.eval())
+        _check_reloading(name, network, build().eval())
+
+
+def _check_outputs(name: str, network: nn.Module) -> None:
+    for count in (3, 1):
+        _outputs(name, network.eval(), _boards(count))
+    largest = _boards(3)
+    largest[0, 0, :2] = torch.tensor([MAX_EXPONENT, MAX_EXPONENT - 1])
+    with blaming(f"boards hold exponents up to {MAX_EXPONENT}, and on those {name}"):
+        _outputs(name, network, largest)
+    logits, values = _outputs(name, network.train(), _boards(5))
+    if not logits.requires_grad:
+        raise InputError(f"{name} should give logits that depend on its parameters, but they do not")
+    (logits.sum() + values.sum()).backward()
+
+
+def _check_boards_are_independent(name: str, network: nn.Module) -> None:
+    boards, others = _boards(10).split(5)
+    others[2] = boards[2]
+    first, again, among_others = (_answers(network, each) for each in (boards, boards, others))
+    if not _alike(first, again):
+        raise InputError(
+            f"{name} gave other outputs for the same boards in eval mode: "
+            "it must keep no state between calls, and draw no random numbers"
+        )
+    if not _alike(first[2], among_others[2]):
+        raise InputError(
+            f"{name} lets the boards of a batch affect each other in eval mode: "
+            "an attention or recurrent layer needs batch_first=True"
+        )
+
+
+def _check_reloading(name: str, network: nn.Module, reloaded: nn.Module) -> None:
+    reloaded.load_state_dict(network.state_dict())
+    if not _alike(_answers(network, _boards(5)), _answers(reloaded, _boards(5))):
+        raise InputError(
+            f"{name} would play differently each time it is loaded, because its state_dict lacks something: "
+            "keep random tensors with register_buffer, and layers in an nn.ModuleList"
+        )
+
+
+def _outputs(name: str, network: nn.Module, boards: Tensor) -> tuple[Tensor, Tensor]:
+    outputs, count = network(boards), len(boards)
+    wanted = [((count, 4), torch.float32), ((count,), torch.float32)]
+    are_tensors = isinstance(outputs, tuple | list) and all(isinstance(each, Tensor) for each in outputs)
+    if not are_tensors or [(each.shape, each.dtype) for each in outputs] != wanted:
+        raise InputError(
+            f"{name} should give float32 (logits [{count}, 4], values [{count}]) "
+            f"for uint8 boards [{count}, 4, 4], but gave {described(outputs)}"
+        )
+    if not (total := outputs[0].sum() + outputs[1].sum()).isfinite():
+        raise InputError(
+            f"{name} should give finite numbers, illegal moves included, but gave {total.item()}"
+        )
+    return outputs[0], outputs[1]
+
+
+def _answers(network: nn.Module, boards: Tensor) -> Tensor:
+    """[N, 5]: the logits and the value."""
+    return torch.column_stack(network(boards.clone())[:2])
+
+
+def _alike(first: Tensor, second: Tensor) -> bool:
+    return torch.allclose(first, second, rtol=0, atol=1e-4 * float(first.abs().max()))
+
+
+def _boards(count: int) -> Tensor:
+    return torch.from_numpy(sample_boards(count))
