@@ -71,9 +71,15 @@ def test_a_verdict_and_the_methods_name_their_ground(tmp_path):
         info = record.read_info(folder)
         versions = {"torch": "2.12" if info.exp == "a" else "2.13", "numpy": "2.4", "wandb": info.exp}
         edit(folder, "run", starts=[info.starts[0].model_dump() | {"versions": versions}])
+    edit(
+        tmp_path / "run0",
+        "run",
+        accepted=[{"time": "earlier", "command": "earlier", "earlier_code": "earlier"}],
+    )
     for text in (said(tmp_path), methods(twenty48.results(tmp_path).comparison())):
         assert "a is in the narrow form" in text and "Parameters: 12,345 in a; 200,000 in b." in text
         assert "different versions of torch: 2.12 for a, 2.13 for b." in text and text.count("versions") == 1
+        assert "earlier code, and accepted with accept_old_code=true: 1 of 2 in a." in text
         assert "after 100,000 to 102,400 steps" in text and "unequal" not in text
 
 

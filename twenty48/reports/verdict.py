@@ -222,9 +222,7 @@ def warnings(comparison: Comparison) -> Iterator[str]:
         "have lost their games.csv, so that any luck they share is left out": lambda run: (
             metric.per_game and run.score is not None and run not in comparison.games
         ),
-        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: getattr(
-            run.info, "accepted", 0
-        ),
+        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: run.info.accepted,
     }
     for what, holds in counts.items():
         hits = [
