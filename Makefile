@@ -8,6 +8,9 @@ ARGS ?=
 
 # Only what is imported gets compiled, at its first use. Without the bytecode, each process would take 6 s more.
 unexport PYTHONDONTWRITEBYTECODE
+# `make install` imports these, for commands outside make that may not write bytecode.
+IMPORTS := twenty48.commands.train, twenty48.sweeps.sweep, twenty48.runs.runner, twenty48.learners.ppo.learner, \
+	twenty48.reports.report, torch._dynamo, scipy.stats, wandb
 
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
@@ -24,21 +27,22 @@ help: ## List these targets
 	@echo 'Sweeps take BUDGET=smoke|quick|full, FORM=narrow|published, SEEDS=0,1,2, LAUNCHER=joblib|slurm and ARGS="key=value ..."'
 
 install: .venv/.installed ## Set up .venv
+	@$(BIN)/python -c 'import $(IMPORTS)'
 
-ablation: install $(launcher:%=.venv/.%) ## Train PPO runs A to E on several seeds, and say whether D beats the others
+ablation: .venv/.installed $(launcher:%=.venv/.%) ## Train PPO runs A to E on several seeds, and say whether D beats the others
 	$(call sweep,ablation)
 
-distill: install $(launcher:%=.venv/.%) ## Train a teacher, label boards, and compare students
+distill: .venv/.installed $(launcher:%=.venv/.%) ## Train a teacher, label boards, and compare students
 	$(call sweep,targets)
 
-study: install $(launcher:%=.venv/.%) ## Run conf/study/NAME.yaml, given STUDY=NAME
+study: .venv/.installed $(launcher:%=.venv/.%) ## Run conf/study/NAME.yaml, given STUDY=NAME
 	$(if $(STUDY),,$(error give STUDY=NAME, one of: $(basename $(notdir $(wildcard conf/study/*.yaml)))))
 	$(call sweep,$(STUDY))
 
-bench: install ## Measure speeds against their baselines; peers are given as TDL2048=BINARY, PGX=PYTHON and RELEASE=PYTHON
+bench: .venv/.installed ## Measure speeds against their baselines; peers are given as TDL2048=BINARY, PGX=PYTHON and RELEASE=PYTHON
 	$(BIN)/python -m twenty48.bench $(TDL2048:%=tdl2048=%) $(PGX:%=pgx_python=%) $(RELEASE:%=release=%) $(ARGS)
 
-sync: install ## Send W&B all that it lacks, after `.venv/bin/wandb login`
+sync: .venv/.installed ## Send W&B all that it lacks, after `.venv/bin/wandb login`
 	$(BIN)/python -m twenty48.sync $(ARGS)
 
 test: .venv/.dev ## Lint, check types and layers, and run the tests

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 from pathlib import Path
@@ -153,3 +154,21 @@ def test_models_are_mapped_and_not_copied():
     weights = read_arrays(STORED / "format1/teacher" / record.MODEL, "model")[0]["weights"]
     assert not weights.flags.owndata and not weights.flags.writeable
     assert twenty48.load(STORED / "format1/teacher").act(reference.playable_boards(5)).max() < 4
+
+
+def test_a_million_tables_are_refused_unread(model):
+    path = model / record.MODEL_SPEC
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"tables": ["a"] * 10**6}))
+    with pytest.raises(InputError, match="too large"):
+        twenty48.load(model)
+
+
+@pytest.mark.parametrize("name", [record.MODEL_SPEC, record.MODEL])
+@pytest.mark.parametrize(
+    "make", [os.mkfifo, lambda path: path.symlink_to("/dev/zero")], ids=["pipe", "device"]
+)
+def test_a_pipe_or_a_device_is_refused(model, name, make):
+    (model / name).unlink()
+    make(model / name)
+    with pytest.raises(InputError, match=f"{name} is not a regular file"):
+        twenty48.load(model)

@@ -13,6 +13,8 @@ DEFAULT_PROJECT = "twenty48"
 _AGENTS_VARIABLES = ("WANDB_RUN_ID", "WANDB_SWEEP_ID", "WANDB_SWEEP_PARAM_PATH")
 _LONGEST = {"name": 128, "group": 128, "job_type": 64}
 _TIMEOUTS = {"init_timeout": 20, "finish_timeout": 60}  # seconds
+_VARIABLES = {key: f"WANDB_{key.upper()}" for key in ("name", "job_type", "notes", "dir", *_TIMEOUTS)}
+_VARIABLES["group"] = "WANDB_RUN_GROUP"
 _RECEIPT = "upload"  # the last thing that a session writes into the summary
 
 
@@ -57,6 +59,7 @@ def _end_client() -> None:
 
     with suppress(SystemExit):  # which is how W&B reports that its service has crashed
         wandb.teardown()
+    os.environ.pop("WANDB_SERVICE", None)  # a parent's service may be online
 
 
 def destination(project: str | None, entity: str | None) -> dict[str, Any]:
@@ -115,9 +118,7 @@ class Session:
 
 def _unless_set(options: dict[str, Any]) -> dict[str, Any]:
     """Without those that the user has set by W&B's variables."""
-    variables = {key: f"WANDB_{key.upper()}" for key in ("name", "job_type", "notes", "dir", *_TIMEOUTS)}
-    variables["group"] = "WANDB_RUN_GROUP"
-    return {key: value for key, value in options.items() if variables.get(key, "") not in os.environ}
+    return {key: value for key, value in options.items() if _VARIABLES.get(key, "") not in os.environ}
 
 
 def _has_arrived(path: str, receipt: str) -> bool:

@@ -23,7 +23,7 @@ from twenty48.storage.migrations import FORMATS, Stored, migrate, unstamped_as_f
 
 Arrays = dict[str, np.ndarray]
 
-_MAX_JSON_BYTES = 128 << 20
+_MAX_JSON_BYTES, _MAX_MODEL_JSON_BYTES = 128 << 20, 1 << 20
 _DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
     f"{sign}{8 * size}": f"<{sign.lower()}{size}" for sign in "IU" for size in (1, 2, 4, 8)
 }
@@ -64,7 +64,7 @@ def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:
     with _refusing(path, kind):
-        if path.stat().st_size > _MAX_JSON_BYTES:
+        if path.stat().st_size > (_MAX_MODEL_JSON_BYTES if kind == "model" else _MAX_JSON_BYTES):
             raise InputError(f"{path} is too large for a twenty48 {kind} file")
         return _current(path, kind, json.loads(path.read_bytes()), {}).content
 
