@@ -40,6 +40,8 @@ SAVED_GAME = json.dumps({"grid": {"size": 4, "cells": COLUMNS}, "score": 20, "ov
         repr(TILES.ravel()),
         "[17 10  2  1  0  0  0  1  0  0  0  0  0  0  3  0]",
         str([list(row) for row in TILES]),
+        f"```\n{TILES.astype(float).tolist()}\n```",
+        str(TILES.astype(str).tolist()),
         SAVED_GAME,
         repr(SAVED_GAME),
         json.dumps(SAVED_GAME),

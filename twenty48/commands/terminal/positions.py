@@ -11,8 +11,9 @@ from twenty48.game.boards import MAX_EXPONENT
 
 _EMPTY = dict.fromkeys("0.-_", 0)
 _VALUES = _EMPTY | {str(2**exponent): exponent for exponent in range(1, MAX_EXPONENT + 1)}
+_VALUES |= {f"{word}.0": exponent for word, exponent in _VALUES.items() if word.isdigit()}
 _EXPONENTS = _EMPTY | {letter: exponent for exponent, letter in enumerate("0123456789ABCDEFGH")}
-_CELL = re.compile(r"[^\s,/;|\[\]()]+")
+_CELL = re.compile(r"""[^\s,/;|\[\]()"'`]+""")
 
 
 def parse_board(text: str) -> np.ndarray:
