@@ -22,7 +22,7 @@ IDEAS = f"""{HEAD}
 class Net(nn.Module):
     def __init__(self, activation):
         super().__init__()
-        self.layers = nn.Sequential(nn.LazyLinear(8), nn.BatchNorm1d(8), activation, nn.Dropout(), nn.Linear(8, 5))
+        self.layers = nn.Sequential(nn.LazyLinear(8), nn.LayerNorm(8), activation, nn.Linear(8, 5))
     def forward(self, boards):
         assert boards.dtype == torch.uint8
         outputs = self.layers(boards.flatten(1).float())
@@ -110,7 +110,7 @@ def test_an_edit_changes_the_arms_that_use_its_file_and_no_others(conf, write, t
         return [job(tmp_path, *arm, conf=conf).folder for arm in arms]
 
     before = folders()
-    write("ideas.py", IDEAS.replace("nn.Dropout()", "nn.Dropout(0.1)"))
+    write("ideas.py", IDEAS.replace("nn.LayerNorm(8)", "nn.LayerNorm(8, 0.1)"))
     assert [a == b for a, b in zip(before, folders(), strict=True)] == [True, False, False]
 
 

@@ -24,6 +24,11 @@ ppo:
   ent_coef: 0.01
   vf_coef: 0.5
   max_grad_norm: 0.5
+  # A value that has moved this far from the rollout's gets no more gradient. null: no clipping.
+  clip_range_vf: null
+  # An update stops early once a minibatch's KL divergence is above 1.5 times this. null: never.
+  target_kl: null
+  normalize_advantage: true
 
 schedule:
   # true: ppo.ent_coef follows the schedule too.

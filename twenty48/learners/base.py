@@ -59,19 +59,19 @@ class Learner(ABC):
         return self.advance()
 
     def state(self) -> State:
-        state = State({}, {})
-        for name in ("steps", *self.checkpointed):
-            capture(getattr(self, name), name, state)
-        return state
+        return capture(self._checkpointed_values())
 
     def restore(self, state: State) -> None:
         """Continue from a state. Its arrays are read-only."""
-        for name in ("steps", *self.checkpointed):
-            setattr(self, name, restored(getattr(self, name), name, state))
+        for name, value in restored(self._checkpointed_values(), state).items():
+            setattr(self, name, value)
 
     def summary(self) -> Mapping[str, Any]:
         """Final measurements beyond the evaluation games, for result.json. Called after `save`."""
         return {}
+
+    def _checkpointed_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("steps", *self.checkpointed)}
 
     def _seed_generators(self) -> None:
         seed, steps = self.config.seed, int(self.steps)

@@ -3,7 +3,10 @@
 In the JSON, a list or a plain value stands for itself, and anything else is `{its kind: its content}`.
 """
 
-from collections import deque
+from collections import Counter, OrderedDict, deque
+from collections.abc import Mapping
+from copy import deepcopy
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +15,8 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import described
 from twenty48.storage.files import Arrays
 
-_COLLECTIONS = {"tuple": tuple, "set": set, "deque": deque}
+_DICTS = {"Counter": Counter, "OrderedDict": OrderedDict}
+_MADE_TOO_LATE = "{} must be made in __init__, so that a checkpoint can be loaded into it"
 
 
 class State(NamedTuple):
@@ -20,103 +24,160 @@ class State(NamedTuple):
     facts: dict[str, Any]  # what JSON can hold
 
 
-def capture(value: Any, name: str, state: State) -> None:
-    """Add a copy of the value to the state.
+def capture(values: Mapping[str, Any]) -> State:
+    """A copy of the named values. An object that they hold twice is restored as one object.
 
-    It may be anything with a `state_dict`, a tensor, an array, a NumPy generator, a number or a string, or a
-    dict, list, tuple, set or deque of these.
+    Each may be anything with a `state_dict`, a tensor, an array, a NumPy generator, a number or a string, or
+    a dict, list, tuple, set or deque of these.
     """
-    state.facts[name] = _encoded(value, name, state.arrays)
-
-
-def restored(value: Any, name: str, state: State) -> Any:
-    """The value as it was captured. What can be changed in place is, because other objects may hold it."""
-    if name not in state.facts:
-        raise InputError(f"the checkpoint holds no {name}")
-    return _decoded(state.facts[name], value, state.arrays)
-
-
-def _encoded(value: Any, name: str, arrays: Arrays) -> Any:
-    if hasattr(value, "state_dict"):
-        return {"stateful": _encoded(value.state_dict(), name, arrays)}
-    if isinstance(value, np.random.Generator):
-        return {"generator": _encoded(value.bit_generator.state, name, arrays)}
-    if isinstance(value, np.ndarray | np.generic) or hasattr(value, "detach"):
-        kind = (
-            "array"
-            if isinstance(value, np.ndarray)
-            else "scalar"
-            if isinstance(value, np.generic)
-            else "tensor"
-        )
-        if kind == "tensor" and str(value.dtype) == "torch.bfloat16":  # NumPy has no such type
-            kind, value = "bfloat16", value.float()
-        array = np.array(value.numpy(force=True) if hasattr(value, "detach") else value)
-        if array.dtype.kind in "biuf":
-            key = name if name not in arrays else f"{name}#{len(arrays)}"
-            arrays[key] = array
-            return {kind: key}
-    elif isinstance(value, dict):
-        return {
-            "dict": [
-                [_encoded(k, name, arrays), _encoded(v, f"{name}.{k}", arrays)] for k, v in value.items()
-            ]
-        }
-    elif isinstance(value, list) or type(value) in _COLLECTIONS.values():
-        items = [_encoded(each, f"{name}.{i}", arrays) for i, each in enumerate(value)]
-        return items if isinstance(value, list) else {type(value).__name__: items}
-    elif isinstance(value, int | float | str | None):
-        return value
-    raise InputError(
-        f"{name} should hold numbers, arrays, tensors, a state_dict "
-        f"or plain collections, but is {described(value)}"
-    )
-
-
-def _decoded(tree: Any, current: Any, arrays: Arrays) -> Any:
-    if isinstance(tree, list):
-        return _refilled(current if isinstance(current, list) else [], tree, arrays)
-    if not isinstance(tree, dict):
-        return tree
-    ((kind, content),) = tree.items()
-    if kind == "stateful":
-        if not hasattr(current, "load_state_dict"):
+    arrays = {name: _as_array(value) for name, value in values.items() if _is_array(value)}
+    for first, second in combinations(arrays, 2):
+        if values[first] is not values[second] and np.shares_memory(arrays[first], arrays[second]):
             raise InputError(
-                "what has a state_dict must be made in __init__, so that a checkpoint can be loaded into it"
+                f"{first} and {second} are views of one array: checkpoint one, or copy the other"
             )
-        current.load_state_dict(current.state_dict() | _decoded(content, None, arrays))
-        return current
-    if kind == "generator":
-        current = current or np.random.default_rng()
-        current.bit_generator.state = _decoded(content, None, arrays)
-        return current
-    if kind == "dict":
-        current = current if isinstance(current, dict) else {}
-        items = {
-            (key := _decoded(k, None, arrays)): _decoded(v, current.get(key), arrays) for k, v in content
-        }
-        current.clear()
-        current.update(items)
-        return current
-    if kind == "tuple":
-        return tuple(_refilled(list(current) if isinstance(current, tuple) else [], content, arrays))
-    if kind in _COLLECTIONS:
-        return _refilled(
-            current if type(current) is _COLLECTIONS[kind] else _COLLECTIONS[kind](), content, arrays
+    encoder = _Encoder({})
+    return State(encoder.arrays, {name: encoder.tree(value, name) for name, value in values.items()})
+
+
+def restored(values: Mapping[str, Any], state: State) -> dict[str, Any]:
+    """The values as they were captured. What can be changed in place is, because others may hold it."""
+    if missing := values.keys() - state.facts.keys():
+        raise InputError(f"the checkpoint holds no {min(missing)}")
+    decoder = _Decoder(state.arrays)
+    return {name: decoder.value(state.facts[name], value, name) for name, value in values.items()}
+
+
+class _Encoder:
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self._names: dict[int, str] = {}  # of the objects met so far, by their ids
+
+    def tree(self, value: Any, name: str) -> Any:
+        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+            return self._array("scalar", value, name)
+        if isinstance(value, int | float | str | None):
+            return value
+        if type(value) is tuple:
+            return {"tuple": self._items(value, name)}
+        if id(value) in self._names:
+            return {"same": self._names[id(value)]}
+        self._names[id(value)] = name
+        # These two give temporary objects, whose ids mean nothing here, so each gets an encoder of its own.
+        if hasattr(value, "state_dict"):
+            return {"stateful": _Encoder(self.arrays).tree(dict(value.state_dict()), name)}
+        if isinstance(value, np.random.Generator):
+            return {"generator": _Encoder(self.arrays).tree(value.bit_generator.state, name)}
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            return self._array("array", value, name)
+        if hasattr(value, "detach") and not value.is_complex():
+            return self._array("bfloat16" if _is_bfloat16(value) else "tensor", value, name)
+        if isinstance(value, dict):
+            items = [[self.tree(key, name), self.tree(each, f"{name}.{key}")] for key, each in value.items()]
+            return {"dict": items} if type(value) is dict else {"mapping": [type(value).__name__, items]}
+        if isinstance(value, list):
+            return self._items(value, name)
+        if type(value) is set:
+            return {"set": self._items(value, name)}
+        if type(value) is deque:
+            return {"deque": self._items(value, name), "maxlen": value.maxlen}
+        raise InputError(
+            f"{name} should hold numbers, arrays, tensors, a state_dict "
+            f"or plain collections, but is {described(value)}"
         )
-    return _filled(kind, current, arrays[content])
+
+    def _items(self, values: Any, name: str) -> list[Any]:
+        return [self.tree(each, f"{name}.{i}") for i, each in enumerate(values)]
+
+    def _array(self, kind: str, value: Any, name: str) -> dict[str, str]:
+        key = name if name not in self.arrays else f"{name}#{len(self.arrays)}"
+        self.arrays[key] = np.array(_as_array(value))
+        return {kind: key}
 
 
-def _refilled(collection: Any, trees: list[Any], arrays: Arrays) -> Any:
-    before = (
-        [*collection]
-        if isinstance(collection, list) and len(collection) == len(trees)
-        else [None] * len(trees)
-    )
-    items = [_decoded(tree, each, arrays) for tree, each in zip(trees, before, strict=True)]
-    collection.clear()
-    (collection.update if isinstance(collection, set) else collection.extend)(items)
-    return collection
+class _Decoder:
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays = arrays
+        self._values: dict[str, Any] = {}  # those restored so far, by their names
+        self._filled: set[int] = set()  # their ids
+
+    def value(self, tree: Any, current: Any, name: str) -> Any:
+        if not isinstance(tree, dict | list):
+            return tree
+        if id(current) in self._filled:  # two names began as one object, and may have parted since
+            current = None
+        self._values[name] = value = self._decoded(tree, current, name)
+        self._filled.add(id(value))
+        return value
+
+    def _decoded(self, tree: Any, current: Any, name: str) -> Any:
+        match tree:
+            case {"same": first}:
+                return self._values[first]
+            case {"stateful": content}:
+                if not hasattr(current, "load_state_dict"):
+                    raise InputError(_MADE_TOO_LATE.format(f"{name}, which has a state_dict,"))
+                fresh = dict(current.state_dict())
+                current.load_state_dict(fresh | _Decoder(self._arrays).value(content, deepcopy(fresh), name))
+                return current
+            case {"generator": content}:
+                current = current or np.random.default_rng()
+                current.bit_generator.state = _Decoder(self._arrays).value(content, None, name)
+                return current
+            case {"dict": items}:
+                return self._dict(items, current if isinstance(current, dict) else {}, name)
+            case {"mapping": [kind, items]}:
+                if type(current).__name__ != kind and kind not in _DICTS:
+                    raise InputError(_MADE_TOO_LATE.format(f"{name}, a {kind},"))
+                return self._dict(items, current if type(current).__name__ == kind else _DICTS[kind](), name)
+            case {"tuple": items}:
+                return tuple(self._items(items, current, name))
+            case {"set": items}:
+                current = current if isinstance(current, set) else set()
+                current.clear()
+                current.update(self._items(items, None, name))
+                return current
+            case {"deque": items}:
+                maxlen = tree.get("maxlen", getattr(current, "maxlen", None))
+                if not (isinstance(current, deque) and current.maxlen == maxlen):
+                    current = deque(maxlen=maxlen)
+                current.clear()
+                current.extend(self._items(items, None, name))
+                return current
+            case list():
+                current = current if isinstance(current, list) else []
+                current[:] = self._items(tree, current, name)
+                return current
+        ((kind, key),) = tree.items()
+        return _filled(kind, current, self._arrays[key])
+
+    def _items(self, trees: list[Any], current: Any, name: str) -> list[Any]:
+        if not (isinstance(current, list | tuple) and len(current) == len(trees)):
+            current = [None] * len(trees)
+        return [self.value(tree, current[i], f"{name}.{i}") for i, tree in enumerate(trees)]
+
+    def _dict(self, items: list[Any], current: dict[Any, Any], name: str) -> dict[Any, Any]:
+        before = dict(current)
+        current.clear()
+        for key_tree, tree in items:
+            key = self.value(key_tree, None, f"{name}'s key")
+            current[key] = self.value(tree, before.get(key), f"{name}.{key}")
+        return current
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or hasattr(value, "detach")
+
+
+def _is_bfloat16(tensor: Any) -> bool:
+    """NumPy has no such type."""
+    return str(tensor.dtype) == "torch.bfloat16"
+
+
+def _as_array(value: Any) -> np.ndarray:
+    if hasattr(value, "detach"):
+        return (value.float() if _is_bfloat16(value) else value).numpy(force=True)
+    return value
 
 
 def _filled(kind: str, current: Any, array: np.ndarray) -> Any:

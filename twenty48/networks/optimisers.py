@@ -1,5 +1,6 @@
 """Optimisers. Each is called as `optimiser(parameter_groups, lr=rate, **arguments)`, like torch's own."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import torch
@@ -9,6 +10,7 @@ from torch import nn
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped, shipped
 from twenty48.core.settings import Fraction, NonNegative
+from twenty48.networks.kernels.adam import LeanAdamW
 from twenty48.networks.soap import Soap
 
 Beta = Annotated[Fraction, Field(lt=1)]
@@ -43,12 +45,23 @@ class Optimiser(Part):
         return nn.utils.parameters_to_vector(layer.parameters()).detach()
 
 
+def rate_setter(optimiser: torch.optim.Optimizer, built_with: float) -> Callable[[float], None]:
+    """A function that sets a new optimiser's learning rate, and keeps the ratios between its groups."""
+    ratios = [group["lr"] / built_with for group in optimiser.param_groups]
+
+    def set_rate(rate: float) -> None:
+        for group, ratio in zip(optimiser.param_groups, ratios, strict=False):
+            group["lr"] = ratio * rate
+
+    return set_rate
+
+
 @shipped
 def adam(
     groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.999)
 ) -> torch.optim.Optimizer:
     """With SB3's ε. Weight decay is decoupled."""
-    return torch.optim.AdamW(groups, lr, betas, eps=1e-5, weight_decay=weight_decay, fused=True)
+    return LeanAdamW(groups, lr, betas, eps=1e-5, weight_decay=weight_decay, fused=True)
 
 
 @shipped

@@ -13,7 +13,7 @@ from twenty48.envs.sb3 import Game2048VecEnv
 from twenty48.game.jit import set_threads
 from twenty48.game.observations import one_hot
 from twenty48.learners.ppo.learner import PPOLearner
-from twenty48.networks import passes
+from twenty48.networks.kernels import passes
 
 
 def paired_weights(ours: PPOLearner, stock: MaskablePPO) -> list[tuple[torch.Tensor, torch.Tensor]]:
@@ -46,7 +46,14 @@ def twins(*overrides: str) -> tuple[PPOLearner, MaskablePPO]:
 
 @pytest.mark.parametrize(
     "overrides",
-    [(), ("vecnormalize=off",), ("network.shared=false",), ("ppo.clip_range=0.01", "ppo.max_grad_norm=99")],
+    [
+        (),
+        ("vecnormalize=off",),
+        ("network.shared=false",),
+        ("ppo.clip_range=0.01", "ppo.max_grad_norm=99"),
+        ("ppo.clip_range_vf=0.02", "ppo.normalize_advantage=false"),
+        ("ppo.target_kl=1e-5",),
+    ],
 )
 def test_a_rollout_and_an_update_match_the_stock_ones(overrides, monkeypatch):
     ours, stock = twins(*overrides)
@@ -67,12 +74,17 @@ def test_a_rollout_and_an_update_match_the_stock_ones(overrides, monkeypatch):
         np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4, err_msg=name)
     assert list(fast.ep_info_buffer) == list(stock.ep_info_buffer)
 
-    for model in (fast, stock):
-        np.random.seed(0)  # noqa: NPY002 (SB3 shuffles with it)
-        model.train()
+    np.random.seed(0)  # noqa: NPY002 (SB3 shuffles with it)
+    metrics = fast.train()
+    np.random.seed(0)  # noqa: NPY002
+    stock.train()
+    taken = {state["step"].item() for each in (fast, stock) for state in each.policy.optimizer.state.values()}
+    assert len(taken) == 1 and (taken != {12}) == bool(fast.target_kl)  # of two epochs of six minibatches
     for before, (mine, theirs) in zip(start, paired_weights(ours, stock), strict=True):
         assert (mine - theirs).norm() < 0.01 * (theirs - before).norm()
-    assert dict(fast.logger.name_to_value) == pytest.approx(stock.logger.name_to_value, rel=1e-3, abs=1e-5)
+    logged = {name.removeprefix("train/"): value for name, value in stock.logger.name_to_value.items()}
+    logged |= {"policy_loss": logged["policy_gradient_loss"], "entropy": -logged["entropy_loss"]}
+    assert metrics == pytest.approx({name: logged[name] for name in metrics}, rel=1e-3, abs=1e-5)
 
 
 def test_an_update_that_is_split_over_threads_matches_one_that_is_not(monkeypatch):
@@ -87,9 +99,9 @@ def test_an_update_that_is_split_over_threads_matches_one_that_is_not(monkeypatc
     assert 0 < (changes[0] - changes[1]).norm() < 0.01 * changes[0].norm()
 
 
-def test_vecnormalize_is_the_real_one_with_the_agents_discount():
+def test_vecnormalize_has_the_agents_discount():
     env = learner("ppo.gamma=0.9").model.env
-    assert type(env) is VecNormalize
+    assert isinstance(env, VecNormalize)
     assert (env.gamma, env.clip_reward, env.norm_reward, env.norm_obs) == (0.9, 10, True, False)
     assert learner("vecnormalize=off").model.get_vec_normalize_env() is None
 

@@ -12,6 +12,9 @@ COMMON = {
     "clip_range": 0.2,
     "vf_coef": 0.5,
     "max_grad_norm": 0.5,
+    "clip_range_vf": None,
+    "target_kl": None,
+    "normalize_advantage": True,
 }
 V1 = COMMON | {"learning_rate": 3e-4, "n_steps": 2048, "n_epochs": 10, "gae_lambda": 0.95, "ent_coef": 0}
 V2 = V1 | {"ent_coef": 0.01}

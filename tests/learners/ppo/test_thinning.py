@@ -2,53 +2,48 @@
 
 import numpy as np
 import pytest
+import torch
 
 from tests.learners.ppo.runs import learner
-from twenty48.learners.ppo.loss import Samples, ppo_loss
-from twenty48.learners.ppo.thinning import all_rows, draw_rows
-
-
-def minibatch(count):
-    """With advantages of which a few are far the largest, as in a long game."""
-    random = np.random.default_rng(0)
-    advantages, returns, values = random.standard_t(2, (3, count)).astype(np.float32)
-    moves = random.integers(4, size=(count, 1)).astype(np.float32)
-    log_probs = np.log(random.uniform(0.1, 1, count)).astype(np.float32)
-    batch = Samples(np.zeros(count), np.ones((count, 4), np.float32), moves, log_probs, advantages, returns)
-    return batch, random.normal(size=(count, 4)).astype(np.float32), values
+from twenty48.learners.ppo.losses import Batch, entropy_loss, policy_loss, value_loss
+from twenty48.learners.ppo.thinning import draw_rows
 
 
 def test_on_average_the_gradient_and_the_loss_are_the_whole_minibatchs():
-    batch, logits, values = minibatch(200)
+    random = np.random.default_rng(0)
+    # A few advantages are far the largest, as in a long game.
+    advantages, returns = torch.tensor(random.standard_t(2, (2, 200))).float()
+    log_probs = torch.tensor(random.uniform(0.1, 1, 200)).float().log()
+    outputs = torch.tensor(random.normal(size=(200, 5))).float().requires_grad_()
+    legal, actions = torch.ones(200, 4, dtype=torch.bool), torch.tensor(random.integers(4, size=200))
+    columns = outputs[:, :4], outputs[:, 4], legal, legal, actions, log_probs, returns, advantages, returns
 
-    def flat(drawn):
-        of_logits, of_values, loss = ppo_loss(
-            batch, drawn, logits[drawn.rows], values[drawn.rows], 0.2, 0.1, 3
-        )
-        gradient = np.zeros((200, 5))
-        gradient[drawn.rows] = np.c_[of_logits, of_values]
-        return np.r_[gradient.ravel(), loss]
+    def loss(rows, weights):
+        batch = Batch(None, *(column[rows] for column in columns), weights)
+        return policy_loss(batch, 0.2) + 3 * value_loss(batch, None) + 0.1 * entropy_loss(batch)
 
-    draws = [draw_rows(batch.advantages, batch.log_probs, 0.3, at) for at in np.arange(0.5, 2000) / 2000]
-    np.testing.assert_allclose(np.mean([*map(flat, draws)], axis=0), flat(all_rows(200)), rtol=0.02)
-    assert all(40 <= len(drawn.rows) <= 60 and batch.advantages.argmax() in drawn.rows for drawn in draws)
+    draws = [draw_rows(advantages, log_probs, 0.3, at) for at in np.arange(0.5, 2000) / 2000]
+    thinned = torch.stack([loss(*drawn) for drawn in draws]).mean()
+    whole = loss(slice(None), torch.full([200], 1 / 200))
+    assert thinned.item() == pytest.approx(whole.item(), rel=0.005)
+    gradients = [torch.autograd.grad(each, outputs, retain_graph=True)[0] for each in (thinned, whole)]
+    np.testing.assert_allclose(*gradients, rtol=0.02)
+    assert all(40 <= len(rows) <= 60 and advantages.argmax() in rows for rows, _ in draws)
 
 
-@pytest.mark.parametrize("advantages", [[0, 0], [1, -1], [0] * 50])
+@pytest.mark.parametrize("advantages", [[0, 0], [1, -1], [0] * 50, [1, np.nan, 2]])
 def test_some_row_is_always_drawn(advantages):
-    advantages = np.array(advantages, np.float32)
+    advantages = torch.tensor(advantages).float()
     for uniform in (0, 0.5, 0.999):
-        drawn = draw_rows(advantages, np.zeros_like(advantages), 1e-6, uniform)
-        assert len(drawn.rows) and np.isfinite(drawn.weights).all()
-
-
-def test_a_nan_reaches_the_loss():
-    assert 1 in draw_rows(np.array([1, np.nan, 2]), np.zeros(3), 0.01, 0.5).rows
+        rows, weights = draw_rows(advantages, torch.zeros_like(advantages), 1e-6, uniform)
+        assert len(rows) and weights.isfinite().all()
 
 
 def test_an_update_shows_the_network_only_its_share():
     run, seen = learner("+exp=best", "network.hidden=[16,8]", "thinning=0.25"), []
     run.seeded_advance()
-    run.network.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
+    run.network.register_forward_pre_hook(
+        lambda network, inputs: seen.append(network.training and len(inputs[0]))
+    )
     run.seeded_advance()
     assert 0.1 < sum(seen) / (2 * 450) < 0.26  # two epochs of a rollout

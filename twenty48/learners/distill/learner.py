@@ -32,6 +32,7 @@ from twenty48.learners.distill.student import Student, as_student, load_student
 from twenty48.learners.state import State
 from twenty48.networks.devices import tf32
 from twenty48.networks.kernels.allocator import keep_freed_memory
+from twenty48.networks.optimisers import rate_setter
 from twenty48.networks.weights import module_arrays
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
@@ -106,6 +107,7 @@ class DistillLearner(Learner):
         self.optimiser = config.optimiser.build(
             self.student, settings.learning_rate, decay_vectors=settings.decay_vectors
         )
+        self._set_rate = rate_setter(self.optimiser, settings.learning_rate)
         self._schedule = config.schedule.function()
         self.calibration = Calibration()
 
@@ -177,8 +179,7 @@ class DistillLearner(Learner):
         norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
         if not math.isfinite(means[0] + float(norm)):
             raise Diverged(f"the loss turned NaN after {self.steps:,} samples: lower distill.learning_rate")
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.learning_rate(self.updates, self.progress)
+        self._set_rate(self.learning_rate(self.updates, self.progress))
         self.optimiser.step()
         self.sums = [total + size * mean for total, mean in zip(self.sums, [1, *means], strict=True)]
         self.steps, self.updates, self.position = (

@@ -1,6 +1,6 @@
 """sb3-contrib's MaskablePPO with a faster rollout and update. Unless thinned, they compute the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,17 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from twenty48.core import interrupt
-from twenty48.learners.ppo.loss import Loss, Samples, ppo_loss
+from twenty48.learners.ppo.losses import Batch, entropy_loss, policy_loss, value_loss
 from twenty48.learners.ppo.policy import BoardPolicy
+from twenty48.learners.ppo.record import Record, divergence
 from twenty48.learners.ppo.sampling import sample_moves
-from twenty48.learners.ppo.thinning import all_rows, draw_rows
+from twenty48.learners.ppo.thinning import draw_rows
 from twenty48.networks.contract import player
-from twenty48.networks.passes import Passes
+from twenty48.networks.kernels.passes import threaded
 
 
 class FastMaskablePPO(MaskablePPO):
@@ -26,7 +26,6 @@ class FastMaskablePPO(MaskablePPO):
 
     policy: BoardPolicy
     batch_size: int
-    has_callbacks = False
     thinning = 1.0
 
     def collect_rollouts(
@@ -37,122 +36,134 @@ class FastMaskablePPO(MaskablePPO):
         n_rollout_steps: int,
         use_masking: bool = True,
     ) -> bool:
-        """Fill the buffer as the stock method does, from the frozen network. Moves are always masked."""
+        """Fill the buffer as the stock method does. Callbacks see these locals, so they have its names."""
         buffer: Any = rollout_buffer
         games: Any = env.unwrapped
         self.policy.set_training_mode(False)
-        play = player(self.policy.network)
-        uniforms = np.random.random((n_rollout_steps, env.num_envs))  # noqa: NPY002 (SB3 seeds this generator)
         buffer.reset()
         callback.on_rollout_start()
-        boards: Any = self._last_obs
-        for step in range(n_rollout_steps):
+        play = player(self.policy.network)
+        uniforms = np.random.random((n_rollout_steps, env.num_envs))  # noqa: NPY002 (SB3 seeds this generator)
+        new_obs: Any = self._last_obs
+        for n_steps in range(n_rollout_steps):
             interrupt.check()
-            legal = games.action_masks()
-            logits, buffer.values[step] = play(boards)
-            moves, buffer.log_probs[step] = sample_moves(logits, legal, uniforms[step])
-            buffer.observations[step], buffer.actions[step, :, 0] = boards, moves
-            buffer.action_masks[step], buffer.episode_starts[step] = legal, self._last_episode_starts
-            boards, buffer.rewards[step], dones, infos = env.step(moves)
-            self._last_obs, self._last_episode_starts = boards, dones
-            self._update_info_buffer([infos[index] for index in dones.nonzero()[0]])
+            action_masks = games.action_masks()
+            logits, values = play(new_obs)
+            actions, log_probs = sample_moves(logits, action_masks, uniforms[n_steps])
+            new_obs, rewards, dones, infos = env.step(actions)
             self.num_timesteps += env.num_envs
-            if self.has_callbacks:  # under the names that the stock method's locals have
-                outputs = {"values": buffer.values[step], "log_probs": buffer.log_probs[step]}
-                callback.update_locals(
-                    {name: torch.from_numpy(array) for name, array in outputs.items()}
-                    | {
-                        "env": env,
-                        "rollout_buffer": buffer,
-                        "n_rollout_steps": n_rollout_steps,
-                        "n_steps": step,
-                    }
-                    | {
-                        "actions": moves,
-                        "action_masks": legal,
-                        "new_obs": boards,
-                        "rewards": buffer.rewards[step],
-                    }
-                    | {"dones": dones, "infos": infos}
-                )
+            tensors = {"values": torch.from_numpy(values), "log_probs": torch.from_numpy(log_probs)}
+            callback.update_locals(locals() | tensors)
             if not callback.on_step():
                 return False
+            self._update_info_buffer([infos[index] for index in dones.nonzero()[0]])
+            buffer.observations[n_steps], buffer.action_masks[n_steps] = self._last_obs, action_masks
+            buffer.actions[n_steps, :, 0], buffer.log_probs[n_steps] = actions, log_probs
+            buffer.values[n_steps], buffer.rewards[n_steps] = values, rewards
+            buffer.episode_starts[n_steps] = self._last_episode_starts
+            self._last_obs, self._last_episode_starts = new_obs, dones
         buffer.pos, buffer.full = n_rollout_steps, True
-        buffer.compute_returns_and_advantage(torch.from_numpy(play(boards)[1]), dones)
+        buffer.compute_returns_and_advantage(torch.from_numpy(play(new_obs)[1]), dones)
         callback.on_rollout_end()
         return True
 
-    def train(self) -> None:
-        self.policy.set_training_mode(True)
-        self._update_learning_rate(optimiser := self.policy.optimizer)
-        epochs = []
-        with self._passes() as passes:
+    def train(self) -> dict[str, float]:  # type: ignore[override]
+        """Several epochs of gradient steps on the rollout. Gives the metrics that SB3 would log."""
+        network, optimiser = self.policy.network.train(), self.policy.optimizer
+        parameters, rate = list(network.parameters()), self._now(self.lr_schedule)
+        self.policy.set_rate(rate)
+        rollout, record, too_far = self._rollout(), Record(), False
+        with threaded(network, int(self.thinning * self.batch_size)) as forward:
             for _ in range(self.n_epochs):
-                losses = []
-                for batch in self._minibatches():
-                    of_logits, of_values, loss = self._loss(batch, passes)
-                    losses.append(loss)
-                    gradients = passes.backward(of_logits, of_values)
-                    _clip(gradients, self.max_grad_norm)
+                record.start_epoch()
+                for samples in self._minibatches(rollout):
+                    interrupt.check()
+                    logits, values, *_ = forward(samples["boards"])
+                    batch = Batch(network, logits, values, **samples)
+                    policy, value, entropy = self._losses(batch)
+                    loss = policy + self.vf_coef * value + self.ent_coef * entropy
+                    record.add(batch, policy, value, entropy)
+                    if (
+                        self.target_kl is not None
+                        and batch.mean(divergence(batch.log_ratio)) > 1.5 * self.target_kl
+                    ):
+                        too_far = True
+                        break
+                    for parameter in parameters:
+                        parameter.grad = None
+                    loss.backward()
+                    _clip_gradients(parameters, self.max_grad_norm)
                     optimiser.step()
-                epochs.append(losses)
-        self._n_updates += self.n_epochs
-        mean, buffer = Loss(*np.mean(epochs, axis=(0, 1))), self.rollout_buffer
-        logged = {
-            "entropy_loss": -mean.entropy,
-            "policy_gradient_loss": mean.policy,
-            "value_loss": mean.value,
-            "approx_kl": Loss(*np.mean(epochs[-1], axis=0)).kl,
-            "clip_fraction": mean.clipped,
-            "loss": loss.policy - self.ent_coef * loss.entropy + self.vf_coef * loss.value,
-            "explained_variance": explained_variance(buffer.values.ravel(), buffer.returns.ravel()),
-            "n_updates": self._n_updates,
-            "clip_range": self._clip_range(),
-        }
-        for name, value in logged.items():
-            self.logger.record(f"train/{name}", value)
+                if too_far:
+                    break
+        return record.metrics(self._now(self.clip_range)) | {"learning_rate": rate}
 
-    def gradient_norms(self) -> tuple[float, ...]:
+    def gradient_norms(self) -> tuple[float, float]:
         """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
-        with self._passes() as passes:
-            of_logits, of_values, _ = self._loss(next(self._minibatches()), passes)
-            shares = (of_logits, 0 * of_values), (0 * of_logits, of_values)
-            return tuple(_length(passes.backward(*share, again=True)) for share in shares)
+        network = self.policy.network
+        trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
 
-    def _minibatches(self) -> Iterator[Samples]:
-        """In the stock buffer's order, which numbers the samples by game and then by step."""
+        def norm(loss: Tensor) -> float:
+            if not loss.requires_grad:  # a network may have no critic
+                return 0.0
+            return _norm(torch.autograd.grad(loss, trained, retain_graph=True, materialize_grads=True)).item()
+
+        with threaded(network, int(self.thinning * self.batch_size)) as forward:
+            samples = next(self._minibatches(self._rollout()))
+            logits, values, *_ = forward(samples["boards"])
+            policy, value, entropy = self._losses(Batch(network, logits, values, **samples))
+            return norm(policy + self.ent_coef * entropy), norm(self.vf_coef * value)
+
+    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        return (
+            policy_loss(batch, self._now(self.clip_range)),
+            value_loss(batch, self._now(self.clip_range_vf)),
+            entropy_loss(batch),
+        )
+
+    def _rollout(self) -> dict[str, Tensor]:
+        """The buffer on the device, with a row for each move, by step and then by game."""
         buffer: Any = self.rollout_buffer
-        games, steps = np.divmod(np.random.permutation(self.n_steps * self.n_envs), self.n_steps)  # noqa: NPY002
-        names = ("observations", "action_masks", "actions", "log_probs", "advantages", "returns")
-        columns = [
-            array.reshape(len(games), *array.shape[2:]) for array in (getattr(buffer, n) for n in names)
-        ]
-        order = steps * self.n_envs + games
-        for start in range(0, len(order), self.batch_size):
-            yield Samples(
-                *(column.take(order[start : start + self.batch_size], axis=0) for column in columns)
-            )
+        arrays = {
+            "boards": buffer.observations.astype(np.uint8, copy=False),
+            "legal": buffer.action_masks.astype(bool),
+            "actions": buffer.actions[..., 0].astype(np.int64),
+            "old_log_probs": buffer.log_probs,
+            "old_values": buffer.values,
+            "advantages": buffer.advantages,
+            "returns": buffer.returns,
+        }
+        return {
+            name: torch.as_tensor(array, device=self.device).flatten(0, 1) for name, array in arrays.items()
+        }
 
-    def _loss(self, batch: Samples, passes: Passes) -> tuple[np.ndarray, np.ndarray, Loss]:
-        if self.thinning < 1:
-            drawn = draw_rows(batch.advantages, batch.log_probs, self.thinning, np.random.random())  # noqa: NPY002
-        else:
-            drawn = all_rows(len(batch.boards))
-        outputs = passes.forward(batch.boards.take(drawn.rows, axis=0))
-        return ppo_loss(batch, drawn, *outputs, self._clip_range(), self.ent_coef, self.vf_coef)
+    def _minibatches(self, rollout: dict[str, Tensor]) -> Iterator[dict[str, Tensor]]:
+        """One epoch, shuffled as by the stock buffer, which numbers the moves by game and then by step."""
+        buffer = self.rollout_buffer
+        games, steps = np.divmod(np.random.permutation(buffer.values.size), buffer.buffer_size)  # noqa: NPY002
+        for rows in torch.as_tensor(steps * self.n_envs + games, device=self.device).split(self.batch_size):
+            advantages = rollout["advantages"].index_select(0, rows)
+            if self.normalize_advantage:
+                deviation, mean = torch.std_mean(advantages)
+                advantages = (advantages - mean) / (deviation + 1e-8)
+            weights = torch.full_like(advantages, 1 / len(rows))
+            if self.thinning < 1:
+                log_probs = rollout["old_log_probs"].index_select(0, rows)
+                drawn, weights = draw_rows(advantages, log_probs, self.thinning, np.random.random())  # noqa: NPY002
+                rows, advantages = rows[drawn], advantages[drawn]
+            samples = {name: column.index_select(0, rows) for name, column in rollout.items()}
+            yield samples | {"advantages": advantages, "weights": weights}
 
-    def _passes(self) -> Passes:
-        return Passes(self.policy.network, int(self.thinning * self.batch_size))
-
-    def _clip_range(self) -> float:
-        return self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+    def _now(self, setting: Any) -> Any:
+        """SB3 keeps such settings as schedules, but a callback may set a number."""
+        return setting(self._current_progress_remaining) if callable(setting) else setting
 
 
-def _length(gradients: list[Tensor]) -> float:
-    return float(torch.nn.utils.get_total_norm(gradients, foreach=True))
+def _norm(gradients: Sequence[Tensor]) -> Tensor:
+    return torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
 
 
-def _clip(gradients: list[Tensor], longest: float) -> None:
-    """As `clip_grad_norm_`, without its overhead."""
-    if not (factor := longest / (_length(gradients) + 1e-6)) >= 1:
-        torch._foreach_mul_(gradients, factor)
+def _clip_gradients(parameters: Sequence[Tensor], longest: float) -> None:
+    """As `clip_grad_norm_`, whose overhead is a twentieth of a small network's update."""
+    gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
+    torch._foreach_mul_(gradients, (longest / (_norm(gradients) + 1e-6)).clamp(max=1))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.utils import explained_variance
 
 from twenty48.core import interrupt
 from twenty48.core.errors import Diverged
@@ -16,6 +16,7 @@ from twenty48.envs.sb3 import Game2048VecEnv
 from twenty48.evaluation.scores import recent_play
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.ppo.algorithm import FastMaskablePPO
+from twenty48.learners.ppo.normalising import NormalisedRewards
 from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.settings import PPORun
 from twenty48.learners.state import State, capture, restored
@@ -24,10 +25,23 @@ from twenty48.networks.kernels.allocator import keep_freed_memory
 
 _MINIBATCHES_PER_NORM = 64  # gradient norms cost about two minibatches, so short updates skip some
 _NEGLIGIBLE = 1e-20
-_SB3_METRICS = (
-    *("value_loss", "approx_kl", "clip_fraction", "learning_rate", "policy_gradient_loss", "entropy_loss"),
-    *("explained_variance", "loss", "n_updates", "clip_range"),
-)
+
+
+class _Dumped(KVWriter):
+    """Keeps the numbers that SB3's logger is given, also when a callback dumps them."""
+
+    def __init__(self) -> None:
+        self._numbers: Metrics = {}
+
+    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
+        for name, value in key_values.items():
+            if hasattr(value, "__float__") and np.ndim(value) == 0:
+                self._numbers[name] = float(value)
+
+    def take(self, logger: Logger) -> Metrics:
+        logger.dump()
+        numbers, self._numbers = self._numbers, {}
+        return numbers
 
 
 @shipped
@@ -52,23 +66,26 @@ class PPOLearner(Learner):
         )
         self.normaliser = None
         if config.vecnormalize.enabled:
-            clip, gamma = config.vecnormalize.clip, config.ppo.gamma
-            self.normaliser = VecNormalize(self.games, norm_obs=False, clip_reward=clip, gamma=gamma)
+            self.normaliser = NormalisedRewards(self.games, config.vecnormalize.clip, config.ppo.gamma)
         self._env = self.normaliser or self.games
         self.model = FastMaskablePPO(
             BoardPolicy,
             self._env,
             learning_rate=lambda remaining: config.ppo.learning_rate * float(self._schedule(1 - remaining)),
-            policy_kwargs={"model": config.network, "optimiser": config.optimiser},
+            policy_kwargs={
+                "network": config.network,
+                "optimiser": config.optimiser,
+                "rate": config.ppo.learning_rate,
+            },
             seed=config.seed,
             device=config.device,
             **config.ppo.model_dump(exclude={"n_envs", "learning_rate"}),
         )
-        self.model.set_logger(Logger(None, []))  # SB3's own would make a temporary folder
+        self._dumped = _Dumped()
+        self.model.set_logger(Logger(None, [self._dumped]))
         self.network, self.optimiser = self.model.policy.network, self.model.policy.optimizer
-        self.optimiser.register_step_pre_hook(lambda *_: interrupt.check())
         self.callbacks = {name: callback.build() for name, callback in config.callbacks.items()}
-        self.model.has_callbacks, self.model.thinning = bool(self.callbacks), config.thinning
+        self.model.thinning = config.thinning
         _, self._callback = self.model._setup_learn(config.steps, list(self.callbacks.values()) or None)
         self._callback.on_training_start({"self": self.model, "total_timesteps": config.steps}, {})
         self.stopped = False  # by a callback
@@ -87,7 +104,7 @@ class PPOLearner(Learner):
         self.steps = self.model.num_timesteps
         if self.finished:
             self._callback.on_training_end()
-        return self._recorded_by_callbacks() | metrics
+        return self._dumped.take(self.model.logger) | metrics
 
     def _iterate(self) -> Metrics:
         """One pass of the loop in MaskablePPO.learn."""
@@ -97,22 +114,12 @@ class PPOLearner(Learner):
         if self.config.schedule.for_entropy:
             model.ent_coef = ppo.ent_coef * float(self._schedule(1 - model._current_progress_remaining))
         self.stopped = not model.collect_rollouts(
-            self._env, self._callback, model.rollout_buffer, ppo.n_steps
+            self._env, self._callback, model.rollout_buffer, model.n_steps
         )
         rewards = {f"reward/{name}": mean for name, mean in self.games.take_term_means().items()}
         self._require_finite(rewards)
         scores, tiles = ([game[key] for game in self._recent_games] for key in ("r", "max_tile"))
-        training = {} if self.stopped else self._update()
-        return recent_play(scores, tiles) | rewards | {f"train/{k}": float(v) for k, v in training.items()}
-
-    def _recorded_by_callbacks(self) -> Metrics:
-        logged = dict(self.model.logger.name_to_value)
-        self.model.logger.dump()
-        return {
-            name: float(value)
-            for name, value in logged.items()
-            if hasattr(value, "__float__") and np.ndim(value) == 0
-        }
+        return recent_play(scores, tiles) | rewards | ({} if self.stopped else self._update())
 
     def _update(self) -> Metrics:
         model, ppo = self.model, self.config.ppo
@@ -120,19 +127,18 @@ class PPOLearner(Learner):
         minibatches = ppo.n_epochs * math.ceil(ppo.rollout / ppo.batch_size)
         if self.steps // ppo.rollout % math.ceil(_MINIBATCHES_PER_NORM / minibatches) == 0:
             metrics["actor_grad_norm"], metrics["critic_grad_norm"] = model.gradient_norms()
-        model.train()
+        metrics |= model.train()
         self._drop_negligible_moments()
-
-        logged = {key: model.logger.name_to_value.pop(f"train/{key}") for key in _SB3_METRICS}
-        metrics |= {key: logged[key] for key in ("value_loss", "approx_kl", "clip_fraction", "learning_rate")}
-        metrics |= {"policy_loss": logged["policy_gradient_loss"], "entropy": -logged["entropy_loss"]}
         if self.normaliser:
             metrics["return_std"] = math.sqrt(self.normaliser.ret_rms.var)
         total = sum(weight.detach().sum().item() for weight in self.network.parameters())
         self._require_finite(metrics | {"the sum of the weights": total})
-        if math.isfinite(logged["explained_variance"]):  # undefined when all returns are equal
-            metrics["explained_variance"] = logged["explained_variance"]
-        return metrics
+        explained = explained_variance(
+            model.rollout_buffer.values.ravel(), model.rollout_buffer.returns.ravel()
+        )
+        if math.isfinite(explained):  # undefined when all returns are equal
+            metrics["explained_variance"] = explained
+        return {f"train/{name}": float(value) for name, value in metrics.items()}
 
     def _require_finite(self, numbers: Metrics) -> None:
         if faults := ", ".join(name for name, value in numbers.items() if not math.isfinite(value)):
@@ -159,9 +165,8 @@ class PPOLearner(Learner):
         return held | ({"vecnormalize.returns": self.normaliser.returns} if self.normaliser else {})
 
     def state(self) -> State:
-        state = super().state()
-        for name, value in self._held_by_others().items():
-            capture(value, name, state)
+        own, others = super().state(), capture(self._held_by_others())
+        state = State(own.arrays | others.arrays, own.facts | others.facts)
         state.facts["recent_games"] = list(self._recent_games)
         if self.normaliser:
             statistics = vars(self.normaliser.ret_rms)
@@ -170,8 +175,7 @@ class PPOLearner(Learner):
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        for name, value in self._held_by_others().items():
-            restored(value, name, state)
+        restored(self._held_by_others(), state)
         self.model._last_obs, self.model.num_timesteps = self.games.observe(), self.steps
         for callback in (self._callback, *self.callbacks.values()):
             callback.n_calls, callback.num_timesteps = self.steps // self.games.num_envs, self.steps

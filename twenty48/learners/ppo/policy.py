@@ -9,18 +9,41 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from twenty48.core.errors import InputError
+from twenty48.core.parts import is_shipped
+from twenty48.game.boards import sample_boards
 from twenty48.networks.contract import Network
-from twenty48.networks.optimisers import Optimiser
+from twenty48.networks.optimisers import Optimiser, rate_setter
+
+
+class PolicyNetwork(Network):
+    def check(self) -> None:
+        """PPO plays in evaluation mode and learns in training mode, and its ratio must start at 1."""
+        super().check()
+        if is_shipped(self.factory):
+            return
+        network, boards = self.build(), torch.from_numpy(sample_boards(32))
+        with torch.no_grad():
+            for weight in network.parameters():
+                if weight.is_floating_point() and not weight.any():  # it would hide the layers before it
+                    weight.normal_(std=0.1)
+            playing, learning = (network.train(mode)(boards)[0] for mode in (False, True))
+        if (learning - playing).norm() > 0.01 * playing.norm():
+            raise InputError(
+                f"{self.target} gives other logits in training mode, as BatchNorm and dropout do, so PPO "
+                "would clip an unchanged policy: use LayerNorm, or keep such layers in eval mode"
+            )
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *arguments: Any, model: Network, optimiser: Optimiser) -> None:
-        self._model, self._optimiser = model, optimiser
+    def __init__(self, *arguments: Any, network: Network, optimiser: Optimiser, rate: float) -> None:
         super().__init__(*arguments)
+        self.network = network.build()
+        self.optimizer = optimiser.build(self.network, rate)
+        self.set_rate = rate_setter(self.optimizer, rate)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = self._model.build()
-        self.optimizer = self._optimiser.build(self.network, lr_schedule(1))
+        """SB3's own layers are not needed."""
 
     def outputs(self, obs: Any) -> tuple[Tensor, Tensor]:
         return self.network(obs.to(torch.uint8))

@@ -10,8 +10,8 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import Part
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
 from twenty48.envs.rewards import RewardWeights, Term, shipped_term
+from twenty48.learners.ppo.policy import PolicyNetwork
 from twenty48.learners.settings import RunConfig
-from twenty48.networks.contract import Network
 from twenty48.networks.conv import ConvNetwork
 from twenty48.networks.optimisers import Optimiser
 from twenty48.networks.schedules import Schedule, constant
@@ -34,6 +34,9 @@ class Algorithm(Settings):
     ent_coef: NonNegative
     vf_coef: NonNegative
     max_grad_norm: Positive
+    clip_range_vf: Positive | None = None
+    target_kl: Positive | None = None
+    normalize_advantage: bool = True
 
     @property
     def rollout(self) -> int:
@@ -44,7 +47,7 @@ class Algorithm(Settings):
         rollout = f"n_envs * n_steps = {self.rollout:,}"
         if self.rollout > _MAX_ROLLOUT:
             raise ValueError(f"{rollout} is above the limit of {_MAX_ROLLOUT:,}")
-        if self.rollout % self.batch_size == 1:  # SB3 would divide by its deviation, which is NaN
+        if self.normalize_advantage and self.rollout % self.batch_size == 1:  # whose deviation is NaN
             raise ValueError(f"{rollout} with batch_size={self.batch_size} leaves a minibatch of one sample")
         return self
 
@@ -88,7 +91,7 @@ class PPORun(RunConfig):
     ppo: Algorithm
     optimiser: Optimiser
     schedule: PPOSchedule
-    network: Network
+    network: PolicyNetwork
     reward: RewardWeights
     terms: dict[str, Term]
     reward_scale: Positive

@@ -1,0 +1,30 @@
+"""Torch's fused AdamW without the bookkeeping around it, which is most of a small network's step."""
+
+import torch
+
+
+class LeanAdamW(torch.optim.AdamW):
+    """Its state and its results are those of `AdamW(fused=True)`."""
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            if not (weights := [weight for weight in group["params"] if weight.grad is not None]):
+                continue
+            states = [self.state[weight] for weight in weights]
+            if not all(states):
+                self._init_group(group, [], [], [], [], [], [])
+            means, squares, steps = (
+                [state[key] for state in states] for key in ("exp_avg", "exp_avg_sq", "step")
+            )
+            torch._foreach_add_(steps, 1)
+            torch._fused_adamw_(
+                *(weights, [weight.grad for weight in weights], means, squares, [], steps),
+                lr=group["lr"],
+                beta1=group["betas"][0],
+                beta2=group["betas"][1],
+                weight_decay=group["weight_decay"],
+                eps=group["eps"],
+                amsgrad=False,
+                maximize=False,
+            )
