@@ -48,6 +48,14 @@ def test_its_interrupted_run_ends_as_it_would_have(runs):
     assert record.read_metrics(folder)[-1]["train/value_loss"] == pytest.approx(0.260418, rel=1e-3)
 
 
+def test_its_records_get_what_they_lacked():
+    (folder,) = SAVED.glob("runs/runD-seed0*")
+    settings = record.read_info(folder).settings
+    assert (settings["form"], settings["network._target_"]) == ("narrow", "ConvNetwork")
+    network = twenty48.load(folder).network
+    assert record.read_result(folder).parameters == sum(each.numel() for each in network.parameters())
+
+
 def test_it_reports(runs, tmp_path):
     names = twenty48.results(runs.parent).runs["exp"].tolist()
     assert sorted(names) == ["best", "runD", "runD", "student", *["teacher"] * 7]
@@ -60,12 +68,13 @@ def test_it_reports(runs, tmp_path):
 TEACHER = "+exp=teacher teacher.baseline_rate=0 teacher.tuples=['01'] teacher.stages=[] steps=8 eval.games=2"
 PPO = "ppo.n_envs=4 ppo.n_steps=16 ppo.batch_size=32 eval.games=2"
 CONV = "network.channels=2 network.features=4 network.actor=[4] network.critic=[4]"
+SMOKE_THEN = "form=narrow network.actor_gain=1 network.critic_gain=1 ppo.n_epochs=4"
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("runD-seed0", f"+exp=runD form=narrow {PPO} {CONV} steps=256"),
+        ("runD-seed0", f"+exp=runD {SMOKE_THEN} {PPO} {CONV} steps=256"),
         ("best", f"+exp=best {PPO} network.hidden=[2] network.levels=false steps=64"),
         ("teacher-seed1-4487", f"{TEACHER} seed=1"),
         (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -19,8 +19,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    # Its keys that act, but change nothing in the product. They are no part of a run's identity.
+    outside_identity: ClassVar[tuple[str, ...]] = ()
+
     def unused(self) -> Collection[str]:
-        """Its keys that have no effect, given the others. They are no part of a run's identity."""
+        """Its keys that have no effect, given the others. They are no part of it either."""
         return ()
 
 

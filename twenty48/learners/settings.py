@@ -1,6 +1,5 @@
 """Keys that every training run has, and the types of the keys that name a run's inputs."""
 
-from collections.abc import Collection
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -140,8 +139,7 @@ class AgentChoice(Settings):
     cutoff: Fraction | None = None
     timeout: Positive | None = None
 
-    def unused(self) -> Collection[str]:
-        return ("timeout",)
+    outside_identity = ("timeout",)
 
     def load(self, device: str = "cpu") -> Agent:
         """With depth auto, an agent that plays by search gets two plies, and any other plays as it is."""

@@ -17,7 +17,7 @@ Key = tuple[str | int, ...]
 def leaves(config: RunConfig) -> Iterator[tuple[Key, Any]]:
     """What decides the run besides its seed. Parts and inputs come whole."""
     for name, value in config:
-        if name not in (*OPERATIONAL, *DESCRIPTIVE, "seed", *config.unused()):
+        if name not in (*OPERATIONAL, *DESCRIPTIVE, "seed", *config.unused(), *config.outside_identity):
             yield from _leaves(value, (name,))
 
 
@@ -77,7 +77,7 @@ def _leaves(node: Any, key: Key) -> Iterator[tuple[Key, Any]]:
     ):
         children = enumerate(node)
     elif isinstance(node, BaseModel) and not isinstance(node, Part | Recipe):
-        unused = node.unused() if isinstance(node, Settings) else ()
+        unused = (*node.unused(), *node.outside_identity) if isinstance(node, Settings) else ()
         children = [(name, child) for name, child in node if name not in unused]
     if children is None:
         yield key, node

@@ -91,9 +91,7 @@ class Checks(Settings):
     boards: Count
     calibrate: bool
 
-    def unused(self) -> Collection[str]:
-        """They decide only how finely the learning curve is measured."""
-        return ("times", "games")
+    outside_identity = ("times", "games")  # they decide only how finely the learning curve is measured
 
 
 class Distill(Settings):

@@ -151,8 +151,7 @@ class TeacherRun(RunConfig):
     teacher: Teacher
     formation: Formation | None = None  # for the recipes of its tables
 
-    def unused(self) -> Collection[str]:
-        return ("formation",)
+    outside_identity = ("formation",)
 
     @property
     def _table_bytes(self) -> int:

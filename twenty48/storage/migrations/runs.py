@@ -1,7 +1,11 @@
 """Earlier run.json and result.json files."""
 
+import math
 import re
+from contextlib import suppress
 from typing import Any
+
+from safetensors import SafetensorError, safe_open
 
 from twenty48.storage.migrations.configs import LEARNERS, was_narrow
 from twenty48.storage.migrations.names import use_stable_names
@@ -51,6 +55,13 @@ def _result(stored: Stored) -> None:
         stored.content["evaluations"] = {"{first_seed}+{games}".format(**played): scores}
 
 
+def _parameters(stored: Stored) -> None:
+    if (path := stored.path.with_name("model.safetensors")).is_file():
+        with suppress(SafetensorError), safe_open(path, "numpy") as file:  # loading it will name the damage
+            shapes = [file.get_slice(name).get_shape() for name in file.keys()]  # noqa: SIM118
+            stored.content["parameters"] = sum(map(math.prod, shapes))
+
+
 def _evaluation(settings: dict[str, Any]) -> dict[str, int]:
     return {key: settings.pop(f"eval.{key}") for key in ("games", "first_seed")}
 
@@ -61,4 +72,4 @@ def _at(tree: Any, dotted: str) -> Any:
     return tree if isinstance(tree, str) else None
 
 
-MIGRATIONS = {"run": {2: _run, 3: _renamed_keys}, "result": {2: _result}}
+MIGRATIONS = {"run": {2: _run, 3: _renamed_keys}, "result": {2: _result, 3: _parameters}}
