@@ -53,6 +53,7 @@ def test_the_examples_are_swept_against_run_d_to_a_report(environment, examples,
     assert found.curves.dropna(subset="reward/corner")["arm"].unique().tolist() == ["corner"]
     page = (tmp_path / "outputs/ideas/report/report.html").read_text(encoding="utf-8")
     assert "<option>dqn</option>" in page and "needs the module" not in page
+    assert "<h2>Q-learning</h2>" in page and found.runs.dropna(subset="td_loss")["arm"].tolist() == ["dqn"]
 
 
 def test_the_dqn_learns_and_a_killed_one_ends_alike(examples, write, tmp_path):

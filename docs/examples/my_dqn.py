@@ -1,4 +1,7 @@
-"""Double DQN as a learner. The network's four logits serve as action values."""
+"""Double DQN as a learner. The network's four logits serve as action values.
+
+my_dqn.report.yaml says what reports show of its metrics.
+"""
 
 import copy
 from pathlib import Path
@@ -55,11 +58,15 @@ class DQN(twenty48.Learner):
     def advance(self) -> dict[str, float]:
         for group in self.optimiser.param_groups:
             group["lr"] = self.dqn.learning_rate * self.schedule(self.steps / self.config.steps)
-        losses = []
-        while len(losses) < 20 and not self.finished:
+        updates = []
+        while len(updates) < 20 and not self.finished:
             self.play()
-            losses.append(self.learn())
-        return {"train/loss": np.mean(losses)} | ({"play/score": np.mean(self.scores)} if self.scores else {})
+            updates.append(self.learn())
+        loss, value = np.mean(updates, axis=0)
+        metrics = {"train/loss": loss, "train/action_value": value}
+        if self.scores:
+            metrics["play/score"] = np.mean(self.scores)
+        return metrics
 
     @torch.no_grad()
     def play(self) -> None:
@@ -77,7 +84,8 @@ class DQN(twenty48.Learner):
         self.scores = [*self.scores, *(info["episode"]["r"] for info in infos if info)][-100:]
         self.steps += len(boards)
 
-    def learn(self) -> float:
+    def learn(self) -> tuple[float, float]:
+        """One update. Returns its loss, and the mean value of its moves."""
         rows = torch.randint(min(self.steps, self.dqn.buffer_size), (self.dqn.batch_size,)).numpy()
         boards, moves, rewards, next_boards, legal = (
             self.tensor(each[rows]) for each in self.buffer.values()
@@ -94,7 +102,7 @@ class DQN(twenty48.Learner):
         self.optimiser.step()
         for old, new in zip(self.target.parameters(), self.network.parameters(), strict=True):
             old.data.lerp_(new.data, self.dqn.tau)
-        return loss.item()
+        return loss.item(), values.mean().item()
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self.config.device)

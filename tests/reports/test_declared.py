@@ -127,6 +127,7 @@ def test_rounding_noise_is_not_drawn_as_kl(tmp_path):
     ("changes", "score"),
     [
         ({}, 9474),
+        ({"settings": {"form": None}}, 9474),
         ({"steps": 1_000_000}, None),
         ({"budget": "quick"}, None),
         ({"settings": {"form": "narrow"}}, None),

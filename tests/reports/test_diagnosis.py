@@ -1,12 +1,18 @@
 """The rules on real runs. Each file in real_runs/ holds a command, then the metrics that rules read."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
+import hydra
 import pytest
+from omegaconf import OmegaConf
 
+import twenty48
 from tests.reports.made_up import STUDENT, write_run
+from twenty48.core.parts import imported
+from twenty48.learners.report_spec import spec_of_learner
 from twenty48.reports.diagnosis import diagnose
 from twenty48.reports.folders import read_runs
 from twenty48.storage import record
@@ -58,3 +64,13 @@ def test_one_odd_update_raises_no_alarm(tmp_path):
     for key, value in {"approx_kl": 9, "entropy": 0, "explained_variance": float("nan")}.items():
         run.metrics[f"train/{key}"][-1] = value
     assert not diagnose(run)
+
+
+@pytest.mark.parametrize("arm", ["runD", "student"])
+def test_advice_names_only_keys_that_exist(arm):
+    with twenty48.initialize():
+        config = hydra.compose("train", [f"+exp={arm}", "schedule=linear"])
+    spec = spec_of_learner(imported(config.learner._target_))
+    advice = " ".join(diagnosis.advice for diagnosis in spec.diagnoses.values())
+    keys = re.findall(r"\b[a-z]+(?:[._][a-z]+)+", advice)
+    assert keys and [key for key in keys if OmegaConf.select(config, key) is None] == []

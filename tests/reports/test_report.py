@@ -10,6 +10,7 @@ from tests.reports.made_up import STUDENT, compared, write_arm, write_run
 from twenty48.core.errors import InputError
 from twenty48.reports.charts import all_figures
 from twenty48.reports.publishing import END, START
+from twenty48.reports.tables import all_tables
 from twenty48.reports.text import markdown
 
 
@@ -60,6 +61,22 @@ def test_every_arm_of_a_wide_sweep_is_in_the_table_and_the_best_are_drawn(tmp_pa
     drawn = [row.label for row in all_figures(comparison)["scores"].charts["scores"].rows]
     assert drawn == [f"a w={weight}" for weight in (0, *range(5, 20))]
     assert len(comparison.differences) == 19
+
+
+def test_a_key_that_an_earlier_release_lacked_is_no_difference(tmp_path):
+    new = {"gamma": 0.9, "added": 1, "mine": 1, "form": "narrow"}
+    for exp, release, settings in [
+        ("old", "0.3.0", {"gamma": 0.99, "gone": 2}),
+        ("new", "0.5.0", new),
+        ("other", "0.5.0", {key: value for key, value in new.items() if key != "mine"}),
+    ]:
+        path = write_run(tmp_path, exp, 0, 1, settings=settings) / "run.json"
+        path.write_text(
+            path.read_text().replace('"versions": {}', f'"versions": {{"twenty48": "{release}"}}')
+        )
+    table = all_tables(compared([tmp_path]))["settings"]
+    assert [row[0] for row in table.rows] == ["form", "gamma", "mine"]
+    assert table.caption.endswith("have these settings: added=1, gone=2.")
 
 
 def test_names_and_notes_stay_text(tmp_path, capsys):

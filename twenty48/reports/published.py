@@ -21,7 +21,7 @@ def published_for(arm: Arm) -> Published | None:
     """Only for an arm that ran unchanged, in its full form, and for as many steps, give or take a rollout."""
     steps = arm.mean(lambda run: run.steps)
     is_changed = any(key.partition(".")[0] not in _NO_CHANGE_TO_THE_RECIPE for key in arm.typed)
-    if steps is None or is_changed or arm.settings["budget"] != "full" or "form" in arm.settings:
+    if steps is None or is_changed or arm.settings["budget"] != "full" or arm.settings.get("form"):
         return None
     candidates = (each for name in arm.names for each in _by_arm().get(name, []))
     return next((each for each in candidates if abs(steps / each.steps - 1) < 0.02), None)

@@ -175,8 +175,15 @@ def _settings(arms: list[Arm]) -> Table:
     by_learner: dict[str, list[Arm]] = {}
     for arm in arms:
         by_learner.setdefault(arm.settings["learner._target_"], []).append(arm)
-    within = {key for group in by_learner.values() for key in varying_keys(group)}
-    keys = [key for key in varying_keys(arms) if key in within or all(key in arm.settings for arm in arms)]
+    differing = {key for key in varying_keys(arms) if all(key in arm.settings for arm in arms)}
+    unlisted = []
+    for group in by_learner.values():
+        for key in varying_keys(group):
+            if value := _value_in_some_releases(group, key):
+                unlisted.append(f"{key}={value}")
+            else:
+                differing.add(key)
+    keys = [key for key in varying_keys(arms) if key in differing]
     if _MOST_ARMS_ACROSS < len(arms) > len(keys) > 0:
         header = ["Arm", *keys]
         rows = [[arm.label, *(arm.shown(key) or MISSING for key in keys)] for arm in arms]
@@ -184,7 +191,21 @@ def _settings(arms: list[Arm]) -> Table:
         header = ["Setting", *(arm.label for arm in arms)]
         rows = [[key, *(arm.shown(key) or MISSING for arm in arms)] for key in keys]
     caption = "The code is a digest of the source that an arm uses." if "code" in keys else ""
-    return Table("Settings in which the arms differ", header, rows, caption)
+    if unlisted:
+        caption += f" Only the runs of some releases have these settings: {', '.join(unlisted)}."
+    return Table("Settings in which the arms differ", header, rows, plain(caption))
+
+
+def _value_in_some_releases(arms: list[Arm], key: str) -> str | None:
+    """The value of a key that nobody typed, if the arms of some releases share it and all others lack it."""
+    values: dict[str | None, set[str | None]] = {}  # by release
+    for arm in arms:
+        for start in arm.runs[0].info.starts[:1]:
+            values.setdefault(start.versions.get("twenty48"), set()).add(arm.shown(key))
+    present = set().union(*values.values()) - {None}
+    is_by_release = len(present) == 1 and all(len(each) == 1 for each in values.values())
+    was_chosen = key == "form" or any(key in arm.typed for arm in arms)
+    return present.pop() if is_by_release and not was_chosen else None
 
 
 def _final_mean(arm: Arm, key: str) -> float | None:
