@@ -49,6 +49,13 @@ def test_a_file_that_the_user_wrote_or_edited_is_refused_by_name(tmp_path, write
     assert contents(paper) == before
 
 
+def test_the_verdict_is_printed_though_its_files_are_refused(tmp_path, write, capsys):
+    (tmp_path / "methods.tex").write_text("mine")
+    with pytest.raises(InputError):
+        write(tmp_path)
+    assert "Verdict. a scores 1,000" in capsys.readouterr().out
+
+
 def test_a_report_deletes_the_files_that_it_no_longer_has_unless_they_were_edited(tmp_path, write):
     write(out := tmp_path / "out")
     for name in ("curves.png", "notes.tex"):

@@ -39,8 +39,10 @@ def write_report(comparison: Comparison, out: Path, publish: Path | None, replay
     report = {name: text.encode() for name, text in texts.items()} | pictures | vectors
     # The two folders may be one, under two names.
     files, earlier = publication(publish.resolve(), heading, body, results, pictures) if publish else ({}, [])
-    write_files(out.resolve(), report, files, earlier)
     console = Console(highlight=False)
-    print_report(comparison, tables, console)  # last, so that a closed pipe costs no file
+    try:
+        write_files(out.resolve(), report, files, earlier)
+    finally:  # a closed pipe must cost no file, and a file in the way must not hide a sweep's verdict
+        print_report(comparison, tables, console)
     where = f"Report: {out / 'report.html'}, beside report.md, results.csv, figures/ and tables/"
     console.print(Text(where), soft_wrap=True)
