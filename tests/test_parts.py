@@ -63,6 +63,7 @@ class Counting(BaseCallback):
 EVERYTHING = """
 defaults: [runD, override /network: mine, override /optimiser: mine, override /schedule: mine, _self_]
 steps: 5000
+ppo: {n_envs: 16, learning_rate: 5e-4}
 terms: {largest: {_target_: ideas.largest, power: 0}}
 reward: {largest: 0.25}
 callbacks: {counting: {_target_: ideas.Counting, stop_at: 4000}}

@@ -135,7 +135,7 @@ def test_absurd_sizes_are_refused(tmp_path, name, change):
     path = shutil.copytree(STORED / "format1" / name, tmp_path / name) / record.MODEL_SPEC
     description = json.loads(path.read_text())
     path.write_text(json.dumps(description | {"spec": description["spec"] | change}))
-    with pytest.raises(InputError, match=r"do not fit|8192"):
+    with pytest.raises(InputError, match=r"do not fit|8192|make it smaller"):
         twenty48.load(path.parent)
 
 

@@ -8,6 +8,7 @@ import pytest
 from tests.commands import QUIET, command, curve, edit, finish, interrupt, job, plan, start, train
 from twenty48.core.errors import InputError
 from twenty48.core.sources import CONF, PACKAGE
+from twenty48.evaluation.loading import record_answers
 from twenty48.game import jit
 from twenty48.runs.runner import run
 from twenty48.storage import record
@@ -43,10 +44,8 @@ def test_a_finished_run_is_reused_untouched_until_a_setting_changes(tmp_path):
 def test_a_run_is_not_reused_once_its_input_has_changed(tmp_path):
     teacher, other = (train(tmp_path, *TEACHER, f"seed={seed}") for seed in (0, 1))
     copy = shutil.copytree(teacher, tmp_path / "copy")
-    changed = shutil.copytree(teacher, tmp_path / "changed")
-    shutil.copy(other / record.MODEL, changed)
     folders = [
-        job(tmp_path, "+exp=labels", f"labels.teacher.agent={t}").folder for t in (teacher, copy, changed)
+        job(tmp_path, "+exp=labels", f"labels.teacher.agent={t}").folder for t in (teacher, copy, other)
     ]
     assert folders[0] == folders[1] != folders[2]
 
@@ -103,7 +102,7 @@ def test_two_processes_train_a_run_once(tmp_path):
 
 def test_a_full_disk_fails_the_run_and_keeps_the_last_checkpoint(tmp_path):
     """The checkpoint doubles when the second stage starts, and then no longer fits."""
-    arguments = ["+exp=teacher", "checkpoint_seconds=0"]
+    arguments = ["+exp=teacher", "teacher.stages=[{tile: 1024, start: 0.5}]", "checkpoint_seconds=0"]
     whole = train(tmp_path / "whole", *arguments)
 
     def small_disk():
@@ -126,7 +125,9 @@ def test_an_unfinished_run_is_no_input(tmp_path):
 
 
 def test_a_job_planned_with_other_code_does_not_train(tmp_path):
-    planned = job(tmp_path, *TEACHER).model_copy(update={"code": "before an edit"})
+    planned = job(tmp_path, *TEACHER).model_copy(
+        update={"snapshot": record.Snapshot(sources={"ideas": "older"})}
+    )
     run(planned, threads=1)
     assert "the code has changed" in planned.result().error and not curve(planned.folder)
 
@@ -196,6 +197,7 @@ def test_an_input_is_known_by_its_content_however_it_is_named(tmp_path):
     by_recipe = train(tmp_path, "+exp=labels")
     assert job(tmp_path, "+exp=labels", f"labels.teacher.agent={teacher}").folder == by_recipe
     edit(teacher / record.MODEL_SPEC, "16384", "8192")
+    record_answers(teacher)
     assert train(tmp_path, "+exp=labels") != by_recipe
 
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, get_type_hints
 
 from pydantic import ConfigDict, RootModel, create_model, model_validator
 
@@ -22,13 +22,7 @@ if TYPE_CHECKING:
 
 TARGET = "_target_"
 
-Factory = TypeVar("Factory", bound=Callable[..., Any])
-
 _HYDRA_FLAGS = ("_partial_", "_convert_", "_recursive_")  # the kind of part decides these
-
-
-def shipped(factory: Factory) -> Factory:
-    return factory
 
 
 def is_shipped(factory: object) -> bool:

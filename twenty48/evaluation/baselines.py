@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twenty48.core.parts import shipped
 from twenty48.core.settings import Whole
 from twenty48.evaluation.agent import Agent, playable_moves
 from twenty48.game.batch import afterstates
@@ -11,7 +10,6 @@ from twenty48.game.boards import as_boards
 from twenty48.game.generators import generators
 
 
-@shipped
 class RandomAgent(Agent):
     """Plays every legal move with equal probability."""
 
@@ -37,7 +35,6 @@ def _nth_legal(legal: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return (legal.cumsum(axis=1) > nth[:, None]).argmax(axis=1)
 
 
-@shipped
 class GreedyAgent(Agent):
     """Plays the move that scores most at once."""
 
@@ -45,7 +42,6 @@ class GreedyAgent(Agent):
         return afterstates(boards).gains
 
 
-@shipped
 class FixedOrderAgent(Agent):
     """Never looks at the board: it plays the first legal one of up, left, right and down."""
 

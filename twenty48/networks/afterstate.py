@@ -7,7 +7,6 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from twenty48.core.parts import shipped
 from twenty48.core.settings import Count
 from twenty48.evaluation.objective import Tile
 from twenty48.game.sparse import ACTIVE, FEATURES
@@ -19,7 +18,6 @@ from twenty48.networks.kernels.switch import accelerated, accelerated_play, blue
 Widths = Annotated[list[Annotated[Count, Field(le=8192)]], Field(min_length=1, max_length=16)]
 
 
-@shipped
 class AfterstateNetwork(nn.Module):
     """Each move gets a logit and a value. The board's value is their mean under the policy.
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from twenty48.core.parts import shipped
 from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
@@ -48,6 +47,5 @@ def save_network(folder: Path, part: Network, network: nn.Module) -> None:
     save_model(folder, f"{__name__}.load_agent", NetworkSpec(network=part), module_arrays(network))
 
 
-@shipped
 def load_agent(spec: Any, arrays: Arrays, device: str = "cpu") -> NetworkAgent:
     return NetworkAgent(rebuild(checked(NetworkSpec, spec).network, arrays).to(pick_device(device)))

@@ -8,7 +8,6 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from twenty48.core.parts import shipped
 from twenty48.core.settings import Count, Positive
 from twenty48.game.observations import CHANNELS
 from twenty48.networks.contract import Player, linear_from, plain_player
@@ -55,7 +54,6 @@ class Head(nn.Sequential):
         return super().forward(features)
 
 
-@shipped
 class ConvNetwork(nn.Module):
     def __init__(
         self,

@@ -8,7 +8,7 @@ from pydantic import Field
 from torch import nn
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import Part, is_shipped, shipped
+from twenty48.core.parts import Part, is_shipped
 from twenty48.core.settings import Fraction, NonNegative
 from twenty48.networks.kernels.adam import LeanAdamW
 from twenty48.networks.soap import Soap
@@ -56,7 +56,6 @@ def rate_setter(optimiser: torch.optim.Optimizer, built_with: float) -> Callable
     return set_rate
 
 
-@shipped
 def adam(
     groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.999)
 ) -> torch.optim.Optimizer:
@@ -64,14 +63,12 @@ def adam(
     return LeanAdamW(groups, lr, betas, eps=1e-5, weight_decay=weight_decay, fused=True)
 
 
-@shipped
 def adamw(
     groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.999)
 ) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, lr, betas, weight_decay=weight_decay, fused=True)
 
 
-@shipped
 def soap(
     groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.99)
 ) -> torch.optim.Optimizer:

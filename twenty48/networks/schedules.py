@@ -2,7 +2,7 @@
 
 import math
 
-from twenty48.core.parts import Part, shipped
+from twenty48.core.parts import Part
 from twenty48.core.settings import Fraction
 
 
@@ -19,16 +19,13 @@ class Schedule(Part):
         return [float(schedule(step / 256)) for step in range(257)]
 
 
-@shipped
 def constant(progress: float) -> float:
     return 1.0
 
 
-@shipped
 def linear(progress: float, *, end: Fraction = 0.0) -> float:
     return 1 - (1 - end) * progress
 
 
-@shipped
 def cosine(progress: float, *, end: Fraction = 0.0) -> float:
     return end + (1 - end) * (1 + math.cos(math.pi * progress)) / 2

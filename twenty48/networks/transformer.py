@@ -7,7 +7,6 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import shipped
 from twenty48.core.settings import Count
 from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.move_features import MOVE_FEATURES
@@ -22,7 +21,6 @@ def _two_layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, outputs))
 
 
-@shipped
 class BoardTransformer(nn.Module):
     def __init__(
         self,

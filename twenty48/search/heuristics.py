@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from twenty48.core.parts import shipped
 from twenty48.core.settings import Fraction, checked
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import lane, load
@@ -48,13 +47,11 @@ def _agent(pull: np.ndarray, depth: int, cutoff: float) -> SearchAgent:
     return SearchAgent(lambda boards: heuristic_values(boards, pull), search)
 
 
-@shipped
 def symmetric_agent(*, depth: Depth = 3, cutoff: Fraction = 0.0) -> SearchAgent:
     """Builds in whichever corner suits the board."""
     return _agent(_NO_PULL, depth, cutoff)
 
 
-@shipped
 def corner_agent(*, depth: Depth = 2, cutoff: Fraction = 0.0) -> SearchAgent:
     """Builds along the top row, from the left."""
     agent = _agent(_CORNER_PULL, depth, cutoff)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from twenty48.core.parts import shipped
 from twenty48.envs.table import Transition
 from twenty48.game.canonical import canonical_symmetry
 from twenty48.game.jit import hot_kernel, parallel
@@ -12,7 +11,6 @@ from twenty48.game.symmetry import transform_one
 _SMALL = 5  # the exponent up to which tiles may lie anywhere
 
 
-@shipped
 def term(transition: Transition) -> np.ndarray:
     rewards = np.empty(len(transition.boards))
     parallel(_edge, len(rewards), transition.boards, rewards)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from twenty48.core.parts import shipped
 from twenty48.envs.table import Transition
 from twenty48.game.jit import hot_kernel, parallel
 from twenty48.game.lanes import load
 from twenty48.game.rules import count_empty
 
 
-@shipped
 def term(transition: Transition) -> np.ndarray:
     shares = np.empty(len(transition.boards))
     parallel(_empty, len(shares), transition.boards, shares)

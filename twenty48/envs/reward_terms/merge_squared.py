@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from twenty48.core.parts import shipped
 from twenty48.envs.reward_terms import merge
 from twenty48.envs.table import Transition
 
 
-@shipped
 def term(transition: Transition) -> np.ndarray:
     return np.square(merge.term(transition))

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from twenty48.core.parts import shipped
 from twenty48.envs.table import Transition
 from twenty48.game.jit import hot_kernel, inline, parallel
 
 
-@shipped
 def term(transition: Transition) -> np.ndarray:
     shares = np.empty(len(transition.boards))
     parallel(_monotonicity, len(shares), transition.boards, shares)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import shipped
 from twenty48.core.settings import checked
 from twenty48.evaluation.agent import Agent
 from twenty48.learners.distill.calibration import calibrated
@@ -39,7 +38,6 @@ class StudentAgent(Agent):
         return self.student.traceable()
 
 
-@shipped
 def load_agent(
     spec: Any, arrays: Arrays, device: str = "cpu", depth: int | None = None, cutoff: float | None = None
 ) -> Agent:

@@ -9,7 +9,6 @@ import torch
 
 from twenty48.core import interrupt
 from twenty48.core.errors import Diverged, InputError
-from twenty48.core.parts import shipped
 from twenty48.data.dataset import Dataset
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import Rows, joined
@@ -61,7 +60,6 @@ def _objective(datasets: list[Dataset], dagger_teacher: Agent | None, loss: Loss
     return Objective(move_reward=max(rewards.values()), downgrade_from=downgrade_from)
 
 
-@shipped
 class DistillLearner(Learner):
     config_class = DistillRun
     config: DistillRun

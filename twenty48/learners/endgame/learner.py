@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import shipped
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.endgame.settings import EndgameRun
 from twenty48.learners.state import State
@@ -20,7 +19,6 @@ from twenty48.storage.files import partial_path
 _FRESH_SUM = 16  # of the free tiles, about as they are when the last large tile has been made
 
 
-@shipped
 class EndgameLearner(Learner):
     config_class = EndgameRun
     config: EndgameRun

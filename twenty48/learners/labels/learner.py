@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import shipped
 from twenty48.data.crowded import with_crowded_rows
 from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
 from twenty48.data.labelling import BoltzmannAgent, collect, label
@@ -23,7 +22,6 @@ from twenty48.storage import record
 _MOST_EMPTY_SHARDS = 200  # in a row
 
 
-@shipped
 class LabelsLearner(Learner):
     config_class = LabelsRun
     config: LabelsRun

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import shipped
 from twenty48.core.settings import checked
 from twenty48.learners.ntuple.endgames import values_with_tables
 from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, layout
@@ -18,7 +17,6 @@ from twenty48.search.settings import Search
 from twenty48.storage.files import Arrays
 
 
-@shipped
 def load_agent(
     spec: Any, arrays: Arrays, depth: int = 1, cutoff: float = 0, downgrade: bool = True
 ) -> SearchAgent:

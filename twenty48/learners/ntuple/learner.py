@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from twenty48.core.errors import Diverged
-from twenty48.core.parts import shipped
 from twenty48.core.settings import checked
 from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.scores import recent_play
@@ -28,7 +27,6 @@ _MOVES_PER_TASK = 8192
 _ABSURD_ERROR = 1e8  # points: no game scores 4 million
 
 
-@shipped
 class TeacherLearner(Learner):
     config_class = TeacherRun
     config: TeacherRun

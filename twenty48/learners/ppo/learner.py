@@ -11,7 +11,6 @@ from stable_baselines3.common.utils import explained_variance
 
 from twenty48.core import interrupt
 from twenty48.core.errors import Diverged
-from twenty48.core.parts import shipped
 from twenty48.envs.sb3 import Game2048VecEnv
 from twenty48.evaluation.scores import recent_play
 from twenty48.learners.base import Learner, Metrics
@@ -44,7 +43,6 @@ class _Dumped(KVWriter):
         return numbers
 
 
-@shipped
 class PPOLearner(Learner):
     config_class = PPORun
     config: PPORun

@@ -12,6 +12,7 @@ from twenty48.storage.migrations.names import use_stable_names
 from twenty48.storage.migrations.stored import Stored, beside
 
 _INPUT_KEY = r"(labels|distill)\.(teacher\.agent|relabel|start_from|data\..+\.source)"
+_NEW_IN_PPO = {"ppo.target_kl": None, "ppo.clip_range_vf": None, "ppo.normalize_advantage": True}
 
 
 def _run(stored: Stored) -> None:
@@ -38,7 +39,7 @@ def _renamed_keys(stored: Stored) -> None:
         budget = beside(stored, "result.json").get("budget", "full")
         if was_narrow(budget, settings.get("model._target_", ""), settings.get("model.channels")):
             settings["form"] = "narrow"
-        settings = _with_prefix(settings, "model.", "network.")
+        settings = _NEW_IN_PPO | _with_prefix(settings, "model.", "network.")
     stored.content["settings"] = _with_prefix(settings, "distill.optimiser.", "distill.")
     use_stable_names(stored.content["settings"])
 
