@@ -1,6 +1,6 @@
 """Charts as data. charts.py says what they show, and drawing.py how they look."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -80,5 +80,5 @@ Chart = Lines | Forest | HeatMap
 class Figure(NamedTuple):
     title: str
     caption: str
-    charts: dict[str, Chart]  # by file name
+    charts: Mapping[str, Chart]  # by file name
     declared: bool = False  # it shows a learner's own metrics
