@@ -27,6 +27,8 @@ budgets:
 threads: null
 # auto, cpu, cuda, cuda:N or mps.
 device: auto
+# false: the shipped networks run their plain torch code, without our CPU kernels. It is slower, and rounds otherwise.
+kernels: true
 output_dir: outputs
 # The least time between checkpoints. Slow ones are spaced further, to stay under 5% of the time.
 checkpoint_seconds: 60

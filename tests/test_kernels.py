@@ -8,7 +8,9 @@ import torch
 from torch import nn
 
 from tests import reference
+from tests.commands import plan, train
 from tests.learners.ppo.runs import random_boards
+from twenty48.commands.evaluate import EvaluateSettings, evaluate
 from twenty48.core.errors import InputError
 from twenty48.game.jit import set_threads
 from twenty48.networks import features
@@ -16,9 +18,9 @@ from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.agent import NetworkAgent
 from twenty48.networks.contract import plain_player, player
 from twenty48.networks.conv import ConvNetwork
+from twenty48.networks.kernels import without_kernels
 from twenty48.networks.kernels.layers import add_and_tanh
 from twenty48.networks.kernels.sparse_products import sparse_product, tiled, transposed
-from twenty48.networks.kernels.switch import without_kernels
 
 
 def shaken(kind, **arguments):
@@ -172,6 +174,18 @@ def test_a_changed_network_computes_what_its_code_says(name):
     with without_kernels():
         expected = outputs_and_gradients(network), plain_player(network)(BOARDS)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_one_key_turns_the_kernels_off_and_makes_another_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("twenty48.networks.kernels._enabled", True)  # restored afterwards
+    folder = train(tmp_path, "+exp=runD", "steps=200", "kernels=true")
+    monkeypatch.delattr("twenty48.networks.kernels.patches.ByPatches")
+    monkeypatch.delattr("twenty48.networks.kernels.conv_play.affine")
+    keys = {"games": 2, "first_seed": 0, "cutoff": None, "threads": 1, "out": None, "trusted": []}
+    evaluate(EvaluateSettings(agent=str(folder), device="cpu", kernels=False, **keys))
+    assert train(tmp_path, "+exp=runD", "steps=200", "kernels=false") != folder
+    with pytest.raises(InputError, match="trains none"):
+        plan(tmp_path, "+exp=teacher", "kernels=false")
 
 
 def test_second_derivatives_are_refused_and_never_wrong():

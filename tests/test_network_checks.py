@@ -91,8 +91,17 @@ def test_what_no_memory_holds_is_refused_at_once(words, fault, tmp_path):
         plan(tmp_path, *words.split())
 
 
+class Deeper(Own):
+    def __init__(self):
+        super().__init__()
+        self.first = nn.Linear(16, 16)
+
+    def hidden(self, cells):
+        return self.first(cells).tanh()
+
+
 def compiled():
-    return torch.compile(Own(), backend="eager")
+    return torch.compile(Deeper(), backend="aot_eager", dynamic=True)
 
 
 def in_bfloat16():

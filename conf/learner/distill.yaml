@@ -42,8 +42,6 @@ distill:
   symmetry: canonical
   # Show the network late boards downgraded, as the teacher sees them.
   downgrade: true
-  # The afterstate network's value is a level times a factor from its logit. false: a level plus an offset.
-  relative_values: true
   # float32, bf16, or on CUDA tf32.
   precision: float32
   # auto: torch.compile for the transformer on CUDA.

@@ -7,6 +7,7 @@ from pathlib import Path
 from twenty48.commands.agent import AgentSettings
 from twenty48.core.errors import InputError
 from twenty48.core.settings import FilePath, Fraction, GameCount, Threads, Whole
+from twenty48.networks.kernels import use_kernels
 from twenty48.storage import record
 
 
@@ -36,13 +37,11 @@ def evaluate(settings: EvaluateSettings) -> None:
         raise InputError(f"out={out} belongs to a run, which is never overwritten")
     if out and out.is_file() and not _holds_games(out):
         raise InputError(f"out={out} exists, and is no file of games: move it, or choose another name")
+    use_kernels(settings.kernels)
     agent = settings.load(cutoff=settings.cutoff)
     set_threads(threads := settings.threads or get_threads())
     if torch := sys.modules.get("torch"):
-        from twenty48.networks.kernels.switch import use_kernels
-
         torch.set_num_threads(threads)
-        use_kernels(settings.kernels)
     elif not settings.kernels:
         raise InputError("kernels=false is for agents with a network, and this one has none")
 

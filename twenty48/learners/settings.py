@@ -1,9 +1,9 @@
 """Keys that every training run has, and the types of the keys that name a run's inputs."""
 
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
 from twenty48.core.parts import TARGET, Part
 from twenty48.core.settings import (
@@ -59,6 +59,7 @@ class RunConfig(Settings):
     notes: Text
     budget: Text
     form: Literal["narrow"] | None = None
+    kernels: bool = True
     seed: Annotated[Whole, Field(lt=2**32)]
     steps: Count
     threads: Threads | None  # a learner always gets a number
@@ -67,6 +68,16 @@ class RunConfig(Settings):
     checkpoint_seconds: NonNegative
     eval: Evaluation
     tracker: Tracker
+
+    @model_validator(mode="after")
+    def _kernels_act(self) -> Self:
+        if not self.kernels and not getattr(self.learner.factory, "uses_torch", True):
+            raise ValueError("kernels=false is for learners that train a network, and this one trains none")
+        return self
+
+    def unused(self) -> tuple[str, ...]:
+        """kernels=false changes the rounding, and so the run. Earlier runs had kernels, but no such key."""
+        return ("kernels",) if self.kernels else ()
 
     def implied_parts(self) -> list[Part]:
         """Parts that the run uses, though no key holds them."""

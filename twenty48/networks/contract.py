@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch._functorch.config
 from torch import Tensor, nn
 
 from twenty48.core.answers import fixed_boards
@@ -31,6 +32,8 @@ Traceable = Callable[[Tensor], Tensor]
 
 class Network(Part):
     def build(self) -> nn.Module:
+        # PPO goes back through one pass twice, which a compiled network could not do otherwise.
+        torch._functorch.config.donated_buffer = False
         with self._limiting_size():
             network = self.factory(**self.arguments)
         self.expect(isinstance(network, nn.Module), "make a torch.nn.Module", network)

@@ -18,7 +18,7 @@ from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MAX_EXPONENT, sample_boards
 from twenty48.networks import features
 from twenty48.networks.contract import MASKED
-from twenty48.networks.kernels.switch import without_kernels
+from twenty48.networks.kernels import without_kernels
 
 LEAST_AGREEMENT = 0.995
 

@@ -21,6 +21,7 @@ from twenty48.game import jit
 from twenty48.learners.base import Learner, Metrics, checked_config
 from twenty48.learners.report_spec import store_spec
 from twenty48.learners.settings import RunConfig
+from twenty48.networks.kernels import use_kernels
 from twenty48.runs import identity
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
@@ -102,7 +103,7 @@ def _require_code_as_planned(config: RunConfig, job: Job) -> None:
 
 
 def use_machine(config: RunConfig, threads: int) -> str:
-    """Set the thread counts, and return the device to train on."""
+    """Set the thread counts and the kernels, and return the device to train on."""
     jit.set_threads(threads)
     if not config.learner.factory.uses_torch:
         return "cpu"
@@ -111,6 +112,7 @@ def use_machine(config: RunConfig, threads: int) -> str:
 
     from twenty48.networks.devices import pick_device
 
+    use_kernels(config.kernels)
     torch.set_num_threads(threads)
     threadpool_limits(threads, "blas")
     return pick_device(config.device)

@@ -101,7 +101,7 @@ class Distill(Settings):
     first_sample: Whole = 0
     symmetry: Literal["none", "augment", "canonical"]
     downgrade: bool
-    relative_values: bool
+    relative_values: bool = True  # conf/ lacks it: only earlier runs, which must resume, have false
     precision: Literal["bf16", "tf32", "float32"]
     compile: bool | Literal["auto"]
     loss: Loss

@@ -1,7 +1,6 @@
 """When a kernel stands in for plain torch code: only where it computes the same, and nobody is watching."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -12,6 +11,7 @@ from torch.nn.modules import module as every_module
 from torch.utils._pytree import tree_map_only
 
 from twenty48.core.parts import is_shipped
+from twenty48.networks.kernels import kernels_are_on
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,24 +22,6 @@ _GLOBAL_HOOKS = [
     every_module._global_backward_pre_hooks,
     every_module._global_backward_hooks,
 ]
-
-_enabled = True
-
-
-def use_kernels(enabled: bool) -> None:
-    """For this process."""
-    global _enabled
-    _enabled = enabled
-
-
-@contextmanager
-def without_kernels() -> Iterator[None]:
-    before = _enabled
-    use_kernels(False)
-    try:
-        yield
-    finally:
-        use_kernels(before)
 
 
 def applies_to(network: nn.Module) -> bool:
@@ -102,12 +84,14 @@ def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plai
     weights, to play its small batches.
     """
     weights = list(network.parameters())
-    if not (_enabled and is_as_shipped(network) and all(each.dtype == torch.float32 for each in weights)):
+    if not (
+        kernels_are_on() and is_as_shipped(network) and all(each.dtype == torch.float32 for each in weights)
+    ):
         return plain
     kernel, hooks, on_cpu = freeze(network), _hooks(_modules(network)), weights[0].is_cpu
 
     def play(boards: np.ndarray) -> Any:
-        if _enabled and not any(hooks) and (on_cpu or len(boards) <= _BOARDS_FOR_A_GPU):
+        if kernels_are_on() and not any(hooks) and (on_cpu or len(boards) <= _BOARDS_FOR_A_GPU):
             return kernel(boards)
         return plain(boards)
 
@@ -123,7 +107,7 @@ def as_array(boards: Tensor) -> np.ndarray:
 
 def _may_run() -> bool:
     """Torch's compiler, exporter and function transforms cannot see into a kernel."""
-    return _enabled and not (
+    return kernels_are_on() and not (
         torch.compiler.is_compiling() or torch.jit.is_tracing() or torch._C._are_functorch_transforms_active()
     )
 
