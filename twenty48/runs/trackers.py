@@ -17,8 +17,6 @@ from twenty48.runs.wandb_session import wandb_mode
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload, write_upload
 
-Played = tuple[Agent, Games]
-
 
 class Tracker(Protocol):
     """It is given every row from the run's first, and skips those that it has."""
@@ -63,12 +61,6 @@ class TensorBoard:
             self._writer.add_scalar(name, value, step)
 
 
-_TRACKERS: dict[str, Callable[[RunConfig, RunFolder, float], Tracker]] = {
-    "wandb": _wandb,
-    "tensorboard": TensorBoard,
-}
-
-
 class SafeTracker:
     """The run's tracker, for as long as it works."""
 
@@ -79,12 +71,13 @@ class SafeTracker:
 
     def start(self, config: RunConfig, mirrored_step: float) -> None:
         """Rows up to `mirrored_step` were sent before a kill. Training repeats them, the tracker must not."""
-        if config.tracker.name not in _TRACKERS:
+        if config.tracker.name == "none":
             return
         job, starts = self._folder.job, self._folder.info.starts
         if job.extends and mirrored_step < math.inf and starts[-2].note != job.note:
             mirrored_step = -1  # an extension is a new run with an old past
-        self._tracker = self._safely(_TRACKERS[config.tracker.name], config, self._folder, mirrored_step)
+        make = _wandb if config.tracker.name == "wandb" else TensorBoard
+        self._tracker = self._safely(make, config, self._folder, mirrored_step)
         for row in record.read_metrics(self._folder.path):
             self.log(row)
 
@@ -92,7 +85,7 @@ class SafeTracker:
         if self._tracker and not self._has_failed:
             self._safely(self._tracker.log, row)
 
-    def conclude(self, played: Played | None) -> None:
+    def conclude(self, played: tuple[Agent, Games] | None) -> None:
         if played and self._folder.job.values["tracker"]["name"] == "wandb":
             from twenty48.evaluation.replay import write_median_gif
 
@@ -117,9 +110,6 @@ class SafeTracker:
             return call(*arguments)
         except Exception as error:
             if not self._has_failed:
-                print(
-                    f"warning: the tracker failed, but the run folder has everything: {error!r}",
-                    file=sys.stderr,
-                )
+                print(f"warning: the tracker failed, but the run loses nothing: {error!r}", file=sys.stderr)
             self._has_failed = True
             return None

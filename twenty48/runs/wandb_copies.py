@@ -57,15 +57,13 @@ class RunCopy:
             notes=info.notes or None,
             config=read_yaml(folder / record.CONFIG, "config") | upload.config,
         )
-        if mode != "online":
-            self._session = session(upload)
-        elif upload.id == info.id or upload.url:
-            self._session = session(upload, resume="allow")
-        else:
-            try:
-                self._session = session(upload, resume="never")
-            except wandb.errors.UsageError:  # the id that it was given is another run's
-                self._session = session(upload.model_copy(update={"id": info.id}), resume="allow")
+        is_given = upload.id != info.id and not upload.url  # as by WANDB_RUN_ID
+        try:
+            self._session = session(upload, resume="never" if is_given else "allow")
+        except wandb.errors.UsageError:
+            if not is_given:
+                raise
+            self._session = session(upload.model_copy(update={"id": info.id}))  # that id is another run's
         self._run = self._session.run
         self._run.define_metric("*", step_metric="global_step")
         self._first_lacking = self._run.step if self._session.is_online else 0
@@ -115,7 +113,7 @@ def send_report(folder: Path, upload: Upload, local: Path) -> bool:
 
     study = upload.config["report_of"]
     names = {"name": f"{study}-report", "group": study, "job_type": "report"}
-    session = Session(folder, upload, "online", resume="allow", dir=local, config=upload.config, **names)
+    session = Session(folder, upload, "online", dir=local, config=upload.config, **names)
     try:
         figures = {f"figures/{path.stem}": wandb.Image(str(path)) for path in sorted(folder.glob("*.png"))}
         session.run.summary.update(upload.summary | figures)

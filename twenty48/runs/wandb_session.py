@@ -32,25 +32,21 @@ def wandb_mode(requested: str) -> str:
 
 
 def is_logged_in() -> bool:
-    settings = _client_settings()
     from wandb.sdk.lib import wbauth
 
+    settings = _client_settings()
     return bool(
         settings.api_key or settings.identity_token_file or wbauth.read_netrc_auth(host=settings.base_url)
     )
 
 
 def _client_settings() -> Any:
-    """Read them without `wandb.setup`, which would start W&B's service before its mode is known."""
-    _quieten_client()
+    """Read without `wandb.setup`, which would start W&B's service before its mode is known."""
     from wandb.sdk import wandb_setup
 
-    return wandb_setup.singleton().settings
-
-
-def _quieten_client() -> None:
     os.environ.setdefault("WANDB_SILENT", "true")
     os.environ["WANDB_ERROR_REPORTING"] = "false"  # or the client posts usage metrics, even when offline
+    return wandb_setup.singleton().settings
 
 
 def _end_client() -> None:
@@ -73,8 +69,9 @@ def destination(project: str | None, entity: str | None) -> dict[str, Any]:
 class Session:
     """`options` are those of `wandb.init`. W&B's own variables go before them."""
 
-    def __init__(self, folder: Path, upload: Upload, mode: str, **options: Any) -> None:
-        _quieten_client()
+    def __init__(
+        self, folder: Path, upload: Upload, mode: str, resume: Any = "allow", **options: Any
+    ) -> None:
         import wandb
 
         self._folder, self._upload, self.is_online = folder, upload, mode == "online"
@@ -87,11 +84,13 @@ class Session:
         for key, longest in _LONGEST.items():
             options[key] = options[key][:longest]
         _end_client()
-        client = wandb.setup(wandb.Settings(mode=mode))  # type: ignore[arg-type]
+        settings = _client_settings()
+        settings.mode = mode  # of the whole client, and not only of this run
         self.run = wandb.init(
             id=upload.id,
-            project=self._upload.project or client.settings.project or DEFAULT_PROJECT,
+            project=self._upload.project or settings.project or DEFAULT_PROJECT,
             entity=self._upload.entity,
+            resume=resume if self.is_online else None,
             reinit="create_new",
             settings=wandb.Settings(console="off", finish_timeout_raises=True, **_unless_set(_TIMEOUTS)),
             **_unless_set(options),

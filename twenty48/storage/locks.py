@@ -17,47 +17,43 @@ _LEASE, _LEASE_SECONDS = ".lease", 60
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Wait until no other process writes into this folder."""
-    lock = _lock(folder)
-    while not _acquired(lock, 0.2):
-        interrupt.check()
-    try:
+    with _lock(folder) as lock:
+        while not _acquired(lock, 0.2):
+            interrupt.check()
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
 def lock_if_free(folder: Path) -> Iterator[bool]:
     """Waits only for a lease that looks abandoned: it is taken over once it has been seen to run out."""
-    lock, seconds = _lock(folder), 0
+    seconds = 0
     with suppress(FileNotFoundError):
         if time.time() - (folder / _LEASE).stat().st_mtime > _LEASE_SECONDS:
             seconds = 2 * _LEASE_SECONDS
-    try:
+    with _lock(folder) as lock:
         yield _acquired(lock, seconds)
-    finally:
-        lock.release()
 
 
 def is_locked(folder: Path) -> bool:
-    lock = _lock(folder)
-    try:
+    with _lock(folder) as lock:
         return not _acquired(lock, 0)
-    finally:
-        lock.release()
 
 
-def _lock(folder: Path) -> BaseFileLock:
+@contextmanager
+def _lock(folder: Path) -> Iterator[BaseFileLock]:
     """The system frees a dead process's `flock`. Without that, a lease ends when it is no longer renewed."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", fallback_to_soft=False)
+    lock: BaseFileLock = FileLock(folder / ".lock", fallback_to_soft=False)
     try:
         _acquired(lock, 0)
     except OSError as error:
         if error.errno not in _NO_FLOCK:
             raise
-        return SoftFileLease(folder / _LEASE, lease_duration=_LEASE_SECONDS)
-    return lock
+        lock = SoftFileLease(folder / _LEASE, lease_duration=_LEASE_SECONDS)
+    try:
+        yield lock
+    finally:
+        lock.release()
 
 
 def _acquired(lock: BaseFileLock, seconds: float) -> bool:

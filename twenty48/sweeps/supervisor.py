@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import socket
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -89,11 +89,7 @@ class Supervisor:
         return is_orphan or interrupt.requested.is_set() or self.files.stopped()
 
     def _run_process(self, job: Job, job_file: Path, threads: int, environment: dict[str, str]) -> None:
-        context = (
-            multiprocessing.get_context("forkserver")
-            if self.preload
-            else multiprocessing.get_context("spawn")
-        )
+        context: Any = multiprocessing.get_context("forkserver" if self.preload else "spawn")
         context.set_forkserver_preload(list(self.preload))
         process = context.Process(target=work, args=(job_file, threads, environment))
         with _polling:
@@ -125,22 +121,6 @@ class Supervisor:
 
 def thread_limits(threads: int) -> dict[str, str]:
     return dict.fromkeys(_THREAD_LIMITS, str(threads))
-
-
-def modules_to_preload(jobs: list[Job]) -> list[str]:
-    """The learners that this sweep has checked, and their slow libraries.
-
-    None of the user's modules are among them, so that no job finds in them what another has left.
-    """
-    modules = ["twenty48.runs.preload", "twenty48.runs.runner", "twenty48.commands.train", "scipy.special"]
-    modules += [
-        name for name in list(sys.modules) if name.startswith(("twenty48.learners", "twenty48.networks"))
-    ]
-    if "torch" in sys.modules:
-        modules.append("torch._dynamo")  # as the first optimiser would
-    if any(job.values["tracker"]["name"] == "wandb" for job in jobs):
-        modules += ["wandb", "pandas", "twenty48.evaluation.replay"]
-    return modules
 
 
 def record_failure(job: Job, cause: str) -> None:

@@ -63,7 +63,8 @@ def catch_up(job: Job, config: RunConfig) -> bool:
 def _uploads(folders: Iterable[Path]) -> Iterator[Upload]:
     for folder in folders:
         with suppress(InputError):
-            yield from filter(None, [read_upload(folder)])
+            if upload := read_upload(folder):
+                yield upload
 
 
 def print_state(folders: list[Path], output_dir: Path) -> None:

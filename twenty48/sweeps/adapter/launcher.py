@@ -20,6 +20,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus, env_override
 from hydra.types import HydraContext
 from hydra.utils import instantiate
+from hydra_plugins.hydra_joblib_launcher.config import JobLibLauncherConf
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from twenty48.core import interrupt
@@ -29,14 +30,7 @@ from twenty48.networks.devices import cards_for
 from twenty48.runs.job import Job, shortened
 from twenty48.sweeps.adapter.composer import is_slurm
 from twenty48.sweeps.adapter.overrides import escaped
-from twenty48.sweeps.supervisor import (
-    KILLED,
-    JobFiles,
-    Supervisor,
-    modules_to_preload,
-    record_failure,
-    thread_limits,
-)
+from twenty48.sweeps.supervisor import KILLED, JobFiles, Supervisor, record_failure, thread_limits
 
 _QUEUE_EVERY = 15  # seconds between questions to Slurm
 _LARGEST_ARRAY = 1000  # within Slurm's default MaxArraySize
@@ -50,9 +44,8 @@ def check_settings(settings: DictConfig) -> None:
         if raw[key]["dir"] != _NO_FOLDER:
             raise InputError(f"hydra.{key}.dir has no effect, because runs are shared: set output_dir")
     if _is_joblib(settings.launcher):
-        defaults = OmegaConf.structured(OmegaConf.get_type(settings.launcher))
-        for key in raw["launcher"].keys() - {"n_jobs"}:
-            if raw["launcher"][key] != defaults.get(key):
+        for key, value in raw["launcher"].items():
+            if key != "n_jobs" and value != getattr(JobLibLauncherConf, key, None):
                 raise InputError(f"hydra.launcher.{key} has no effect: of joblib's keys, only n_jobs is used")
     if is_slurm(settings) and not shutil.which("sbatch"):
         raise InputError("hydra/launcher=slurm needs Slurm, and sbatch is not on the PATH")
@@ -121,8 +114,7 @@ class Launcher:
         if (asked := self._options.get("n_jobs")) is not None:
             at_once = min(at_once, asked if asked > 0 else fitting_at_once(jobs))
         threads = max(1, usable_cores() // at_once)
-        preload = modules_to_preload(jobs) if _can_fork(jobs) else []
-        supervisor = Supervisor(self._files, threads, _cards(jobs), preload)
+        supervisor = Supervisor(self._files, threads, _cards(jobs), _modules_to_preload(jobs))
         try:
             with env_override(thread_limits(threads)):  # libraries start their threads as they are imported
                 if _is_joblib(self._options):
@@ -198,9 +190,7 @@ class Launcher:
                     break
         for job in batch.values():
             if job.status() not in ("finished", "failed"):
-                record_failure(
-                    job, f"{KILLED}: its Slurm job ended before the run did. See {shortened(logs)}"
-                )
+                record_failure(job, f"{KILLED} when its Slurm job ended: see {shortened(logs)}")
 
 
 def _is_joblib(options: DictConfig) -> bool:
@@ -209,19 +199,29 @@ def _is_joblib(options: DictConfig) -> bool:
 
 def fitting_at_once(jobs: list[Job]) -> int:
     """By the cores, the memory and the GPUs. No one knows how much of its card a job will take."""
-    limits = [
-        usable_cores() // max(job.values["threads"] or 1 for job in jobs),
-        usable_memory() // max(job.memory for job in jobs),
-        *filter(None, [len(_cards(jobs)), any(job.device.startswith(("cuda:", "mps")) for job in jobs)]),
-    ]
-    return max(1, min(limits))
+    if any(job.device.startswith(("cuda:", "mps")) for job in jobs):
+        return 1
+    by_cores = usable_cores() // max(job.values["threads"] or 1 for job in jobs)
+    by_memory = usable_memory() // max(job.memory for job in jobs)
+    return max(1, min(by_cores, by_memory, len(_cards(jobs)) or by_cores))
 
 
-def _can_fork(jobs: list[Job]) -> bool:
-    """Neither a GPU's driver nor macOS's libraries survive a fork."""
-    on_cpu = all(job.device in ("cpu", "auto") for job in jobs) and not _cards(jobs)
-    has_room_for_socket = len(tempfile.gettempdir()) < 70  # the server's socket has at most 108 characters
-    return sys.platform == "linux" and on_cpu and has_room_for_socket
+def _modules_to_preload(jobs: list[Job]) -> list[str]:
+    """For the fork server: the learners that this sweep has checked, and their slow libraries.
+
+    None of the user's modules are among them, so that no job finds in them what another has left.
+    """
+    if sys.platform != "linux" or _cards(jobs) or any(job.device not in ("cpu", "auto") for job in jobs):
+        return []  # neither macOS's libraries nor a GPU's driver survive a fork
+    if len(tempfile.gettempdir()) > 70:
+        return []  # the path of the server's socket would be too long
+    modules = ["twenty48.runs.preload", "twenty48.runs.runner", "twenty48.commands.train", "scipy.special"]
+    modules += [name for name in [*sys.modules] if re.match(r"twenty48\.(learners|networks)", name)]
+    if "torch" in sys.modules:
+        modules.append("torch._dynamo")  # as the first optimiser would
+    if any(job.values["tracker"]["name"] == "wandb" for job in jobs):
+        modules += ["wandb", "pandas", "twenty48.evaluation.replay"]
+    return modules
 
 
 def _cards(jobs: list[Job]) -> list[str]:
