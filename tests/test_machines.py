@@ -85,7 +85,7 @@ def test_a_card_gets_one_job_and_small_networks_get_the_cores(cards, tmp_path):
 def test_no_card_chooses_bf16_and_one_that_emulates_it_is_refused(cards, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
     words = ["+exp=student", "device=cuda"]
-    assert plan(tmp_path, *words, "distill.precision=auto").config.distill.precision == "float32"
+    assert plan(tmp_path, *words).config.distill.precision == "float32"
     assert not torch.backends.cudnn.allow_tf32
     with pytest.raises(InputError, match="only emulates bf16"):
         plan(tmp_path, *words, "distill.precision=bf16")

@@ -85,6 +85,7 @@ def test_what_a_server_misses_is_sent_once_by_sync_from_a_moved_folder(
     assert "Mean score" in output and "python -m twenty48.sync" in output and "W&B did not get" in output
     server.fault = lambda operation: None
     (tmp_path / "outputs").rename(tmp_path / "moved")
+    user["env"]["WANDB_MODE"] = "offline"  # which does not hold back sync
     assert "Sent 1 record." in command("sync", "runs=moved", **user)
     run = whole(server, next(tmp_path.glob("moved/runs/teacher*")))
     assert record.MODEL in server.files[run["name"]]

@@ -8,7 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock, Thread
@@ -35,6 +37,7 @@ from twenty48.sweeps.supervisor import KILLED, JobFiles, Supervisor, record_fail
 _QUEUE_EVERY = 15  # seconds between questions to Slurm
 _LARGEST_ARRAY = 1000  # within Slurm's default MaxArraySize
 _NO_FOLDER = "${oc.select:output_dir,outputs}/.launcher"
+_hydra_lock = Lock()
 
 
 def check_settings(settings: DictConfig) -> None:
@@ -62,7 +65,7 @@ class _Resolved:
         config = OmegaConf.masked_copy(master_config, "hydra")
         with open_dict(config):
             config.update(escaped(self.files.read(number).values))
-            config.hydra.job.num = number
+            config.hydra.job.num, config.hydra.job.id = number, str(number)
         return config
 
 
@@ -129,18 +132,16 @@ class Launcher:
 
     def _run_on_threads(self, supervisor: Supervisor, numbers: list[int], at_once: int) -> None:
         """Hydra's joblib plugin insists on worker processes, which here would only wait for the jobs' own."""
-        one_at_a_time = Lock()  # Hydra's state is global
 
         def run(number: int) -> None:
-            with one_at_a_time:
-                if supervisor.is_stopped():
-                    return
-                config = self._configs.load_sweep_config(self._master, [f"job={number}"])
-                HydraConfig.instance().set_config(config)
+            if supervisor.is_stopped():
+                return
+            config = self._configs.load_sweep_config(self._master, [f"job={number}"])
+            with _as_current_job(config):
                 variables = dict(config.hydra.job.env_set)
                 self._callbacks.on_job_start(config=config, task_function=run)
             supervisor.run(number, variables)
-            with one_at_a_time:
+            with _as_current_job(config):
                 outcome = JobReturn(cfg=config, status=JobStatus.COMPLETED)
                 self._callbacks.on_job_end(config=config, job_return=outcome)
 
@@ -191,6 +192,17 @@ class Launcher:
         for job in batch.values():
             if job.status() not in ("finished", "failed"):
                 record_failure(job, f"{KILLED} when its Slurm job ended: see {shortened(logs)}")
+
+
+@contextmanager
+def _as_current_job(config: DictConfig) -> Iterator[None]:
+    """`HydraConfig` is global, so threads take turns."""
+    with _hydra_lock:
+        before, HydraConfig.instance().cfg = HydraConfig.instance().cfg, config  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            HydraConfig.instance().cfg = before
 
 
 def _is_joblib(options: DictConfig) -> bool:
