@@ -6,9 +6,9 @@ import time
 
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.execution import carry_out
 from twenty48.sweeps.plan import Planner
 from twenty48.sweeps.store import Store
-from twenty48.sweeps.sweep import carry_out
 
 QUIET = ["budget=smoke", "tracker=none", "threads=1", "device=cpu"]
 

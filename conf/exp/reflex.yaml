@@ -14,7 +14,7 @@ distill:
   first_sample: 49M
   # The first stage has its own length and rate, and follows these keys.
   start_from:
-    make: [+exp=reflex_first_stage, "budget=${budget}", "seed=${seed}"]
+    make: [+exp=reflex_first_stage, "budget=${budget}"]
     set:
       optimiser: ${optimiser}
       schedule: ${schedule}

@@ -9,7 +9,7 @@ import numpy as np
 import twenty48
 from twenty48.storage import record
 from twenty48.storage.files import write_json, write_text
-from twenty48.storage.study import Analysis, Member, Study, record_study
+from twenty48.storage.study import Analysis, ArmRecord, Study, SweepRecord, record_study
 
 PPO = "twenty48.learners.ppo.learner.PPOLearner"
 STUDENT = {"learner._target_": "twenty48.learners.distill.learner.DistillLearner"}
@@ -105,23 +105,24 @@ def _student_summary(seed: int) -> dict:
 
 def write_sweep(root: Path, cells: list[dict], scores, *, baseline: int = 0, name=None, **analysis) -> Path:
     """A study with an arm for each dict of typed values. `scores(cell)` gives one for each seed, or None."""
-    members = []
+    arms = []
     for number, cell in enumerate(cells):
         settings = {f"derived.{key}": value for key, value in cell.items()}
+        runs = []
         for seed, score in enumerate(scores(cell)):
             status = "failed" if score is None else "finished"
-            folder = write_run(
-                root / "runs" / str(number), "runD", seed, score, settings=settings, status=status
+            runs.append(
+                write_run(root / "runs" / str(number), "runD", seed, score, settings=settings, status=status)
             )
-            typed = {key: str(value) for key, value in cell.items()}
-            played = record.Evaluation(games=1000, first_seed=0)
-            members.append(
-                Member(run=folder, exp="runD", budget="quick", notes="", eval=played, typed=typed,
-                       request=f"{number} {seed}", sweep="only", is_baseline=number == baseline)
-            )  # fmt: skip
-    study = Study(
-        name="demo", baseline=name, question="", members=members, sweeps={"only": Analysis(**analysis)}
-    )
+        choice = {"exp": "runD"} | {key: str(value) for key, value in cell.items()}
+        played = record.Evaluation(games=1000, first_seed=0)
+        arms.append(
+            ArmRecord(
+                id=str(number), code="", choices=[choice], budget="quick", notes="", eval=played, runs=runs
+            )
+        )
+    sweep = SweepRecord(arms=arms, analysis=Analysis(**analysis), baseline=baseline, baseline_name=name)
+    study = Study(name="demo", question="", sweeps=[sweep])
     record_study(root / "demo", study)
     return root / "demo"
 

@@ -168,7 +168,7 @@ def test_robust_summaries_appear_with_enough_seeds(tmp_path):
 
 
 def test_the_methods_are_those_of_the_runs(tmp_path):
-    plan = {"seeds": [0, 1, 2], "looks": (2, 3), "baseline": 0, "family": 1}
+    plan = {"seeds": [0, 1, 2], "looks": (2, 3), "family": 1}
     text = methods(compared([write_sweep(tmp_path, CELLS[:2], scores, margin=0.1, plan=plan)]))
     for fact in (
         "2 configurations on 2 seeds",

@@ -87,7 +87,7 @@ def test_a_verdict_and_the_methods_name_their_ground(tmp_path):
     "question", [{}, {"metric": "auc"}, {"margin": 0.3}, {"baseline": "vecnormalize=off"}]
 )
 def test_the_methods_say_what_was_chosen_after_the_plan(tmp_path, question):
-    plan = {"seeds": [0, 1, 2], "looks": (2, 3), "baseline": 0, "family": 1}
+    plan = {"seeds": [0, 1, 2], "looks": (2, 3), "family": 1}
     found = twenty48.results(write_sweep(tmp_path, CELLS[:2], scores, plan=plan))
     text = methods(found.comparison(**question))
     assert "until a verdict on score_mean" in text

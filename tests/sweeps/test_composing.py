@@ -54,8 +54,8 @@ def test_a_study_takes_a_group_that_only_its_arms_bring_in():
     assert [len(each.teacher.tuples) for each in found] == [4, 8]
     found = configs("+study=targets", "network=conv", "seed=0")
     assert len(found) == 4 and all(each.network["_target_"].endswith("ConvNetwork") for each in found)
-    with pytest.raises(InputError, match="Could not override 'tuples'"):
-        configs("+study=sizes", "tuples=4x6")
+    with pytest.raises(InputError, match=r"no formation to choose \(in .*\+exp=tables_none"):
+        configs("+study=endgames", "formation=block")
 
 
 def test_keys_are_checked_against_each_jobs_config():
@@ -164,6 +164,9 @@ def test_cfg_prints_each_job(capsys):
         (["-m", "hydra.sweeper._target_=hydra_plugins.other.Sweeper"], r"twenty48\.sweep\(config\)"),
         (["+exp=runD", "+exp=runE"], "is given twice"),
         (["+exp=runD", "+terms.mine._target_=ideas.term"], "needs a weight"),
+        (["+exp=runD", "+form=narrow", "budget=smoke"], "write form=narrow"),
+        (["+exp=runE", "vecnormalize.clip=3", "budget=smoke"], "no effect with the other settings of vecn"),
+        (["+exp=runD", "schedule.entropy=true", "budget=smoke"], "schedule.entropy has no effect"),
         (["-m", "seed=range(20000)"], "from 1 to 10,000 jobs"),
         (["-m", "+exp=glob(none*)"], "has no values"),
         (["-m", "ppo.gamma=interval(0,1)"], "no list of values"),

@@ -2,6 +2,8 @@
 
 import csv
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -12,32 +14,44 @@ from tests.sweeps.test_composing import configs
 from twenty48.commands.train import train
 from twenty48.core.errors import InputError
 from twenty48.reports.results import Results
-from twenty48.sweeps import sweep
+from twenty48.storage.study import read_study
+from twenty48.sweeps import execution
 from twenty48.sweeps.adapter.launcher import Launcher
+from twenty48.sweeps.supervisor import record_failure
 
 TOY = """
+from pathlib import Path
 import numpy as np, twenty48
 from twenty48.evaluation.loading import save_model
+from twenty48.learners.settings import ModelSource
 
 class Run(twenty48.RunConfig):
     x: float
     y: float
+    teacher: ModelSource | None = None
+    idle: int = 0
+    def unused(self):
+        return ("idle",)
 
 class Toy(twenty48.Learner):
     config_class, uses_torch = Run, False
     def advance(self):
-        self.steps, x, y = 1, self.config.x, self.config.y
+        self.steps, x, y = self.config.steps, self.config.x, self.config.y
         if x > 9:
             raise twenty48.Diverged("too far")
         noise = np.random.default_rng([self.config.seed, int(1000 * x), int(y)]).normal()
         return {"play/score": 100 - (x - 3) ** 2 + y + noise}
     def save(self):
-        save_model(self.folder, "toy.load", twenty48.Settings(), {"a": np.zeros(1)})
+        weights = np.array([self.config.seed, self.config.x, self.config.y, hash_of(self.config.teacher)])
+        save_model(self.folder, "toy.load", twenty48.Settings(), {"a": weights})
+
+def hash_of(teacher):
+    return sum((Path(teacher) / "model.safetensors").read_bytes()) if teacher else 0
 
 def load(spec, arrays):
     return twenty48.load("random")
 """
-WORDS = ["-m", "+exp=toy", "tracker=none", "metric=play/score", "-cd", "conf"]
+WORDS = ["-m", "tracker=none", "metric=play/score", "-cd", "conf"]
 
 
 @pytest.fixture
@@ -46,11 +60,13 @@ def run(write, monkeypatch):
     write("toy.py", TOY)
     write("conf/learner/toy.yaml", "learner: {_target_: toy.Toy}\nsteps: 1\nx: 0.0\ny: 0.0\neval: {games: 2}")
     write("conf/exp/toy.yaml", "defaults: [override /learner: toy]")
-    monkeypatch.setattr(Launcher, "launch", lambda self, jobs: sweep._run_here(jobs))
+    write("conf/exp/taught.yaml", "defaults: [toy]\nteacher: {make: [+exp=toy], set: {y: 1}}")
+    monkeypatch.setattr(Launcher, "launch", lambda self, jobs: execution._run_here(jobs))
     monkeypatch.setattr(Results, "report", lambda *_: None)
 
     def run(*words, code=0):
-        outcome = train([*WORDS, *words])
+        arm = [] if any(word.startswith("+exp=") for word in words) else ["+exp=toy"]
+        outcome = train([*WORDS, *arm, *words])
         assert outcome.exit_code == code
         return outcome.studies and Results.of_studies(outcome.studies, ())
 
@@ -84,13 +100,17 @@ def test_zip_pairs_values_and_groups_and_a_study_can_ask_for_it(write):
     [
         ("design=zip x=1,2 y=1,2,3", "as many values for each key, not 2 for x and 3 for y"),
         ("design=latin", "choose grid, one_at_a_time"),
-        ("x=1,2 baseline=tyo", 'baseline tyo names no arm of this sweep: .*"toy x=1", "toy x=2"'),
+        ("x=1,2 baseline=tyo", 'baseline=tyo names no arm: .*"toy x=1", "toy x=2"'),
         ("x=1,2 y=1,2 baseline=x=1", "fits several arms"),
         ("x=1,2 max_seeds=9", "at least two arms and two seeds"),
         ("x=1,2 seed=0,1,2 max_seeds=2", "fewer than the 3 seeds"),
         ("x=1,2 margin=10", "margin=10"),
         ("x=1,2 margin=0.1,0.2", "cannot be swept"),
         ("x=1,2 metric=steps_to:soon", "give the score to reach"),
+        ("x=1,2 +idle=1", "idle has no effect with the other settings of this run"),
+        ("design=tune +idle=1,2", "idle has no effect"),
+        ("x=1,2 trials=5", "trials has no effect without design=tune"),
+        ("budget=quick budgets.full.steps=5", "no effect at budget=quick"),
         ("design=tune", "needs values to search"),
         ("design=tune z=interval(0,1)", "unknown key z"),
         ("design=tune x=tag(log,interval(0,1))", "start above 0"),
@@ -150,7 +170,7 @@ def test_a_stopped_plan_goes_on_to_the_same_runs(run, monkeypatch):
     def stopping(self, jobs):
         if next(calls) == 1:
             launch(self, jobs[:1])
-            return sweep.interrupt.requested.set()
+            return execution.interrupt.requested.set()
         return launch(self, jobs)
 
     monkeypatch.setattr(Launcher, "launch", stopping)
@@ -169,10 +189,72 @@ def test_a_single_run_leaves_a_sweeps_question_and_an_edit_replaces_its_runs(run
     run("y=0,50", "seed=0,1", "baseline=y=50")
     write("toy.py", TOY.replace("100 -", "200 -"))
     run("y=0,50", "seed=0,1", "baseline=y=50")
-    assert train([*WORDS[1:], "y=50"]).exit_code == 0
+    assert train([*WORDS[1:], "+exp=toy", "y=50"]).exit_code == 0
     found = twenty48.results("outputs")
     assert found.compare()[["arm", "baseline"]].to_numpy().tolist() == [["toy y=0", "toy y=50"]]
     assert found.runs["train_score"].min() > 150
+    assert found.runs["status"].tolist() == ["finished"] * 4 + ["replaced"] * 4
+
+
+@pytest.mark.parametrize("edit", ["code", "config"])
+def test_seeds_that_failed_before_an_edit_are_no_arm(run, write, edit):
+    write("conf/exp/mine.yaml", "defaults: [toy]\nx: 10")
+    run("+exp=toy,mine", "seed=0,1,2", code=1)
+    if edit == "code":
+        write("toy.py", TOY.replace("x > 9", "x > 99"))
+    else:
+        write("conf/exp/mine.yaml", "defaults: [toy]\nx: 8")
+    run("+exp=toy,mine", "seed=0,1")
+    found = twenty48.results("outputs")
+    assert [arm.label for arm in found.comparison().arms] == ["mine", "toy"]
+    assert "failed" not in repr(found) and len(found.runs) == len([*Path("outputs/runs").glob("*-seed*")])
+
+
+def test_a_sweep_and_its_report_agree_on_arms_baseline_and_family(run, write):
+    write("conf/exp/twin.yaml", "defaults: [toy]\nidle: 2")
+    found = run("y=0,50,90", "+exp=toy,twin", "seed=0,1,2", "max_seeds=6", "baseline=y=50")
+    (stored,) = read_study(Path("outputs/runs")).sweeps
+    assert (len(stored.arms), stored.baseline, stored.analysis.factors) == (3, 1, ["exp", "y"])
+    comparison = twenty48.results("outputs").comparison()
+    assert (len(comparison.arms), comparison.baseline.label) == (3, "toy = twin y=50")
+    assert stored.plan.family == len(comparison.effects) and repr(found) == repr(twenty48.results("outputs"))
+
+
+def test_a_planned_study_can_be_tried_on_one_seed_before_or_after_its_plan(run, write):
+    params = "hydra: {sweeper: {params: {y: [0, 50], seed: [0, 1, 2]}}}"
+    write("conf/study/mine.yaml", f"study: {{name: mine, max_seeds: 6}}\n{params}")
+    assert run("+study=mine", "seed=0").compare()["verdict"].tolist() == ["inconclusive"]
+    planned = run("+study=mine").compare()
+    run("+study=mine", "seed=0")
+    assert planned["verdict"].tolist() == ["higher"] and twenty48.results("outputs/mine").compare().equals(
+        planned
+    )
+    assert train([f"resume={next(Path('outputs/mine').glob('toy-seed2*'))}", "trusted=toy"]).exit_code == 0
+
+
+def teachers():
+    return sorted(path.name.split("-")[1] for path in Path("outputs/runs").glob("toy-seed*"))
+
+
+def test_a_recipe_takes_the_seed_and_equal_recipes_share_their_runs(run):
+    found = run("+exp=taught", "y=0,50", "teacher.set.y=1", "seed=3,4")
+    assert teachers() == ["seed3", "seed4"] and "those very inputs" not in repr(found)
+    assert found.compare()[["arm", "seeds"]].to_numpy().tolist() == [["taught y=50", 2]]
+    for folder in found.runs["folder"]:
+        shutil.copytree(folder, Path("loose", Path(folder).name))
+    assert twenty48.results("loose").runs["arm"].tolist() == ["taught y=0"] * 2 + ["taught y=50"] * 2
+
+
+def test_a_verdict_on_fixed_inputs_says_that_it_holds_only_for_those(run, write):
+    shared = run("+exp=taught", "y=0,50", "+teacher.set.seed=7", "seed=0,1")
+    assert teachers() == ["seed7"] and "those very inputs" not in repr(shared)
+    assert "those very inputs" in repr(run("+exp=taught", "+teacher.set.seed=7,8", "seed=0,1"))
+    folders = ",".join(map(str, Path("outputs/runs").glob("toy-seed*")))
+    assert "those very inputs" in repr(run(f"+teacher={folders}", "seed=0,1"))
+    for seed in (7, 8):  # the teacher varies with the seed, but its own teacher does not
+        recipe = f"{{make: [+exp=taught], set: {{teacher.set.seed: {seed}}}}}"
+        write(f"conf/exp/from{seed}.yaml", f"defaults: [toy]\nteacher: {recipe}")
+    assert "those very inputs" in repr(run("+exp=from7,from8", "seed=0,1"))
 
 
 def test_a_search_reports_only_its_winner_on_fresh_seeds_and_games(run, tmp_path, capsys):
@@ -186,7 +268,9 @@ def test_a_search_reports_only_its_winner_on_fresh_seeds_and_games(run, tmp_path
 
     assert sorted(found.runs["seed"]) == sorted([2, 3, 4, 5, 6] * 2)
     assert {run.info.eval.first_seed for run in found.comparison().runs} == {1_000_002}
-    assert found.compare()[["arm", "verdict"]].to_numpy().tolist() == [[f"toy x={best['x']} y=5", "higher"]]
+    assert found.compare()[["arm", "verdict"]].to_numpy().tolist() == [
+        [f"toy x={float(best['x']):g} y=5", "higher"]
+    ]
     assert twenty48.results(folder).compare().equals(found.compare()) and "won a search of 12 trials" in repr(
         found
     )
@@ -209,6 +293,56 @@ def test_a_search_reports_only_its_winner_on_fresh_seeds_and_games(run, tmp_path
 def test_a_search_in_which_every_trial_fails_says_why(run, capsys):
     run("design=tune", "trials=2", "x=interval(10,12)", code=1)
     assert "too far" in capsys.readouterr().err
+
+
+def trials(key):
+    (path,) = Path("outputs").glob("tune_*/trials.csv")
+    return [row[key] for row in csv.DictReader(path.read_text().splitlines())]
+
+
+@pytest.mark.parametrize(
+    ("word", "values"),
+    [
+        ("x=interval(0,8)", {"1.0", "3.0", "5.0", "7.0"}),
+        ("steps=tag(log,int(interval(1,256)))", {"2", "8", "32", "128"}),
+        ("x=1,2,3", {"1", "2", "3"}),
+    ],
+)
+def test_a_searchs_first_trials_cover_the_range(run, word, values):
+    run("design=tune", "trials=4", "tuning.fresh_seeds=2", word)
+    assert set(trials(word.partition("=")[0])) == values
+
+
+def test_a_trial_that_never_reaches_the_score_loses(run, write, capsys):
+    write("conf/exp/short.yaml", "defaults: [toy]\nsteps: 4")
+    write("conf/exp/long.yaml", "defaults: [toy]\nsteps: 100\ny: 50")
+    words = ["+exp=short,long", "design=tune", "trials=2", "tuning.fresh_seeds=2", "tuning.at_once=1"]
+    assert "+exp=long won" in repr(run(*words, "trials=4", "metric=steps_to:120"))
+    run(*words, "metric=steps_to:999", code=1)
+    assert "no trial gave steps_to:999" in capsys.readouterr().err
+
+
+def test_a_killed_trial_stops_the_search_and_the_same_command_goes_on(run, monkeypatch, capsys):
+    words, launch = ["design=tune", "trials=4", "tuning.fresh_seeds=2", "x=interval(0,8)"], Launcher.launch
+
+    def killing(self, jobs):
+        launch(self, [job for job in jobs if job.values["x"] != 3])
+        record_failure(next(job for job in jobs if job.values["x"] == 3), "the process was killed by SIGKILL")
+
+    monkeypatch.setattr(Launcher, "launch", killing)
+    assert not run(*words, code=1) and "run the same command again" in capsys.readouterr().err
+    monkeypatch.setattr(Launcher, "launch", launch)
+    assert "x=3.0 won" in repr(run(*words))
+
+
+def test_a_winners_file_that_was_edited_stays(run):
+    words = ["design=tune", "trials=1", "tuning.fresh_seeds=2", "x=1,2"]
+    run(*words)
+    (path,) = Path("outputs").glob("tune_*/exp/*")
+    written = path.read_text()
+    path.write_text("mine")
+    run(*words)
+    assert (path.read_text(), path.with_stem("toy_tuned2").read_text()) == ("mine", written)
 
 
 @pytest.mark.parametrize("planned", [[], ["max_seeds=2"]])

@@ -20,7 +20,7 @@ from omegaconf import OmegaConf
 from twenty48.core import garbage, interrupt
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps
-from twenty48.sweeps.adapter.composer import typed_in
+from twenty48.sweeps.adapter.composer import typed_in, typed_keys
 from twenty48.sweeps.adapter.shrinking import shrink
 from twenty48.sweeps.outcome import Outcome
 
@@ -47,7 +47,7 @@ def sweep_in_child(given: Sequence[str | Mapping[str, Any]]) -> Outcome:
         outcome = Outcome.model_validate_json(letter.read_bytes())
     if outcome.exit_code == 130:
         raise KeyboardInterrupt
-    if outcome.error or not any(member.run.exists() for study in outcome.studies for member in study.members):
+    if outcome.error or not any(run.exists() for study in outcome.studies for run in study.runs):
         raise (InputError if outcome.exit_code == 2 else RuntimeError)(
             outcome.error or "no run began: see above"
         )
@@ -64,7 +64,8 @@ def _resolved(config: Any) -> dict[str, Any]:
         raise InputError(
             "this config is a whole sweep, of which a composed one holds only one job: give it as words"
         )
-    shrink(tree := copy.deepcopy(tree))
+    tree = copy.deepcopy(tree)
+    shrink(tree, typed_keys(tree))
     nodes = {key: tree[key] for key in tree if key != "hydra"}
     return {
         key: OmegaConf.to_container(each, resolve=True) if OmegaConf.is_config(each) else each

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from twenty48.commands.cli import parse_arguments
+from twenty48.sweeps.designs import read_designs
 
 if TYPE_CHECKING:
     from twenty48.sweeps.outcome import Outcome
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
 
 def train(words: Sequence[str], configs: Sequence[dict[str, Any]] = ()) -> Outcome:
     composer, arguments = parse_arguments("train", words)
-    from twenty48.sweeps.sweep import sweep  # after --help, which should not wait for it
+    designs = read_designs(composer, arguments.overrides, arguments.multirun)
+    from twenty48.sweeps.execution import train_one, train_sweeps  # --help should not wait for this
 
-    command = shlex.join(["python", "-m", "twenty48.train", *words]) + "  # on composed configs" * bool(
-        configs
-    )
-    return sweep(composer, arguments.overrides, arguments.multirun, command, configs)
+    command = shlex.join(["python", "-m", "twenty48.train", *words])
+    if configs:
+        command += "  # on composed configs"
+    if designs[0].is_sweep:
+        return train_sweeps(composer, designs, command, configs)
+    return train_one(composer, designs[0].jobs[0], command)

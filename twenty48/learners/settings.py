@@ -29,14 +29,13 @@ AUTO_DEPTH = 2
 MaxSeeds = Annotated[Count, Field(le=1000)]
 
 
-class Study(Settings):
+class StudySettings(Settings):
     name: Text
     baseline: Text | None = None
     question: Text = ""
     metric: Text | None = None
     margin: Margin | None = None
     max_seeds: MaxSeeds | None = None
-    extra_seeds: dict[str, MaxSeeds] = {}  # noqa: RUF012 (by arm)
 
 
 class Tracker(Settings):
@@ -55,7 +54,7 @@ class RunConfig(Settings):
 
     learner: Part
     exp: Text
-    study: Study | None
+    study: StudySettings | None
     notes: Text
     budget: Text
     form: Literal["narrow"] | None = None
@@ -110,7 +109,10 @@ class InputLocation(str):
 
 
 class Recipe(Settings):
-    """A run that others read: the overrides that make it, and nodes to put into its config."""
+    """A run that others read: the overrides that make it, and nodes to put into its config.
+
+    It takes the seed of the run that asks for it, unless either of these has one.
+    """
 
     make: list[str]
     set: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)

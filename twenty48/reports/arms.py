@@ -1,16 +1,20 @@
-"""Runs grouped into arms, and the arms' labels."""
+"""Arms, their labels and their baseline: for a sweep before it trains, and for any runs afterwards."""
 
 import json
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from twenty48.core.errors import InputError
 from twenty48.core.settings import number_or_text, parse_number
 from twenty48.reports.folders import Run
-from twenty48.reports.text import plain, setting_text
+from twenty48.reports.text import listed, plain, setting_text
+from twenty48.storage.record import fixed_inputs
+from twenty48.storage.study import Choice
 
 Item = TypeVar("Item")
 
@@ -19,42 +23,50 @@ _MOST_KEYS_IN_LABEL = 3
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """Runs with equal settings and code, one for each seed."""
+    """One configuration, which is trained on several seeds."""
 
-    runs: list[Run]
-    names: list[str]  # the values of `exp`: several, if they stand for the same settings
-    asked: list[Run]  # its runs under each name and set of overrides that a study has for them
+    settings: dict[str, Any]  # by dotted key
+    choices: list[Choice]  # each way in which it was asked for
+    position: float = math.inf  # in the order in which the arms were asked for
+    runs: list[Run] = field(default_factory=list)  # one for each seed
+    asked: list[Run] = field(default_factory=list)  # its runs as each sweep lists them
     keys: Sequence[str] = ()  # the settings that tell it from other arms of the same name
     label: str = ""
     abridged: bool = False  # it differs from those arms in further settings
 
     @cached_property
-    def settings(self) -> dict[str, Any]:
-        return self.runs[0].settings | {"budget": self.runs[0].result.budget}
+    def names(self) -> list[str]:
+        """The values of `exp`: several, if they stand for the same settings."""
+        return sorted({choice["exp"] for choice in self.choices})
 
     @cached_property
     def typed(self) -> dict[str, str]:
-        return {key: value for run in reversed(self.runs) for key, value in run.typed.items()}
+        return {key: text for choice in self.choices[::-1] for key, text in choice.items() if key != "exp"}
+
+    @property
+    def fixed_inputs(self) -> set[str]:
+        """The teachers, datasets and models that are the same for all of its seeds, by their content."""
+        return {each for run in self.runs[:1] for each in fixed_inputs(run.info.settings, run.info.inputs)}
 
     def value(self, key: str) -> Any:
-        """A setting, or what was typed for another key, such as a group. None if it has neither."""
-        if key in self.settings and not (key in self.typed and key in self.runs[0].info.inputs):
-            return self.settings[key]
-        if key in self.typed:
+        """A setting, or what was typed for a group or an input. None if it has neither."""
+        if key in self.typed and isinstance(self.settings.get(key, ""), str):
             return number_or_text(self.typed[key])
+        if key in self.settings:
+            return self.settings[key]
         # Reward terms without weight are not recorded.
-        return (
-            0.0 if key.startswith("reward.") and any(k.startswith("reward.") for k in self.settings) else None
-        )
+        if key.startswith("reward.") and any(each.startswith("reward.") for each in self.settings):
+            return 0.0
+        return None
 
     def shown(self, key: str) -> str | None:
         """The value as it is typed."""
         value = self.value(key)
         return None if value is None and key not in self.settings else setting_text(value)
 
-    @property
-    def position(self) -> float:
-        return min(run.position for run in self.asked)
+    def level(self, choice: Choice, key: str) -> str | None:
+        """The value of a key under one of its choices."""
+        return choice.get(key) or self.shown(key)
 
     @property
     def finished(self) -> list[Run]:
@@ -70,18 +82,26 @@ class Arm:
         return sum(values) / len(values) if values else None
 
     def answers_to(self, name: str) -> bool:
-        return name == self.label or any(
-            fits(name, run.info.exp, lambda key, run=run: run.typed.get(key) or self.shown(key))  # type: ignore[misc]
-            for run in self.asked
+        """True if each word of the name is its `exp`, or a `key=value` that holds for it."""
+        pairs = [word.lstrip("+").partition("=") for word in name.split()]
+        wanted = [(key, text) if text else ("exp", key) for key, _, text in pairs]
+        return name in self.names or any(
+            all(_comparable(text) == _comparable(self.level(choice, key)) for key, text in wanted)
+            for choice in self.choices
         )
 
 
-def fits(name: str, exp: str, shown: Callable[[str], str | None]) -> bool:
-    """True if each word of the name is this `exp`, or a `key=value` that holds."""
-    pairs = (word.lstrip("+").removeprefix("exp=").partition("=") for word in name.split())
-    return name == exp or all(
-        _comparable(text) == _comparable(shown(key)) if text else key == exp for key, _, text in pairs
-    )
+def named(arms: Sequence[Arm], name: str) -> list[Arm]:
+    return [arm for arm in arms if arm.label == name] or [arm for arm in arms if arm.answers_to(name)]
+
+
+def find_baseline(arms: Sequence[Arm], name: str) -> Arm:
+    matches = named(arms, name)
+    if len(matches) == 1:
+        return matches[0]
+    labels = [f'"{arm.label}"' if " " in arm.label else arm.label for arm in matches or arms]
+    fault = "fits several arms" if matches else "names no arm"
+    raise InputError(f"baseline={name} {fault}: choose from {listed(labels)}")
 
 
 def _comparable(text: str | None) -> Any:
@@ -89,22 +109,40 @@ def _comparable(text: str | None) -> Any:
 
 
 def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
-    """Labelled arms in natural order, and the runs left out because they repeat a seed."""
+    """Labelled arms in natural order, and the runs left out because they repeat a seed.
+
+    A sweep's arms stay as it stored them. Those of several sweeps, and loose runs, are pooled if their
+    settings and code are equal.
+    """
+    stored = _grouped(runs, lambda run: (id(run.sweep), run.arm_number) if run.sweep else id(run))
     arms, repeats = [], []
-    for group in _grouped(runs, lambda run: json.dumps(run.settings, sort_keys=True)):
+    for position, equal in enumerate(
+        _grouped(stored, lambda arm: json.dumps(arm[0].settings, sort_keys=True))
+    ):
+        asked = [run for arm in equal for run in arm]
         kept = []
-        for copies in _grouped(group, lambda run: run.info.seed):
+        for copies in _grouped(asked[::-1], lambda run: run.info.seed):
             # The copy that counts is never chosen by its score.
             first, *others = sorted(copies, key=lambda run: (run.score is None, -run.steps, run.started))
             kept.append(first)
             repeats += [run for run in others if run.folder.resolve() != first.folder.resolve()]
-        arms.append(
-            Arm(sorted(kept, key=lambda run: run.info.seed), sorted({run.info.exp for run in group}), group)
-        )
-    always = [key for key in varying_keys(arms) if key == "budget"]
+        kept.sort(key=lambda run: run.info.seed)
+        settings = asked[0].settings | {"budget": kept[0].result.budget}
+        choices = distinct(choice for arm in equal for choice in arm[0].choices)
+        arms.append(Arm(settings, choices, position if asked[0].sweep else math.inf, kept, asked))
+    return sorted(label_arms(arms), key=lambda arm: _natural(arm.label)), repeats
+
+
+def distinct(choices: Iterable[Choice]) -> list[Choice]:
+    return list({frozenset(choice.items()): choice for choice in choices}.values())
+
+
+def label_arms(arms: Sequence[Arm]) -> list[Arm]:
+    """The arms in the order of their positions, each with a label that tells it from the others."""
+    always = ["budget"] if len({arm.settings.get("budget") for arm in arms}) > 1 else []
     by_name = _grouped(arms, lambda arm: tuple(arm.names))
     labelled = [arm for namesakes in by_name for arm in _labelled(namesakes, always)]
-    return sorted(labelled, key=lambda arm: _natural(arm.label)), repeats
+    return sorted(labelled, key=lambda arm: arm.position)
 
 
 def varying_keys(arms: Sequence[Arm]) -> list[str]:
@@ -118,24 +156,25 @@ def _labelled(namesakes: list[Arm], always: list[str]) -> list[Arm]:
     keys = varying_keys(namesakes)
     typed = dict.fromkeys(key for arm in namesakes for key in arm.typed)
     needed = [key for key in typed if len({arm.shown(key) for arm in namesakes}) > 1]
-    as_typed = bool(needed) and _distinct(namesakes, needed) == len(namesakes)
+    as_typed = bool(needed) and _count_labels(namesakes, needed) == len(namesakes)
     if len(keys) > _MOST_KEYS_IN_LABEL:  # a config group or a budget changes many keys together
         keys.sort(key=lambda key: key not in ("budget", "steps"))
     elif not needed:
         needed = [key for key in keys if key != "code"]
-    for key in keys:
-        if _distinct(namesakes, [*needed, key]) > _distinct(namesakes, needed):
-            needed.append(key)
+    if not as_typed:
+        for key in keys:
+            if _count_labels(namesakes, [*needed, key]) > _count_labels(namesakes, needed):
+                needed.append(key)
     shown = list(dict.fromkeys([*always, *needed]))
     abridged = not as_typed and bool(set(keys) - {*shown, "code"})
     labels = [_label(arm, shown) for arm in namesakes]
-    # Values can differ and still read alike, as 1 and "1" do.
+    counts = Counter(labels)  # values can differ and still read alike, as 1 and "1" do
     return [
         replace(
             arm,
             keys=shown,
             abridged=abridged,
-            label=f"{label} #{i + 1}" if labels.count(label) > 1 else label,
+            label=f"{label} #{i + 1}" if counts[label] > 1 else label,
         )
         for i, (arm, label) in enumerate(zip(namesakes, labels, strict=True))
     ]
@@ -146,7 +185,7 @@ def _label(arm: Arm, keys: Iterable[str]) -> str:
     return plain(" ".join([" = ".join(arm.names), *words]))
 
 
-def _distinct(arms: list[Arm], keys: list[str]) -> int:
+def _count_labels(arms: list[Arm], keys: list[str]) -> int:
     return len({_label(arm, keys) for arm in arms})
 
 

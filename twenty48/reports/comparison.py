@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.reports.arms import Arm, group_arms
+from twenty48.reports.arms import Arm, find_baseline, group_arms
 from twenty48.reports.folders import Run
 from twenty48.reports.grid import Grid
 from twenty48.reports.metrics import Metric, parse_metric
@@ -17,7 +17,7 @@ from twenty48.statistics.contrasts import Contrast, Mean, Weights, contrast, gam
 from twenty48.statistics.factorial import Effect
 from twenty48.statistics.verdicts import Judgement, Rule, Sample, against_baseline, judge, without_copies
 from twenty48.storage import record
-from twenty48.storage.study import Analysis
+from twenty48.storage.study import Analysis, SweepRecord
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,7 @@ class Comparison:
 
     @cached_property
     def grid(self) -> Grid:
-        return (
-            Grid({}, {}) if self.analysis.zipped else Grid.of_arms(self.scored, self._failed, self.baseline)
-        )
+        return Grid.of(self.scored, self.baseline, self.analysis.factors, self._failed)
 
     @cached_property
     def differences(self) -> dict[Arm, Judgement]:
@@ -199,24 +197,18 @@ def compare_runs(
 ) -> Comparison:
     """What is not given is as the latest sweep had it."""
     notes = list(notes)
-    agents = [run for run in runs if run.score is not None or run.result.status != "finished"]
-    if datasets := len(runs) - len(agents):
-        notes.append(f"Left out: {counted(datasets, 'run')} without a score, such as a dataset.")
-    arms, repeats = group_arms(agents)
-    if repeats:
-        seeds = listed([f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats])
-        notes.append(f"A seed counts once, so these further copies are left out: {seeds}.")
-    if any(arm.abridged for arm in arms):
-        notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
-    latest = max(agents, key=lambda run: (bool(run.analysis), run.position, run.started), default=None)
-    recorded = _analysis(agents, latest, notes)
+    arms = _arms(runs, notes)
+    sweeps = list({id(run.sweep): run.sweep for run in runs if run.sweep and run.sweep.analysis}.values())
+    sweep, recorded = _deciding_sweep(arms, sweeps, notes)
     analysis = recorded.model_copy(
         update={"metric": metric or recorded.metric, "margin": margin or recorded.margin}
     )
-    name = baseline or (latest.info.baseline if latest else None)
-    base, why = (_one_named(arms, baseline), "") if baseline else _recorded_baseline(arms, name)
+    if baseline:
+        base, name, why = find_baseline(arms, baseline), baseline, ""
+    else:
+        base, name, why = _recorded_baseline(arms, sweep)
     comparison = Comparison(arms, base, name, analysis, [], recorded)
-    if why and comparison.scored[1:] and comparison.judges_arms:
+    if why and comparison.scored[1:] and comparison.judges_arms and not analysis.tuned:
         notes.insert(0, why)
     if lacking := [arm.label for arm in arms if arm.finished and arm not in comparison.values]:
         notes.append(f"These arms have no {analysis.metric}: {listed(lacking)}.")
@@ -224,46 +216,66 @@ def compare_runs(
     return comparison if base in comparison.values else replace(comparison, baseline=None)
 
 
-def _analysis(runs: list[Run], latest: Run | None, notes: list[str]) -> Analysis:
-    """A plan holds only for its own runs."""
-    analysis = latest.analysis if latest and latest.analysis else Analysis()
-    if any((run.analysis or Analysis()).plan != analysis.plan for run in runs):
+def _arms(runs: list[Run], notes: list[str]) -> list[Arm]:
+    """Adds a note on each kind of run that is left out."""
+    current = [run for run in runs if not run.replaced]
+    if replaced := len(runs) - len(current):
         notes.append(
-            "These runs come from several sweeps, and some got their "
-            "seeds by a plan that stops at a verdict. "
-            "Only that sweep's own report allows for this."
+            f"Left out: {counted(replaced, 'run')} of arms that were trained anew, as after an edit. "
+            'In twenty48.results().runs their status is "replaced".'
         )
-        return analysis.model_copy(update={"plan": None})
-    return analysis
+    agents = [run for run in current if run.score is not None or run.result.status != "finished"]
+    if datasets := len(current) - len(agents):
+        notes.append(f"Left out: {counted(datasets, 'run')} without a score, such as a dataset.")
+    arms, repeats = group_arms(agents)
+    if repeats:
+        seeds = listed([f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats])
+        notes.append(f"A seed counts once, so these further copies are left out: {seeds}.")
+    if any(arm.abridged for arm in arms):
+        notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
+    return arms
 
 
-def _one_named(arms: list[Arm], name: str) -> Arm:
-    matches = [arm for arm in arms if arm.label == name] or [arm for arm in arms if arm.answers_to(name)]
-    if len(matches) != 1:
-        fault = "fits several arms" if matches else "names no arm"
-        raise InputError(
-            f"baseline={name} {fault}: choose from {listed([arm.label for arm in matches or arms])}"
+def _deciding_sweep(
+    arms: list[Arm], sweeps: list[SweepRecord], notes: list[str]
+) -> tuple[SweepRecord | None, Analysis]:
+    """The sweep whose question stands. Its plan holds only for its own runs, and its grid for its arms."""
+    folders = {run.folder for arm in arms for run in arm.runs}
+    whole_plans = [sweep for sweep in sweeps if sweep.plan and folders <= sweep.runs]
+    sweep = (whole_plans or sweeps or [None])[-1]
+    analysis = sweep.analysis if sweep and sweep.analysis else Analysis()
+    if not whole_plans and any(each.plan for each in sweeps):
+        notes.append(
+            "These runs come from several sweeps, and some got their seeds by a plan that stops at "
+            "a verdict. Only that sweep's own report allows for this."
         )
-    return matches[0]
+        analysis = analysis.model_copy(update={"plan": None})
+    if not all(any(run.sweep is sweep for run in arm.asked) for arm in arms):
+        analysis = analysis.model_copy(update={"factors": None})
+    return sweep, analysis
 
 
-def _recorded_baseline(arms: list[Arm], name: str | None) -> tuple[Arm | None, str]:
-    """The baseline, and why it was chosen if that is not plain. Scores have no say."""
-    marked = [arm for arm in arms if any(run.is_baseline for run in arm.asked)]
-    matches = marked or [arm for arm in arms if name and arm.answers_to(name)]
-    if len(matches) > 1:
-        latest = max(
-            matches, key=lambda arm: max((bool(r.analysis), r.position, r.started) for r in arm.asked)
-        )
-        return latest, f"Several arms have been the baseline, so it is the latest: {latest.label}."
-    if matches or name:
-        unnamed = "No baseline was named, so it is the sweep's first arm. Choose another with baseline=."
-        return next(iter(matches), None), "" if name or any(
-            run.analysis and run.analysis.tuned for run in matches[0].asked
-        ) else unnamed
-    first = next((arm for arm in arms if arm.scores), None)
-    return (
-        first,
-        "No baseline was named, so the first arm stands in: "
-        f"{first and first.label}. Choose one with baseline=.",
-    )
+def _recorded_baseline(arms: list[Arm], sweep: SweepRecord | None) -> tuple[Arm | None, str | None, str]:
+    """The baseline, the name that it was given, and why it was chosen if that is not plain.
+
+    Scores have no say.
+    """
+    if sweep:
+        name = sweep.baseline_name
+    else:
+        naming = [run for arm in arms for run in arm.runs if run.info.baseline]
+        name = max(naming, key=lambda run: run.started).info.baseline if naming else None
+    matches = [arm for arm in arms if any(run.is_baseline and run.sweep is sweep for run in arm.asked)]
+    if name and not matches:
+        matches = [arm for arm in arms if arm.answers_to(name)]
+    if not matches and name:
+        return None, name, ""
+    if not matches:
+        first = next((arm for arm in arms if arm.scores), None)
+        why = f"No baseline was named, so the first arm stands in: {first and first.label}."
+        return first, None, f"{why} Choose one with baseline=."
+    base = max(matches, key=lambda arm: max(run.started for run in arm.runs))
+    if len(matches) > 1 or any(run.is_baseline for arm in arms if arm is not base for run in arm.asked):
+        return base, name, f"Several arms have been the baseline, so it is the latest: {base.label}."
+    unnamed = "No baseline was named, so it is the sweep's first arm. Choose another with baseline=."
+    return base, name, "" if name else unnamed

@@ -1,10 +1,9 @@
 """Finding run folders and reading them."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from twenty48.learners.report_spec import ReportSpec, spec_of_run
 from twenty48.reports.code_versions import code_versions
 from twenty48.reports.text import counted
 from twenty48.storage import record
-from twenty48.storage.study import STUDY, Analysis, Member, Study, read_study
+from twenty48.storage.study import STUDY, Choice, Study, SweepRecord, read_study
 from twenty48.storage.upload import read_upload
 
 STEP = "global_step"
@@ -33,10 +32,17 @@ class Run:
     metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
     url: str | None = None  # in W&B
     code: str = ""  # its version of the code, among the runs that were read with it
-    typed: dict[str, str] = field(default_factory=dict)  # the overrides that asked for it
-    analysis: Analysis | None = None
-    is_baseline: bool = False
-    position: float = math.inf  # in its study
+    sweep: SweepRecord | None = None  # the one that lists it
+    arm_number: int = 0  # in that sweep
+    replaced: bool = False  # its study has trained its arm anew, so no comparison counts it
+
+    @property
+    def choices(self) -> list[Choice]:
+        return self.sweep.arms[self.arm_number].choices if self.sweep else [{"exp": self.info.exp}]
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.sweep is not None and self.sweep.baseline == self.arm_number
 
     @cached_property
     def spec(self) -> ReportSpec:
@@ -49,10 +55,9 @@ class Run:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """With how it was scored, and its code."""
-        played = self.info.eval
-        extra = {"eval.games": played.games, "eval.first_seed": played.first_seed, "code": self.code}
-        return self.info.settings | extra
+        """What it has in common with the other seeds of its arm."""
+        info = self.info
+        return record.with_recipes(info.settings, info.inputs) | info.eval.settings | {"code": self.code}
 
     @property
     def score(self) -> float | None:
@@ -110,20 +115,28 @@ def read_runs(roots: Sequence[Path], studies: Sequence[Study] = ()) -> tuple[lis
             studies.append(read_study(folder))
         except InputError as error:
             faults.append(f"Left out: {error}")
-    asked = [(member, study) for study in studies for member in study.members]
-    begun = [(member, study) for member, study in asked if (member.run / record.RESULT).exists()]
-    if absent := len(asked) - len(begun):
-        faults.append(f"Left out: {counted(absent, 'run')} that never began, or that runs/ holds no more.")
+    listed = {run for study in studies for run in study.runs}
+    begun = {run for run in listed if (run / record.RESULT).exists()}
+    if absent := len(listed) - len(begun):
+        faults.append(f"Skipped {counted(absent, 'run')} whose folders are missing.")
     read = cache(lambda folder: _read_run(folder, faults))
-    members = {member.run.resolve() for member, _ in begun} | {
-        run.resolve() for study in studies for run in study.replaced
-    }
     runs = [
-        _as_member(run, member, study, i)
-        for i, (member, study) in enumerate(begun)
-        if (run := read(member.run))
+        _as_listed(run, study, sweep, number)
+        for study in studies
+        for sweep in study.sweeps
+        for number, arm in enumerate(sweep.arms)
+        for folder in arm.runs
+        if folder in begun and (run := read(folder))
     ]
-    runs += [run for folder in folders if folder.resolve() not in members and (run := read(folder))]
+    accounted = {run.resolve() for run in [*begun, *(run for study in studies for run in study.trials)]}
+    replaced = {run.resolve() for study in studies for run in study.replaced} - accounted
+    accounted |= replaced
+    runs += [run for folder in folders if folder.resolve() not in accounted and (run := read(folder))]
+    runs += [
+        replace(run, replaced=True)
+        for folder in sorted(replaced)
+        if (folder / record.RESULT).exists() and (run := read(folder))
+    ]
     if not runs:
         raise InputError(faults[0] if faults else f"no runs in {', '.join(map(str, roots))}")
     versions = code_versions([run.info for run in runs])
@@ -149,23 +162,27 @@ def _read_run(folder: Path, faults: list[str]) -> Run | None:
     return Run(folder, info, result, metrics, url)
 
 
-def _as_member(run: Run, member: Member, study: Study, position: int) -> Run:
+def _as_listed(run: Run, study: Study, sweep: SweepRecord, number: int) -> Run:
     """The run under the study's names, and with the evaluation that the study asked for."""
-    names = {"exp": member.exp, "notes": member.notes, "eval": member.eval, "study": study.name}
-    info = run.info.model_copy(update=names | {"baseline": study.baseline, "question": study.question})
-    changes: dict[str, Any] = {"exp": member.exp, "budget": member.budget}
-    if scores := run.result.evaluations.get(member.eval.name):
+    arm = sweep.arms[number]
+    exp = arm.choices[0]["exp"]
+    names = {
+        "exp": exp,
+        "notes": arm.notes,
+        "eval": arm.eval,
+        "inputs": run.info.inputs if arm.inputs is None else arm.inputs,
+        "study": study.name,
+        "baseline": sweep.baseline_name,
+        "question": study.question,
+    }
+    changes: dict[str, Any] = {"exp": exp, "budget": arm.budget}
+    if scores := run.result.evaluations.get(arm.eval.name):
         changes |= {"score_mean": scores.summary["score_mean"], "evaluation": scores.summary}
     elif run.result.evaluations:
-        changes |= {
-            "score_mean": None,
-            "evaluation": {},
-            "status": "failed" if run.result.error else "interrupted",
-        }
-    run = replace(run, info=info, result=run.result.model_copy(update=changes), typed=member.typed)
-    return replace(
-        run, analysis=study.sweeps.get(member.sweep or ""), is_baseline=member.is_baseline, position=position
-    )
+        status = "failed" if run.result.error else "interrupted"
+        changes |= {"score_mean": None, "evaluation": {}, "status": status}
+    info, result = run.info.model_copy(update=names), run.result.model_copy(update=changes)
+    return replace(run, info=info, result=result, sweep=sweep, arm_number=number)
 
 
 def _columns(rows: list[dict[str, float]]) -> dict[str, np.ndarray]:

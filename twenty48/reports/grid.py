@@ -1,7 +1,7 @@
 """Arms as the cells of a grid, whose factors have the names that the user typed."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,8 +11,6 @@ from twenty48.reports.text import plain
 from twenty48.statistics import factorial
 from twenty48.statistics.verdicts import Term
 
-Choice = Mapping[str, str | None]  # a value for each key
-
 
 @dataclass(frozen=True)
 class Grid:
@@ -21,36 +19,40 @@ class Grid:
     failed: dict[factorial.Cell, int] = field(default_factory=dict)  # those in which every run did
 
     @classmethod
-    def of(cls, choices: Iterable[tuple[Choice, int]], failed: Container[int] = ()) -> "Grid":
-        """From what each arm has chosen. The first choice gives the references."""
-        listed = list(choices)
-        scored = [choice for choice, arm in listed if arm not in failed]
-        levels = {}
-        for key in dict.fromkeys(key for choice in scored for key in choice):
-            if None not in (found := {choice.get(key) for choice in scored}) and len(found) > 1:
-                ordered = dict.fromkeys(choice.get(key) for choice, _ in listed)
-                levels[key] = [str(level) for level in ordered if level in found]
-        numbers = {key: {level: i for i, level in enumerate(each)} for key, each in levels.items()}
-        placed = [
-            (tuple(numbers[key].get(str(choice.get(key)), -1) for key in levels), arm)
-            for choice, arm in listed
+    def of(
+        cls,
+        arms: Sequence[Arm],
+        baseline: Arm | None,
+        factors: Sequence[str] | None = None,
+        failed: Sequence[Arm] = (),
+    ) -> "Grid":
+        """The baseline's levels are the references. Without `factors`, any key that varies may be one."""
+        numbers = {arm: number for number, arm in enumerate([*arms, *failed])}
+        if factors is None:
+            factors = [*dict.fromkeys(["exp", *(key for arm in numbers for key in (*arm.typed, *arm.keys))])]
+        rows = [
+            (numbers[arm], {key: arm.level(choice, key) for key in factors})
+            for arm in sorted(numbers, key=lambda arm: (arm is not baseline, arm.position))
+            for choice in arm.choices
         ]
-        cells = {cell: arm for cell, arm in placed if arm not in failed}
-        if len(cells) < len({(cell, arm) for cell, arm in placed if arm not in failed}):
-            return cls({}, {})  # arms that differ in more than the factors are no grid
-        return cls(levels, cells, {cell: arm for cell, arm in placed if cell not in cells and -1 not in cell})
-
-    @classmethod
-    def of_arms(cls, scored: Sequence[Arm], failed: Sequence[Arm], baseline: Arm | None) -> "Grid":
-        arms = [*scored, *failed]
-        keys = [*dict.fromkeys(key for arm in arms for key in (*arm.typed, *arm.keys))]
-        ordered = sorted(enumerate(arms), key=lambda pair: (pair[1] is not baseline, pair[1].position))
-        choices = (
-            ({"exp": run.info.exp} | {key: run.typed.get(key) or arm.shown(key) for key in keys}, number)
-            for number, arm in ordered
-            for run in arm.asked
-        )
-        return cls.of(choices, range(len(scored), len(arms)))
+        places: dict[str, dict[str | None, int]] = {}  # of each factor's levels
+        for key in factors:
+            found = {row[key] for number, row in rows if number < len(arms)}
+            if None not in found and len(found) > 1:
+                ordered = dict.fromkeys(row[key] for _, row in rows if row[key] in found)
+                places[key] = {level: place for place, level in enumerate(ordered)}
+        cells: dict[factorial.Cell, int] = {}
+        failed_cells = {}
+        for number, row in rows:
+            cell = tuple(places[key].get(row[key], -1) for key in places)
+            if number >= len(arms):
+                failed_cells[cell] = number
+            elif cells.setdefault(cell, number) != number:
+                return cls({}, {})  # arms that differ in more than the factors are no grid
+        failed_cells = {
+            cell: arm for cell, arm in failed_cells.items() if cell not in cells and -1 not in cell
+        }
+        return cls({key: [*map(str, levels)] for key, levels in places.items()}, cells, failed_cells)
 
     @cached_property
     def effects(self) -> dict[factorial.Effect, Term]:

@@ -68,8 +68,16 @@ class Results:
         import pandas as pd
 
         comparison = self.as_recorded
-        folders = [str(run.folder) for run in comparison.runs]
-        return pd.DataFrame(run_rows(comparison)).assign(folder=folders)
+        listed = zip(run_rows(comparison), comparison.runs, strict=True)
+        rows = [row | {"folder": str(run.folder)} for row, run in listed]
+        # These have no arm, so that grouping by arm never pools them with the runs that replaced them.
+        rows += [
+            {"status": "replaced", "score_mean": run.score, "steps": run.steps, "folder": str(run.folder)}
+            | run.info.model_dump(include={"exp", "seed", "code", "id"})
+            for run in self._runs
+            if run.replaced
+        ]
+        return pd.DataFrame(rows)
 
     def _refuse_edits(self) -> None:
         """Verdicts come from the folders. New columns and another order are harmless."""

@@ -153,7 +153,7 @@ def _advice(comparison: Comparison, found: Mapping[str, Judgement]) -> list[str]
     if not needs or any(run.result.status in ("running", "interrupted") for run in runs):
         return []
     name = min(needs, key=needs.__getitem__)
-    planned = {seed for run in runs if run.analysis and run.analysis.plan for seed in run.analysis.plan.seeds}
+    planned = {seed for run in runs if run.sweep and run.sweep.plan for seed in run.sweep.plan.seeds}
     first = 1 + max(planned | {run.info.seed for run in runs})
     words = [f"'seed=range({first},{first + needs[name]})'"]
     if planned:
@@ -207,6 +207,11 @@ def _range(values: Iterable[float]) -> str:
 
 def warnings(comparison: Comparison) -> Iterator[str]:
     yield from _unequal(comparison)
+    if len({frozenset(arm.fixed_inputs) for arm in comparison.scored}) > 1:
+        yield (
+            "The arms differ in a teacher, dataset or model that is the same for every seed. "
+            "So the verdict holds for those very inputs, and not for others that are made in the same way."
+        )
     for copy, original in comparison.copies.items():
         yield f"{copy.label} is the same as {original.label}: each seed trained the same weights."
     metric = comparison.metric

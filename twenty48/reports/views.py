@@ -24,7 +24,7 @@ def study_views(runs: list[Run], entity: str, project: str) -> dict[str, workspa
     """A view for each study or, outside any study, an `exp`."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
-        if run.score is not None or run.result.status != "finished":
+        if not run.replaced and (run.score is not None or run.result.status != "finished"):
             groups.setdefault(run.info.study or run.info.exp, []).append(run)
     return {name: _view(name, members, entity, project) for name, members in sorted(groups.items())}
 

@@ -53,6 +53,22 @@ class Input(Settings):
 
     content: str  # how its digest begins
     typed: str | None = None  # where the user said that it is, in case the run has been moved without it
+    # For an input that a recipe has made with the run's own seed:
+    recipe: str | None = None  # a label of the settings and code that made it, which is equal for all seeds
+    fixed: list[str] = []  # noqa: RUF012 (the fixed inputs that it was made from)
+
+
+def with_recipes(settings: dict[str, Any], inputs: dict[str, Input]) -> dict[str, Any]:
+    """A run's settings as the other seeds of its arm have them too."""
+    return settings | {key: each.recipe for key, each in inputs.items() if each.recipe}
+
+
+def fixed_inputs(settings: dict[str, Any], inputs: dict[str, Input]) -> set[str]:
+    """The inputs, at any depth, that do not vary with the seed. A table is exact, and does not count."""
+    found = {value for value in settings.values() if str(value).startswith(("http://", "https://"))}
+    for key, each in inputs.items():
+        found.update(each.fixed if each.recipe else [str(settings.get(key))])
+    return {label for label in found if not label.startswith("table@")}
 
 
 class Evaluation(Settings):
@@ -60,6 +76,10 @@ class Evaluation(Settings):
 
     games: GameCount
     first_seed: Whole
+
+    @property
+    def settings(self) -> dict[str, int]:
+        return {"eval.games": self.games, "eval.first_seed": self.first_seed}
 
     @property
     def name(self) -> str:

@@ -1,19 +1,23 @@
-"""study.json: the runs that a study has asked for, and what it calls them.
+"""study.json: the sweeps of a study, each with its arms, baseline and grid.
 
-A run lies once in `runs/`, however many studies share it. A study's folder holds this list, and links.
+A run lies once in `runs/`, however many studies share it. A study's folder holds this file, and links.
 """
 
 import os
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from twenty48.core.errors import InputError
 from twenty48.core.settings import Settings, checked
 from twenty48.storage.files import read_json, write_json
 from twenty48.storage.locks import locked
-from twenty48.storage.record import Evaluation
+from twenty48.storage.record import Evaluation, Input, read_result
 
 STUDY = "study.json"
+
+Choice = dict[str, str]  # `exp` and the other overrides that ask for an arm, by key
 
 
 class Plan(Settings):
@@ -21,107 +25,142 @@ class Plan(Settings):
 
     seeds: list[int]
     looks: tuple[int, ...]  # how many of them each round has
-    baseline: int  # its place among the arms
     family: int  # the comparisons among which the chance of an error is shared
 
 
 class Analysis(Settings):
-    """What a sweep has asked of its runs."""
+    """How a sweep compares its arms."""
 
     metric: str = "score_mean"
     margin: float | None = None
     plan: Plan | None = None
-    zipped: bool = False  # its keys change together, so they are no factors
+    factors: list[str] | None = None  # the keys that span its grid. None: work them out from the arms
     tuned: str = ""  # how its arm was found, in a sentence
 
 
-class Member(Settings):
-    run: Path
-    exp: str
+class ArmRecord(Settings):
+    """Runs that differ only in their seeds."""
+
+    id: str  # a digest of its settings. Empty in a study of format 1
+    code: str  # a digest of the code of its runs and of their inputs
+    choices: list[Choice]  # several, if they stand for the same settings
     budget: str
     notes: str
     eval: Evaluation
-    typed: dict[str, str]  # the overrides that asked for it
-    # Equal for the same request under other code or another evaluation, of which the later one stands.
-    request: str
-    sweep: str | None  # its analysis. None for a run that was asked for alone
-    is_baseline: bool
+    inputs: dict[str, Input] | None = None  # of its first run, as this sweep came by them
+    runs: list[Path]
+
+
+class SweepRecord(Settings):
+    arms: list[ArmRecord]
+    analysis: Analysis | None = None  # None for a run that was asked for alone
+    baseline: int | None = None  # its place among the arms
+    baseline_name: str | None = None  # if the user named one
+
+    @property
+    def runs(self) -> set[Path]:
+        return {run for arm in self.arms for run in arm.runs}
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.analysis.plan if self.analysis else None
 
 
 class Study(Settings):
     name: str | None  # None for runs outside any study
-    baseline: str | None
     question: str
-    members: list[Member]  # the latest last
-    sweeps: dict[str, Analysis]
-    replaced: list[Path] = []  # noqa: RUF012 (runs of older code, and a search's trials)
+    sweeps: list[SweepRecord]  # the latest last
+    replaced: list[Path] = []  # noqa: RUF012 (runs that a later sweep has trained anew)
+    trials: list[Path] = []  # noqa: RUF012 (the runs of design=tune's search)
+
+    @property
+    def runs(self) -> set[Path]:
+        return {run for sweep in self.sweeps for run in sweep.runs}
 
 
 def read_study(folder: Path) -> Study:
     """With paths that work from here. A copy that followed the links holds the runs in their place."""
-    study = _read(folder)
 
     def found(run: Path) -> Path:
         shared = Path(os.path.normpath(folder.resolve() / run))
-        return shared if shared.exists() else folder / shared.name
+        return shared if shared.exists() or not (folder / run.name).exists() else folder.resolve() / run.name
 
-    members = [member.model_copy(update={"run": found(member.run)}) for member in study.members]
-    return study.model_copy(update={"members": members, "replaced": [*map(found, study.replaced)]})
+    return _with_paths(checked(Study, read_json(folder / STUDY, "study"), origin=folder / STUDY), found)
 
 
-def record_study(folder: Path, study: Study, *, replace: bool = False) -> None:
-    """Add these members to those that the study has. A sweep's baseline and question are the new ones."""
-
-    def relative(run: Path) -> Path:
-        return Path(os.path.relpath(run.resolve(), folder.resolve()))
-
+def record_study(folder: Path, study: Study) -> None:
+    """Add this study's one sweep to those that the folder has."""
+    study = _with_paths(study, Path.resolve)
+    (sweep,) = study.sweeps
     with locked(folder):
-        earlier = (
-            _read(folder)
-            if (folder / STUDY).exists()
-            else study.model_copy(update={"members": [], "replaced": []})
+        earlier = read_study(folder) if (folder / STUDY).exists() else study
+        kept = [_without_replaced_runs(each, sweep) for each in earlier.sweeps]
+        sweeps = [*(each for each in kept if not _is_superseded(each, sweep)), sweep]
+        runs = {run for each in sweeps for run in each.runs}
+        trials = {*earlier.trials, *study.trials}
+        replaced = {*earlier.replaced, *earlier.runs} - runs
+        whole = study.model_copy(
+            update={"sweeps": sweeps, "replaced": sorted(replaced), "trials": sorted(trials)}
         )
-        before = {member.request: member for member in earlier.members}
-        again = {member.request for member in study.members}
-        members = [member for member in earlier.members if member.request not in again and not replace]
-        if study.sweeps:
-            members = [member.model_copy(update={"is_baseline": False}) for member in members]
-        for member in study.members:
-            changes: dict[str, Any] = {"run": relative(member.run)}
-            if not study.sweeps and (twin := before.get(member.request)):  # it stays in its sweep
-                changes |= twin.model_dump(include={"sweep", "is_baseline", "typed"})
-            members.append(member.model_copy(update=changes))
-        runs, in_use = {member.run for member in members}, {member.sweep for member in members}
-        replaced = {
-            *earlier.replaced,
-            *map(relative, study.replaced),
-            *(each.run for each in earlier.members),
-        }
-        changes = {
-            "members": members,
-            "baseline": study.baseline if study.sweeps else study.baseline or earlier.baseline,
-            "sweeps": {
-                key: each
-                for key, each in (earlier.sweeps | study.sweeps).items()
-                if each.plan or key in in_use
-            },
-            "replaced": sorted(replaced - runs),
-        }
-        write_json(folder / STUDY, "study", study.model_copy(update=changes).model_dump(mode="json"))
+        whole = _with_paths(whole, lambda run: Path(os.path.relpath(run, folder.resolve())))
+        write_json(folder / STUDY, "study", whole.model_dump(mode="json"))
         if study.name:
-            _link(folder, {member.run for member in earlier.members}, runs)
+            _link(folder, whole)
 
 
-def _read(folder: Path) -> Study:
-    return checked(Study, read_json(folder / STUDY, "study"), origin=folder / STUDY)
+def _without_replaced_runs(earlier: SweepRecord, later: SweepRecord) -> SweepRecord:
+    """After an edit, an arm's runs of the old code are left out, whichever seeds are trained again."""
+    by_id, by_choice, by_run = {}, {}, defaultdict(list)
+    for arm in later.arms:
+        if arm.runs:
+            by_id[arm.id] = by_choice[repr((arm.budget, arm.choices))] = arm
+        for run in arm.runs:
+            by_run[run.name].append(arm)
+
+    def is_replaced(run: Path, arm: ArmRecord) -> bool:
+        if run.name in by_run:  # it is listed again: only an equal listing stays
+            return all(
+                (arm.id, arm.code, arm.eval) != (new.id, new.code, new.eval) for new in by_run[run.name]
+            )
+        if arm.id in by_id:
+            return arm.code != by_id[arm.id].code
+        # The same words now give other settings. Finished runs stay, as an arm to compare with.
+        return repr((arm.budget, arm.choices)) in by_choice and (not arm.id or _has_failed(run))
+
+    arms = [
+        arm.model_copy(update={"runs": [run for run in arm.runs if not is_replaced(run, arm)]})
+        for arm in earlier.arms
+    ]
+    return earlier.model_copy(update={"arms": arms})
 
 
-def _link(folder: Path, before: set[Path], now: set[Path]) -> None:
-    for run in before - now:
+def _has_failed(run: Path) -> bool:
+    with suppress(InputError):
+        return read_result(run).status == "failed"
+    return False
+
+
+def _is_superseded(earlier: SweepRecord, later: SweepRecord) -> bool:
+    """Another plan stays on record, so that it cannot be changed in the light of its runs."""
+    if earlier.plan not in (None, later.plan):
+        return False
+    if later.analysis is None and earlier.analysis is not None:
+        return not earlier.runs
+    return earlier.runs <= later.runs or bool(later.analysis and later.analysis.tuned)
+
+
+def _with_paths(study: Study, change: Callable[[Path], Path]) -> Study:
+    values = study.model_dump()
+    for arm in (arm for sweep in values["sweeps"] for arm in sweep["arms"]):
+        arm["runs"] = [*map(change, arm["runs"])]
+    return Study(**values | {key: [*map(change, values[key])] for key in ("replaced", "trials")})
+
+
+def _link(folder: Path, study: Study) -> None:
+    for run in study.replaced:
         if (link := folder / run.name).is_symlink():
             link.unlink()
-    for run in now:
-        with suppress(
-            OSError
-        ):  # it is there already, or the file system has no links, which only people need
+    for run in study.runs:
+        # It may be there already, or the file system may have no links, which only people need.
+        with suppress(OSError):
             (folder / run.name).symlink_to(run, target_is_directory=True)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
@@ -13,15 +14,16 @@ from twenty48.core.errors import InputError
 from twenty48.core.machine import require_disk, require_memory
 from twenty48.core.parts import Part, blaming, targets
 from twenty48.core.settings import Count, FilePath, GameCount, Margin, Modules, Settings, Text, checked
-from twenty48.core.sources import sources
+from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import InputLocation, MaxSeeds, Recipe, RunConfig
 from twenty48.networks.devices import check_device
 from twenty48.runs.identity import OPERATIONAL
-from twenty48.runs.keys import Key, agent_choices, dotted, leaves, targets_in_use, with_value
+from twenty48.runs.keys import Key, agent_choices, dotted, leaves, settings_in_use, targets_in_use, with_value
+from twenty48.storage.study import Choice
 from twenty48.sweeps.adapter.composer import Composer
-from twenty48.sweeps.adapter.overrides import as_typed
+from twenty48.sweeps.adapter.overrides import as_typed, key_of
 from twenty48.sweeps.counting import counting
 from twenty48.sweeps.inputs import find_input
 from twenty48.sweeps.resume import Resumed, resumed
@@ -29,6 +31,7 @@ from twenty48.sweeps.resume import Resumed, resumed
 Source = Sequence[str] | dict[str, Any]  # a job's overrides, or a config that is resolved already
 
 _DEEPEST_RECIPE = 8
+_QUESTION = ("baseline", "metric", "margin", "max_seeds")  # a study sets these, unless the command does
 _INHERITED = ("output_dir", "tracker", "threads", "device", "checkpoint_seconds", "accept_old_code")
 
 
@@ -77,6 +80,28 @@ class Request:
     typed_inputs: dict[str, str] = field(default_factory=dict)
     resumed: Resumed | None = None
     wandb_run: dict[str, str] = field(default_factory=dict)
+    follows_seed: bool = False  # it is a recipe's run, with the seed of the run that needs it
+
+    def has_typed(self, key: str) -> bool:
+        """For a key that the study can set too."""
+        return key in self.typed or f"study.{key}" in self.typed
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Those in use, which the other seeds of its arm have too. A label stands for each recipe."""
+        recipes = {
+            dotted(key): f"recipe@{digest(need.settings, None if need.follows_seed else need.config.seed)}"
+            for key, need in self.needs.items()
+        }
+        return settings_in_use(self.config, recipes)
+
+    @cached_property
+    def arm_id(self) -> str:
+        return digest(self.settings)
+
+    @property
+    def choice(self) -> Choice:
+        return {"exp": self.config.exp} | self.factors
 
     @property
     def factors(self) -> dict[str, str]:
@@ -125,8 +150,7 @@ class Planner:
     def with_seed(self, request: Request, seed: int) -> Request:
         if isinstance(request.source, dict):
             return self.plan([request.source | {"seed": seed}])[0]
-        words = [word for word in request.source if self._composer.parse(word).key_or_group != "seed"]
-        return self.plan([[*words, f"seed={seed}"]])[0]
+        return self.plan([self._composer.replaced(request.source, [f"seed={seed}"])])[0]
 
     def _request(self, values: dict[str, Any], words: Sequence[str], depth: int = 0) -> Request:
         values = dict(values)
@@ -146,6 +170,9 @@ class Planner:
             self._try_parts(request.config)
         sources(targets_in_use(request.config))  # read now, as they were imported, and not after an edit
         self._check_machine(request)
+        if study := request.config.study:
+            question = {key: getattr(own, key) or getattr(study, key) for key in _QUESTION}
+            request.keys = own.model_copy(update=question)
         return request
 
     def _find_inputs(self, request: Request, depth: int) -> None:
@@ -169,11 +196,14 @@ class Planner:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
         changes = {key: parent[key] for key in _INHERITED} | recipe.set
-        if (key := repr((recipe.make, changes))) not in self._recipes:
-            values = self._composer.values(recipe.make, changes)
-            self._recipes[key] = self._request(
-                values | {"trusted": list(trusted_now())}, recipe.make, depth + 1
-            )
+        has_seed = "seed" in recipe.set or "seed" in map(key_of, map(self._composer.parse, recipe.make))
+        # So that an arm's seeds repeat its whole pipeline. A table is exact, and the same for every seed.
+        follows_seed = not has_seed and recipe.kind != "table"
+        words = [*recipe.make, f"seed={parent['seed']}"] if follows_seed else recipe.make
+        if (key := repr((words, changes, follows_seed))) not in self._recipes:
+            values = self._composer.values(words, changes) | {"trusted": list(trusted_now())}
+            self._recipes[key] = self._request(values, words, depth + 1)
+            self._recipes[key].follows_seed = follows_seed
         need = self._recipes[key]
         if need.config.learner.factory.product != ("model" if recipe.kind == "agent" else recipe.kind):
             raise InputError(f"its recipe makes no {recipe.kind}")

@@ -16,7 +16,7 @@ from twenty48.evaluation.loading import is_url
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import InputLocation, RunConfig
 from twenty48.runs.job import Job
-from twenty48.runs.keys import dotted, leaves, settings_in_use, targets_in_use, with_value
+from twenty48.runs.keys import Key, dotted, leaves, settings_in_use, targets_in_use, with_value
 from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
 from twenty48.sweeps import inputs
@@ -62,9 +62,7 @@ class Store:
                 **self._locate(request, settings, snapshot),
             }
             fields["inputs"] = {
-                dotted(key): record.Input(
-                    content=contents[dotted(key)], typed=request.typed_inputs.get(dotted(key))
-                )
+                dotted(key): self._input(request, key, contents[dotted(key)])
                 for key, location in locations.items()
                 if not is_url(location)
             }
@@ -88,6 +86,17 @@ class Store:
             working_folder=Path.cwd(),
         )
         return job
+
+    def _input(self, request: Request, key: Key, content: str) -> record.Input:
+        need = request.needs.get(key)
+        if not (need and need.follows_seed):
+            return record.Input(content=content, typed=request.typed_inputs.get(dotted(key)))
+        made = self.jobs[need]
+        return record.Input(
+            content=content,
+            recipe=f"recipe@{digest(record.with_recipes(made.settings, made.inputs), made.code)}",
+            fixed=sorted(record.fixed_inputs(made.settings, made.inputs)),
+        )
 
     def _locate(
         self, request: Request, settings: dict[str, Any], snapshot: record.Snapshot

@@ -1,133 +1,259 @@
-"""A sweep: check every job, launch what is missing, and report."""
+"""One study's sweep: its arms, baseline and grid, and the rounds in which its seeds are added."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import groupby
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from twenty48.core import interrupt
 from twenty48.core.errors import InputError
-from twenty48.core.machine import usable_cores
-from twenty48.reports.text import counted
+from twenty48.core.sources import digest
+from twenty48.learners.report_spec import spec_of_learner
+from twenty48.reports.arms import Arm, distinct, find_baseline, label_arms, named
+from twenty48.reports.grid import Grid
+from twenty48.reports.metrics import SCORE, Metric, is_ours, parse_metric, unknown_metric
+from twenty48.reports.results import Results
+from twenty48.reports.text import counted, setting_text
 from twenty48.runs.job import Job
-from twenty48.runs.wandb_session import take_agents_run
-from twenty48.sweeps.adapter.composer import Composer, is_slurm
-from twenty48.sweeps.adapter.launcher import Launcher, check_settings
-from twenty48.sweeps.closing import close
-from twenty48.sweeps.counting import counting
-from twenty48.sweeps.designs import read_designs
-from twenty48.sweeps.inquiry import Inquiry, asked, study_folder
-from twenty48.sweeps.outcome import Outcome
+from twenty48.statistics import sequential
+from twenty48.storage.study import (
+    STUDY,
+    Analysis,
+    ArmRecord,
+    Plan,
+    Study,
+    SweepRecord,
+    read_study,
+    record_study,
+)
+from twenty48.sweeps.designs import MOST_JOBS
+from twenty48.sweeps.earlier import RUNS
 from twenty48.sweeps.plan import Planner, Request
-from twenty48.sweeps.progress import watching
-from twenty48.sweeps.reuse import take_earlier_runs
-from twenty48.sweeps.store import Store
-from twenty48.sweeps.tuning import Search
+from twenty48.sweeps.store import file_name
+
+Jobs = Mapping[Request, Job]  # of the requests that have been identified so far
 
 
-def sweep(
-    composer: Composer,
-    words: Sequence[str],
-    multirun: bool,
-    command: str,
-    configs: Sequence[dict[str, Any]] = (),
-) -> Outcome:
-    """Carry out a command line. `configs` are jobs that are composed already, in place of its own."""
-    designs = read_designs(composer, words, multirun)
-    is_sweep, master = designs[0].is_sweep, composer.compose(designs[0].jobs[0])
-    check_settings(master.hydra)
-    planner, store = Planner(composer, local=not is_slurm(master.hydra)), Store(command)
-    searches = [Search(design, composer, planner, store) for design in designs if design.space]
-    jobs = [job for design in designs if not design.space for job in design.jobs]
-    by_study = defaultdict(list)
-    for request in planner.plan(configs or jobs):
-        by_study[study_folder(request)].append(request)
-    inquiries = [Inquiry(requests, planner, store, is_sweep=is_sweep) for requests in by_study.values()]
-    for inquiry in inquiries:
-        inquiry.check_plan()
-        if is_sweep and not configs and "seed" not in composer.axes(words):
-            inquiry.add_extra_seeds()
-        if not is_sweep and asked(inquiry.requests[0], "max_seeds"):
-            raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
-    agents_run = take_agents_run()
-    if not is_sweep:
-        inquiries[0].requests[0].wandb_run = agents_run
-    parts: list[Inquiry | Search] = [*inquiries, *searches]
-    launcher = Launcher(master, parts[0].folder.parent) if is_sweep else None
-    if is_sweep:
-        fewest, most = map(sum, zip(*(part.size for part in parts), strict=True))
-        print(
-            f"This sweep has {f'{fewest:,} to ' * (fewest < most)}{counted(most, 'run')}, "
-            "besides their inputs.",
-            flush=True,
+class Tuned(NamedTuple):
+    """The search whose winner a sweep confirms."""
+
+    name: str
+    sentence: str
+    trials: list[Path]
+
+
+class Sweep:
+    def __init__(
+        self, requests: list[Request], planner: Planner, jobs: Jobs, tuned: Tuned | None = None
+    ) -> None:
+        self._planner, self._jobs, self._tuned = planner, jobs, tuned
+        self.first = first = requests[0]
+        self.name = tuned.name if tuned else study_name(first)
+        self.folder = study_folder(first, self.name)
+        by_arm = defaultdict(list)
+        for request in requests:
+            by_arm[request.arm_id, request.config.eval].append(request)
+        self._requests: list[list[Request]] = list(by_arm.values())  # of each arm
+        arms = label_arms([_arm(each, position) for position, each in enumerate(self._requests)])
+        self._baseline_name = None if tuned else first.keys.baseline
+        baseline = self._find_baseline(arms)
+        self._baseline = arms.index(baseline) if baseline else None
+        grid = Grid.of(arms, baseline, [] if first.keys.design == "zip" else None)
+        self._analysis = Analysis(
+            metric=checked_metric(first).name,
+            margin=first.keys.margin,
+            plan=self._plan(grid),
+            factors=list(grid.levels),
+            tuned=tuned.sentence if tuned else "",
+        )
+        self._refuse_a_changed_plan()
+
+    @property
+    def requests(self) -> list[Request]:
+        return [request for arm in self._requests for request in arm]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The fewest and the most runs that it may take."""
+        fewest = sum(len(_seeds(arm)) for arm in self._requests)
+        plan = self._analysis.plan
+        return fewest, len(self._requests) * len(plan.seeds) if plan else fewest
+
+    def rounds(self) -> Iterator[list[Request]]:
+        """Each is carried out before the next is asked for."""
+        yield self.requests
+        if not (plan := self._analysis.plan):
+            return
+        for before, after in zip(plan.looks, plan.looks[1:], strict=False):
+            arms = [arm for arm in self._open_arms() if len(_seeds(arm)) == before]
+            if not arms:
+                return
+            print(
+                f"Still open after {before} seeds: {counted(len(arms), 'arm')}. Going on to {after}.",
+                flush=True,
+            )
+            added = []
+            for arm in arms:
+                more = [self._planner.with_seed(arm[0], seed) for seed in plan.seeds[before:after]]
+                arm += more
+                added += more
+            yield added
+
+    def study(self) -> Study:
+        """The sweep as study.json has it, with the runs that are identified so far."""
+        sweep = SweepRecord(
+            arms=[_arm_record(arm, self._jobs) for arm in self._requests],
+            analysis=self._analysis,
+            baseline=self._baseline,
+            baseline_name=self._baseline_name,
+        )
+        trials = self._tuned.trials if self._tuned else []
+        return Study(name=self.name, question=_question(self.first), sweeps=[sweep], trials=trials)
+
+    def record(self) -> None:
+        if (study := self.study()).runs:
+            record_study(self.folder, study)
+
+    def _open_arms(self) -> list[list[Request]]:
+        """Those whose comparisons need more seeds."""
+        study = self.study()
+        if not any(run.exists() for run in study.runs):
+            return []
+        comparison = Results.of_studies([study], ()).comparison()
+        if comparison.grid.is_crossed:
+            main_effects = [found for effect, found in comparison.effects.items() if len(effect) == 1]
+            arms = comparison.scored if any(found.is_open for found in main_effects) else []
+        else:
+            arms = [arm for arm, found in comparison.differences.items() if found.is_open]
+            if arms and comparison.baseline:
+                arms = [*arms, comparison.baseline]
+        numbers = sorted({run.arm_number for arm in arms for run in arm.asked})
+        # A seed whose input has failed has no run, and the later seeds cannot count without it.
+        return [self._requests[n] for n in numbers if all(each in self._jobs for each in self._requests[n])]
+
+    def _find_baseline(self, arms: list[Arm]) -> Arm | None:
+        if not (name := self._baseline_name):
+            return arms[0]
+        # A study may be run on some of its arms, and then its own baseline need not be among them.
+        if not self.first.has_typed("baseline") and name in self._planner.arms and not named(arms, name):
+            return None
+        return find_baseline(arms, name)
+
+    def _plan(self, grid: Grid) -> Plan | None:
+        most, seeds, arms = self.first.keys.max_seeds, _seeds(self._requests[0]), len(self._requests)
+        if not most:
+            return None
+        if fault := self._why_no_plan(most, seeds):
+            # A study may be tried out on one seed, and a search may be won by its baseline.
+            if self.first.has_typed("max_seeds") and not self._tuned:
+                raise InputError(fault)
+            print(f"No seeds will be added: {fault}.")
+            return None
+        if most * arms > MOST_JOBS:
+            raise InputError(
+                f"max_seeds={most} may take more than the {MOST_JOBS:,} jobs that a sweep can have"
+            )
+        return Plan(
+            seeds=[*seeds, *range(max(seeds) + 1, max(seeds) + 1 + most - len(seeds))],
+            looks=tuple(sequential.looks(len(seeds), most)),
+            family=len(grid.effects) if grid.is_crossed else arms - 1,
         )
 
-    def reported() -> list[Inquiry]:
-        return [*inquiries, *(search.confirmation for search in searches if search.confirmation)]
+    def _why_no_plan(self, most: int, seeds: list[int]) -> str | None:
+        if len(self._requests) < 2 or len(seeds) < 2:
+            return "max_seeds needs at least two arms and two seeds to begin with, as in seed=0,1,2"
+        if self._baseline is None:
+            return f"max_seeds needs the baseline {self._baseline_name} among the arms"
+        if any(_seeds(arm) != seeds for arm in self._requests):
+            return "max_seeds needs the same seeds for every arm"
+        if most < len(seeds):
+            return f"max_seeds={most} is fewer than the {len(seeds)} seeds that the sweep begins with"
+        return None
 
-    def record() -> None:
-        for inquiry in reported():
-            inquiry.record()
-
-    rounds = [part.rounds() for part in parts]
-    worked_on: list[Job] = []
-    with interrupt.listening():
-        while not interrupt.requested.is_set() and (
-            batch := [each for part in rounds for each in next(part, [])]
-        ):
-            worked_on += carry_out(batch, store, launcher, record)
-        # A trial that fails is a result of the search, unless all do.
-        needed = {
-            each for inquiry in reported() for request in inquiry.requests for each in request.with_needs()
-        }
-        if all(search.confirmation for search in searches):
-            folders = {store.jobs[request].folder for request in needed if request in store.jobs}
-            worked_on = [job for job in worked_on if job.folder in folders or job.status() == "finished"]
-        trusted = sorted({name for request in needed for name in request.trusted})
-        code = close(reported(), store, worked_on, trusted)
-    code = code or int(not all(search.confirmation for search in searches))
-    return Outcome(exit_code=code, studies=[inquiry.study() for inquiry in reported()], trusted=trusted)
-
-
-def carry_out(
-    requests: list[Request],
-    store: Store,
-    launcher: Launcher | None = None,
-    on_identified: Callable[[], None] = lambda: None,
-) -> list[Job]:
-    """Inputs first, because a run is known by their content. Returns the jobs that needed work."""
-    worked_on: list[Job] = []
-    everything = [
-        each
-        for each in dict.fromkeys(e for request in requests for e in request.with_needs())
-        if each not in store.jobs
-    ]
-    for _, level in groupby(sorted(everything, key=lambda each: each.level), lambda each: each.level):
-        if interrupt.requested.is_set():
-            break
-        ready = [request for request in level if store.is_ready(request)]
-        distinct: dict[object, Job] = {}
-        for job in map(store.identify, counting(ready, "Looking for finished runs")):
-            distinct.setdefault((job.folder, job.evaluation), job)
-        jobs = [*distinct.values()]
-        if len(jobs) < len({*ready} & {*requests}):
-            print(
-                f"{len(ready)} jobs are {counted(len(jobs), 'run')}: the rest "
-                "differ only in names, or in keys without effect."
-            )
-        for note in take_earlier_runs(jobs, {job.folder for job in store.jobs.values()}):
-            print(note, flush=True)
-        on_identified()
-        if waiting := [job for job in jobs if job.status() != "finished"]:
-            worked_on += waiting
-            with watching(waiting, on_stop=launcher.stop if launcher else lambda: None):
-                (launcher.launch if launcher else _run_here)(waiting)
-    return worked_on
+    def _refuse_a_changed_plan(self) -> None:
+        """A plan that could be changed in the light of its runs would be none."""
+        if not (self._analysis.plan and (self.folder / STUDY).exists()):
+            return
+        study, (now,) = read_study(self.folder), self.study().sweeps
+        for earlier in study.sweeps:
+            if not (earlier.analysis and (plan := earlier.plan)):
+                continue
+            overlaps = _arm_ids(earlier) == _arm_ids(now) and {*plan.seeds} & {*self._analysis.plan.seeds}
+            if overlaps and _terms(earlier) != _terms(now) and not _had_a_wrong_metric(study, earlier):
+                fresh = max(plan.seeds) + 1
+                raise InputError(
+                    f"these arms were planned with seed={','.join(map(str, plan.seeds[: plan.looks[0]]))}, "
+                    f"max_seeds={plan.looks[-1]}, metric={earlier.analysis.metric} and "
+                    f"margin={setting_text(earlier.analysis.margin)}: keep to that and its baseline, "
+                    f"or plan anew on fresh seeds, as in 'seed=range({fresh},{fresh + plan.looks[0]})'"
+                )
 
 
-def _run_here(jobs: list[Job]) -> None:
-    from twenty48.runs.runner import run
+def lone_study(requests: Sequence[Request], jobs: Jobs) -> Study:
+    """The record of one arm's runs, which are compared with nothing."""
+    first = requests[0]
+    sweep = SweepRecord(arms=[_arm_record(requests, jobs)], baseline_name=first.keys.baseline)
+    return Study(name=study_name(first), question=_question(first), sweeps=[sweep])
 
-    for job in jobs:
-        if not interrupt.requested.is_set():
-            run(job, usable_cores())
+
+def study_name(request: Request) -> str | None:
+    return request.config.study.name if request.config.study else None
+
+
+def study_folder(request: Request, name: str | None) -> Path:
+    return request.config.output_dir / (file_name(name) if name else RUNS)
+
+
+def checked_metric(request: Request) -> Metric:
+    spec = spec_of_learner(request.config.learner.factory)
+    metric = parse_metric(request.keys.metric or SCORE, [spec])
+    if not is_ours(metric.name, spec) and not request.trusted:
+        raise unknown_metric(metric.name)
+    return metric
+
+
+def _question(request: Request) -> str:
+    return request.config.study.question if request.config.study else ""
+
+
+def _seeds(arm: list[Request]) -> list[int]:
+    return list(dict.fromkeys(request.config.seed for request in arm))
+
+
+def _arm(requests: Sequence[Request], position: int) -> Arm:
+    config = requests[0].config
+    settings = requests[0].settings | config.eval.settings | {"budget": config.budget}
+    return Arm(settings, distinct(request.choice for request in requests), position)
+
+
+def _arm_record(requests: Sequence[Request], jobs: Jobs) -> ArmRecord:
+    config = requests[0].config
+    identified = [request for request in requests if request in jobs]
+    return ArmRecord(
+        id=requests[0].arm_id,
+        code=digest([jobs[each].code for each in identified[0].with_needs()]) if identified else "",
+        choices=distinct(request.choice for request in requests),
+        budget=config.budget,
+        notes=config.notes,
+        eval=config.eval,
+        inputs=jobs[identified[0]].inputs if identified else None,
+        runs=list(dict.fromkeys(jobs[request].folder for request in identified)),
+    )
+
+
+def _arm_ids(sweep: SweepRecord) -> set[tuple[str, str]]:
+    return {(arm.id, arm.eval.name) for arm in sweep.arms}
+
+
+def _terms(sweep: SweepRecord) -> tuple[object, ...]:
+    """What a plan fixes beforehand."""
+    assert sweep.analysis
+    baseline = sweep.arms[sweep.baseline or 0]
+    return sweep.plan, sweep.analysis.metric, sweep.analysis.margin, baseline.id, baseline.eval
+
+
+def _had_a_wrong_metric(study: Study, sweep: SweepRecord) -> bool:
+    """Such a sweep has shown nothing."""
+    if not any(run.exists() for run in sweep.runs):
+        return False
+    alone = study.model_copy(update={"sweeps": [sweep]})
+    return Results.of_studies([alone], ()).as_recorded.lacks_metric

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from twenty48.storage.migrations import checkpoints, configs, models, runs
+from twenty48.storage.migrations import checkpoints, configs, models, runs, studies
 from twenty48.storage.migrations.stored import Stored
 
 # For each kind of file, by the version that each leads to.
 _MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
     **runs.MIGRATIONS,
+    **studies.MIGRATIONS,
     **configs.MIGRATIONS,
     **checkpoints.MIGRATIONS,
     **models.MIGRATIONS,
 }
 # The newest version of each format. A shard of version 1 only lacks arrays that are optional.
-FORMATS = {"shard": 2, "table": 1, "study": 1, "wandb": 1, "report": 1} | {
+FORMATS = {"shard": 2, "table": 1, "wandb": 1, "report": 1} | {
     kind: max(steps) for kind, steps in _MIGRATIONS.items()
 }
 

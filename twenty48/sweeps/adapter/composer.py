@@ -1,6 +1,8 @@
 """Hydra's composition, used without launching anything, so that every job can be checked first."""
 
+import copy
 import itertools
+import json
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +12,7 @@ from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Override, OverrideType, Transformer
+from hydra.core.override_parser.types import OverrideType
 from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, read_write
@@ -18,16 +20,14 @@ from omegaconf.errors import OmegaConfBaseException
 
 from twenty48.core.errors import InputError
 from twenty48.core.renamed import advice, unknown_key
-from twenty48.sweeps.adapter.overrides import escaped, parse
+from twenty48.sweeps.adapter.overrides import escaped, key_of, parse
 from twenty48.sweeps.adapter.shrinking import shrink
 from twenty48.sweeps.adapter.source import config_folder, initialize
 from twenty48.sweeps.adapter.template import Template
 
-MOST_JOBS = 10_000
 _KEPT_TREES = 256
 
 Words = Sequence[str]
-Axes = dict[str, list[str]]  # the overrides that each key takes
 
 
 class Composer:
@@ -43,7 +43,7 @@ class Composer:
         self.options = cache(self._loader.get_group_options)
         self.is_group = cache(lambda key: any(source.is_group(key) for source in self._loader.get_sources()))
         self.shared = lru_cache(_KEPT_TREES)(lambda *words: self.compose(words))  # for reading only
-        self._template = lru_cache(_KEPT_TREES)(lambda words, keys: Template(self.shared(*words), keys))
+        self._template = lru_cache(_KEPT_TREES)(self._new_template)
 
     def groups(self) -> list[str]:
         return self._loader.list_groups("")
@@ -64,24 +64,31 @@ class Composer:
         `changes` replaces whole nodes, by dotted key, before anything is resolved.
         """
         with _explaining():
-            if not changes and (values := self._from_a_template(words, number)):
-                return values
-            tree = self.compose(words)
-            for dotted, value in (changes or {}).items():
-                OmegaConf.update(tree, dotted, escaped(value), merge=False, force_add=True)
-            return _resolved(tree, number)
+            values = self._from_a_template(words, changes or {}, number)
+            return values or _resolved(_changed(self.compose(words), changes or {}), number)
 
-    def _from_a_template(self, words: Words, number: int) -> dict[str, Any] | None:
+    def replaced(self, job: Words, words: Words) -> list[str]:
+        """The job with these overrides in place of its own for the same keys."""
+        return list({key_of(self.parse(word)): word for word in [*job, *words]}.values())
+
+    def _from_a_template(
+        self, words: Words, changes: Mapping[str, Any], number: int
+    ) -> dict[str, Any] | None:
         keys = [self.parse(word).key_or_group for word in words]
-        if any(f"{a}.".startswith(f"{b}.") for a, b in itertools.permutations(keys, 2)):
+        pairs = [*itertools.combinations(keys, 2), *itertools.product(keys, changes)]
+        if any(f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.") for a, b in pairs):
             return None
         scalars = {
             key: self.parse(word).value()
             for key, word in zip(keys, words, strict=True)
             if self._is_scalar(word)
         }
-        template = self._template(tuple(word for word in words if not self._is_scalar(word)), tuple(scalars))
+        others = tuple(word for word in words if not self._is_scalar(word))
+        template = self._template(others, tuple(scalars), json.dumps(changes))
         return template.values(scalars, partial(_resolved, number=number)) if template.fits else None
+
+    def _new_template(self, words: Words, keys: Sequence[str], changes: str) -> Template:
+        return Template(_changed(copy.deepcopy(self.shared(*words)), json.loads(changes)), keys)
 
     def _is_scalar(self, word: str) -> bool:
         """True if it gives a key that exists a literal value."""
@@ -94,60 +101,29 @@ class Composer:
             and not self.is_group(override.key_or_group)
         )
 
-    def axes(self, words: Words) -> Axes:
-        """Each key's overrides. As in Hydra, the last for a key stands."""
-        added = [_key(self.parse(word)) for word in words if self.parse(word).is_add()]
-        if twice := [key for key in added if added.count(key) > 1 and self.is_group(key)]:
-            raise InputError(f"+{twice[0]} is given twice: to sweep it, write -m +{twice[0]}=a,b")
-        return {_key(self.parse(word)): self._choices(word) for word in words}
 
-    def structure(self, axes: Axes) -> list[str]:
-        """The keys that choose files, or Hydra's own settings. Others may exist only after these."""
-        return [key for key in axes if key.startswith("hydra") or self.is_group(key.partition("@")[0])]
-
-    def with_parameters(self, axes: Axes) -> tuple[Axes, DictConfig]:
-        """With what the first job's files name under hydra.sweeper.params; and those files, composed."""
-        tree = self.so_far([axes[key][0] for key in self.structure(axes)])
-        named = self.parameters(tree)
-        # What is typed replaces a parameter, and takes its place in the order.
-        return self.with_parameters(named | axes) if named.keys() - axes.keys() else (named | axes, tree)
-
-    def so_far(self, words: Words) -> DictConfig:
-        """These choices of files, composed. One may have to wait for the arm that brings in its group."""
-        try:
-            return self.shared(*words)
-        except InputError:
-            tree = self.shared(*(word for word in words if word.startswith(("+", "hydra"))))
-            if {*self.structure(self.parameters(tree))} <= self.axes(words).keys():
-                raise
-            return tree
-
-    def parameters(self, tree: DictConfig) -> Axes:
-        settings = tree.hydra
-        if not settings.sweeper._target_.endswith(".BasicSweeper"):
-            raise InputError(
-                f"hydra/sweeper={settings.runtime.choices['hydra/sweeper']} picks jobs as it goes, "
-                "but ours are checked first: use design=tune, or call "
-                "twenty48.sweep(config) under twenty48.main"
-            )
-        params: Any = OmegaConf.to_container(settings.sweeper).get("params") or {}  # type: ignore[union-attr]
-        return self.axes([f"{key}={values}" for key, values in params.items()])
-
-    def _choices(self, word: str) -> list[str]:
-        override = self.parse(word)
-        if not override.is_discrete_sweep():
-            return [word]
-        if override.is_hydra_override():
-            raise InputError(f"{word}: Hydra's own settings cannot be swept")
-        values = itertools.islice(override.sweep_iterator(_as_text), MOST_JOBS + 1)
-        if not (words := [f"{override.get_key_element()}={value}" for value in values]):
-            raise InputError(f"{word} has no values")
-        return words
+def sweeper_params(tree: DictConfig) -> list[str]:
+    """What a composed tree's files sweep, as words."""
+    settings = tree.hydra
+    if not settings.sweeper._target_.endswith(".BasicSweeper"):
+        raise InputError(
+            f"hydra/sweeper={settings.runtime.choices['hydra/sweeper']} picks jobs as it goes, "
+            "but ours are checked first: use design=tune, or call "
+            "twenty48.sweep(config) under twenty48.main"
+        )
+    params: Any = OmegaConf.to_container(settings.sweeper).get("params") or {}  # type: ignore[union-attr]
+    return [f"{key}={values}" for key, values in params.items()]
 
 
 def typed_in() -> str | None:
     """The folder in which a user's own Hydra app was started, which its job may have left."""
     return HydraConfig.get().runtime.cwd if HydraConfig.initialized() else None
+
+
+def typed_keys(tree: DictConfig) -> list[str]:
+    """Of a config that the user has composed, as far as Hydra has kept them."""
+    settings: Any = tree.get("hydra") or (HydraConfig.get() if HydraConfig.initialized() else None)
+    return [word.partition("=")[0].lstrip("+~") for word in settings.overrides.task] if settings else []
 
 
 def wants_a_sweep(settings: DictConfig) -> bool:
@@ -156,6 +132,12 @@ def wants_a_sweep(settings: DictConfig) -> bool:
 
 def is_slurm(settings: DictConfig) -> bool:
     return settings.launcher._target_.endswith("SlurmLauncher")
+
+
+def _changed(tree: DictConfig, changes: Mapping[str, Any]) -> DictConfig:
+    for key, value in changes.items():
+        OmegaConf.update(tree, key, escaped(value), merge=False, force_add=True)
+    return tree
 
 
 def _resolved(tree: DictConfig, number: int) -> dict[str, Any]:
@@ -173,15 +155,6 @@ def plain(node: Any) -> Any:
     if not OmegaConf.is_config(node):
         return node
     return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
-
-
-def _as_text(value: Any) -> Any:
-    """Hydra would write True, where people type true."""
-    return str(value).lower() if isinstance(value, bool) else Transformer.str(value)
-
-
-def _key(override: Override) -> str:
-    return override.get_key_element().lstrip("+")
 
 
 @contextmanager
@@ -205,6 +178,8 @@ def _explain(error: Exception) -> str:
         return f"no config {error.missing_cfg_file}: choose from {', '.join(error.options)}"
     if match := re.match(r"Could not override '(.+)'\.\nTo append to your config use", text):
         return unknown_key(match[1])
+    if match := re.match(r"Could not override '(.+)'\. No match in the defaults list", text):
+        return f"this arm has no {match[1]} to choose"
     if match := re.match(r"Ambiguous value for argument '(.+)'", text):
         return f"{match[1]} has commas: add -m to sweep it, write a number as 3_000_000, or quote text"
     if match := re.match(r"Missing mandatory value: .*\n\s*full_key: (.+)", text):

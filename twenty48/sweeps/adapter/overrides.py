@@ -1,33 +1,22 @@
 """Overrides as people type them. Paths and prose need no quoting."""
 
+import itertools
 import json
 import re
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString, Transformer
 from hydra.errors import HydraException, OverrideParseException
 
 from twenty48.core.errors import InputError
 
 # These never sweep, so a comma in them is text too.
 _LITERAL = (
-    *(
-        "agent",
-        "baseline",
-        "board",
-        "entity",
-        "gif",
-        "notes",
-        "out",
-        "output_dir",
-        "project",
-        "publish",
-        "resume",
-    ),
-    *("runs", "study.baseline", "study.question"),
-)
+    "agent", "baseline", "board", "entity", "gif", "notes", "out", "output_dir", "project", "publish",
+    "resume", "runs", "study.baseline", "study.question",
+)  # fmt: skip
 # An element of a sweep, a list or a dict, with a character that Hydra takes only in quotes.
 _NEEDS_QUOTES = re.compile(
     r"""(?:^|(?<=[,\[:])) *([^,\[\]{}:'"]*(?:[^\x00-\x7f]|[~#&!;<>^=()])[^,\[\]{}'"]*)"""
@@ -36,6 +25,8 @@ _NEEDS_QUOTES = re.compile(
 
 def parse(word: str, loader: ConfigLoader | None = None) -> Override:
     key, equals, value = word.partition("=")
+    if key in ("+form", "++form"):
+        raise InputError(f"{word} would apply only part of the form: write form={value}")
     if key == "trusted" and value[:1] != "[":
         value = f"[{value}]"
     brackets = {"runs": ["[]"], "agent": ["{}"]}.get(key, [])
@@ -55,6 +46,27 @@ def parse(word: str, loader: ConfigLoader | None = None) -> Override:
         except HydraException as error:
             raise InputError(f"cannot read {word}: {' '.join(str(error).split())}") from None
     raise InputError(f"cannot read {word}: write key=value, and quote text as key=\"'a, b'\"")
+
+
+def key_of(override: Override) -> str:
+    return override.get_key_element().lstrip("+")
+
+
+def choices(word: str, override: Override, most: int) -> list[str]:
+    """A word for each value of a list or a range. Any other word stays as it is."""
+    if not override.is_discrete_sweep():
+        return [word]
+    if override.is_hydra_override():
+        raise InputError(f"{word}: Hydra's own settings cannot be swept")
+    values = list(itertools.islice(override.sweep_iterator(_as_text), most))
+    if not values:
+        raise InputError(f"{word} has no values")
+    return [f"{override.get_key_element()}={value}" for value in values]
+
+
+def _as_text(value: Any) -> Any:
+    """Hydra would write True, where people type true."""
+    return str(value).lower() if isinstance(value, bool) else Transformer.str(value)
 
 
 def as_typed(value: Any) -> str:

@@ -25,7 +25,7 @@ class Template:
         read = {place for key, text in texts for place in _read_by(key, text)}
         self._is_plain = "" not in read
         self._read = [key for key in keys if any(f"{key}.".startswith(f"{each}.") for each in read)]
-        self._tree = copy.deepcopy(tree)
+        self._tree = tree  # which it changes for each job
         self._resolved: dict[str, Values] = {}
 
     def values(self, changes: Mapping[str, Any], resolve: Callable[[DictConfig], Values]) -> Values:
