@@ -24,8 +24,9 @@ InPlace = Callable[[np.ndarray, np.ndarray], None]  # it changes the first
 
 def tanh_layers(head: nn.Sequential, inputs: Tensor) -> Tensor:
     """`Head.forward`."""
-    outputs = TanhLayers.apply(inputs.reshape(-1, inputs.shape[-1]), *weights_of([*head][::2]))
-    return outputs.view(*inputs.shape[:-1], -1)
+    if inputs.ndim != 2:
+        return tanh_layers(head, inputs.reshape(-1, inputs.shape[-1])).view(*inputs.shape[:-1], -1)
+    return TanhLayers.apply(inputs, *weights_of([*head][::2]))
 
 
 def gradient_array(upstream: tuple[Tensor, ...]) -> np.ndarray:
