@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 import twenty48
-from tests.commands import job, train
+from tests.commands import job, plan, train
 from twenty48.core.answers import agree, ask, fixed_boards
 from twenty48.core.errors import InputError
 from twenty48.reports.folders import read_runs
 from twenty48.runs.runner import run
 from twenty48.storage import record
+from twenty48.sweeps.execution import carry_out
 from twenty48.sweeps.reuse import take_earlier_runs
+from twenty48.sweeps.store import Store
 
 IDEAS = """
 import os, numpy as np, torch, twenty48
@@ -151,12 +153,25 @@ def test_a_study_that_was_copied_with_its_links_followed_is_reused(tmp_path):
 
 def test_a_key_that_training_does_not_read_reuses_the_weights_and_changes_the_play(outputs):
     words = ["+exp=teacher_endgames", "steps=20", "eval.games=2"]
-    first = train(outputs, *words, "teacher.endgames.least_chance=0.25")
-    assert note(outputs, *words, "teacher.endgames.least_chance=0.5").startswith("Reusing the weights of")
-    second = train(outputs, *words, "teacher.endgames.least_chance=0.5")
+    requests = [plan(outputs, *words, f"teacher.endgames.least_chance={value}") for value in (0.25, 0.5)]
+    carry_out(requests, store := Store("test"))
+    first, second = (store.jobs[request].folder for request in requests)
     assert [twenty48.load(folder).least_chance for folder in (first, second)] == [0.25, 0.5]
-    assert record.read_info(second).starts[-1].from_step == 20
+    assert [record.read_info(folder).starts[-1].from_step for folder in (first, second)] == [0, 20]
     assert (first / record.MODEL).read_bytes() == (second / record.MODEL).read_bytes()
+
+
+def test_a_students_checks_do_not_train_it_again(outputs):
+    words = ["+exp=student", "network=afterstate_tiny"]
+    folder = train(outputs, *words)
+    assert job(outputs, *words, "distill.checks.games=3").folder == folder
+    uncalibrated = train(outputs, *words, "distill.checks.calibrate=false")
+    assert record.read_info(uncalibrated).starts[-1].from_step == record.read_result(folder).steps
+    assert (
+        twenty48.load(uncalibrated).calibration.temperature
+        == 1
+        != twenty48.load(folder).calibration.temperature
+    )
 
 
 def test_stored_files_hold_no_path_into_the_package(tmp_path):

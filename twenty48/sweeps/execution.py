@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from typing import Any
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
 from twenty48.core.machine import usable_cores
+from twenty48.core.sources import digest
 from twenty48.reports.text import counted
 from twenty48.runs.job import Job
 from twenty48.runs.wandb_session import take_agents_run
@@ -99,6 +99,18 @@ def _run_here(jobs: list[Job]) -> None:
             run(job, usable_cores())
 
 
+def _batches(requests: list[Request]) -> list[list[Request]]:
+    """Inputs come first, since a run is known by their content. So does a run that lends its weights."""
+    trainers: dict[str, Request] = {}
+    batches = defaultdict(list)
+    for request in requests:
+        config = request.config
+        training = {key: value for key, value in request.settings.items() if key not in config.after_training}
+        trainer = trainers.setdefault(digest(training, config.seed), request)
+        batches[request.level, trainer.arm_id != request.arm_id].append(request)
+    return [batches[turn] for turn in sorted(batches)]
+
+
 def carry_out(
     requests: list[Request],
     store: Store,
@@ -106,14 +118,14 @@ def carry_out(
     on_identified: Callable[[], None] = lambda: None,
     on_stop: Callable[[], None] = lambda: None,
 ) -> list[Job]:
-    """Inputs first, because a run is known by their content. Returns the jobs that needed work."""
+    """Returns the jobs that needed work."""
     worked_on: list[Job] = []
     needed = dict.fromkeys(each for request in requests for each in request.with_needs())
-    new = sorted((each for each in needed if each not in store.jobs), key=lambda each: each.level)
-    for _, level in groupby(new, lambda each: each.level):
+    for batch in _batches([each for each in needed if each not in store.jobs]):
         if interrupt.requested.is_set():
             break
-        ready = [request for request in level if store.is_ready(request)]
+        store.look_again()
+        ready = [request for request in batch if store.is_ready(request)]
         distinct: dict[object, Job] = {}
         for job in map(store.identify, counting(ready, "Looking for finished runs")):
             distinct.setdefault((job.folder, job.evaluation), job)

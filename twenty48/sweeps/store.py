@@ -33,6 +33,10 @@ class Store:
         self._folders: dict[tuple[Path, str], dict[str, Any]] = {}
         self.jobs: dict[Request, Job] = {}
 
+    def look_again(self) -> None:
+        """For runs that have been trained since."""
+        self._earlier.cache_clear()
+
     def is_ready(self, request: Request) -> bool:
         return all(
             need in self.jobs and self.jobs[need].status() == "finished" for need in request.needs.values()
