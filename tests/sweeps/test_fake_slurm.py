@@ -18,10 +18,15 @@ def sbatch(write, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(launcher, "_QUEUE_EVERY", 0.2)
 
+    def lost(_job):  # or submitit's thread would go on asking Slurm after the test
+        raise RuntimeError("the job has left no result")
+
+    monkeypatch.setattr("submitit.Job.results", lost)
+
     def script(name, text=""):
         write(f"bin/{name}", f"#!/bin/sh\n{text}\n").chmod(0o755)
 
-    for name in ("srun", "squeue", "sacct"):
+    for name in ("srun", "squeue"):
         script(name)
     return lambda text: script("sbatch", text)
 
