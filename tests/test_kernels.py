@@ -158,6 +158,7 @@ CHANGED = {
     "forward": lambda: conv(kind=Doubled),
     "score": lambda: afterstate(kind=Shifted),
     "activation": lambda: changed(conv(), "actor.1", nn.ReLU()),
+    "slice": lambda: changed(conv(), "actor", conv(actor=(4,)).actor[:-1]),
     "padding": lambda: changed(conv(), "trunks.0.first.padding_mode", "circular"),
     "no bias": lambda: changed(afterstate(), "layers.0.bias", None),
     "patched": lambda: changed(conv(), "actor.1.forward", torch.sin),

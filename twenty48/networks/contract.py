@@ -52,7 +52,7 @@ class Network(Part):
         outputs = []
         with torch.no_grad():
             for parameter in filter(torch.is_floating_point, network.parameters()):
-                parameter += 0.02 * torch.randn(parameter.shape)
+                parameter.add_(0.02 * torch.randn(parameter.shape))
             for training in (False, True):
                 logits, values, *_ = network.train(training)(torch.tensor(boards))
                 outputs += [logits[torch.from_numpy(legal_moves(boards))], values]

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from math import sqrt
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import torch
 from pydantic import Field
@@ -42,12 +42,7 @@ class Trunk(nn.Module):
 class Head(nn.Sequential):
     """Linear layers with tanh between them."""
 
-    def __init__(self, widths: list[int], outputs: int, size: float) -> None:
-        super().__init__()
-        for inputs, width in pairwise(widths):
-            self.extend([_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()])
-        self.append(_orthogonal(nn.Linear(widths[-1], outputs), size))
-        self.blueprint = blueprint(self)
+    blueprint: list[Any] | None = None  # a slice has none, and so no kernel
 
     @accelerated(layers.tanh_layers)
     def forward(self, features: Tensor) -> Tensor:
@@ -69,8 +64,8 @@ class ConvNetwork(nn.Module):
         """A gain multiplies a head's output, and divides its last weights at the start: it sets the pace."""
         super().__init__()
         self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(1 if shared else 2))
-        self.actor = Head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
-        self.critic = Head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
+        self.actor = _head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
+        self.critic = _head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
         self.actor_gain, self.critic_gain = actor_gain, critic_gain
         self.blueprint = blueprint(self)
 
@@ -86,6 +81,15 @@ class ConvNetwork(nn.Module):
 
     def frozen(self) -> Player:
         return accelerated_play(self, conv_play.player, plain_player(self))
+
+
+def _head(widths: list[int], outputs: int, size: float) -> Head:
+    head = Head()
+    for inputs, width in pairwise(widths):
+        head.extend([_orthogonal(nn.Linear(inputs, width), _HIDDEN_SIZE), nn.Tanh()])
+    head.append(_orthogonal(nn.Linear(widths[-1], outputs), size))
+    head.blueprint = blueprint(head)
+    return head
 
 
 def _orthogonal(layer: Layer, size: float) -> Layer:

@@ -130,6 +130,16 @@ def test_dagger_fills_its_share_of_each_batch_with_the_students_boards(outputs, 
     assert np.isnan(dagger.dagger.rows.returns).all()
 
 
+def test_dagger_labels_no_more_rows_than_it_keeps(outputs, trained, monkeypatch):
+    each = learner(outputs, *TINY, "distill.dagger.share=0.3", "distill.dagger.capacity=50")
+    sizes = []
+    monkeypatch.setattr(
+        "twenty48.learners.distill.dagger.label", lambda teacher, rows, **_: sizes.append(rows.size) or rows
+    )
+    each.dagger.play_round(each.agent, each.teacher)
+    assert sizes == [50]
+
+
 def test_crowded_starts_add_the_students_hard_boards_to_dagger_with_the_teachers_labels(outputs, trained):
     def first_round(*words):
         each = learner(outputs, *TINY, "distill.dagger.share=0.3", "distill.dagger.games=8", *words)
