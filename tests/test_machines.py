@@ -38,7 +38,7 @@ def test_the_fake_device_catches_a_misplaced_tensor():
     "words",
     [
         "+exp=runD",
-        "+exp=best steps=1 ppo.n_envs=2048 ppo.n_steps=1",
+        "+exp=best steps=1 ppo.n_envs=2048 ppo.n_steps=1 thinning=0.5 ppo.target_kl=1 ppo.clip_range_vf=1",
         "+exp=student_tiny distill.dagger.share=0.3 steps=1024 distill.loss.regret_weight=1",
         "+exp=reflex steps=256",
     ],

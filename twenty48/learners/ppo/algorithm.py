@@ -14,9 +14,9 @@ from torch import Tensor
 from twenty48.core import interrupt
 from twenty48.learners.ppo.losses import Batch, entropy_loss, policy_loss, value_loss
 from twenty48.learners.ppo.policy import BoardPolicy
-from twenty48.learners.ppo.record import Record, divergence
+from twenty48.learners.ppo.record import Record, approx_kl
 from twenty48.learners.ppo.sampling import sample_moves
-from twenty48.learners.ppo.thinning import draw_rows
+from twenty48.learners.ppo.thinning import thinned
 from twenty48.networks.contract import player
 from twenty48.networks.kernels.passes import threaded
 
@@ -83,10 +83,7 @@ class FastMaskablePPO(MaskablePPO):
                     policy, value, entropy = self._losses(batch)
                     loss = policy + self.vf_coef * value + self.ent_coef * entropy
                     record.add(batch, policy, value, entropy)
-                    if (
-                        self.target_kl is not None
-                        and batch.mean(divergence(batch.log_ratio)) > 1.5 * self.target_kl
-                    ):
+                    if self.target_kl is not None and approx_kl(batch) > 1.5 * self.target_kl:
                         too_far = True
                         break
                     for parameter in parameters:
@@ -141,18 +138,18 @@ class FastMaskablePPO(MaskablePPO):
         """One epoch, shuffled as by the stock buffer, which numbers the moves by game and then by step."""
         buffer = self.rollout_buffer
         games, steps = np.divmod(np.random.permutation(buffer.values.size), buffer.buffer_size)  # noqa: NPY002
-        for rows in torch.as_tensor(steps * self.n_envs + games, device=self.device).split(self.batch_size):
-            advantages = rollout["advantages"].index_select(0, rows)
+        order = torch.as_tensor(steps * self.n_envs + games, device=self.device)
+        shuffled = [column.index_select(0, order).split(self.batch_size) for column in rollout.values()]
+        for columns in zip(*shuffled, strict=True):
+            samples = dict(zip(rollout, columns, strict=True))
+            advantages = samples["advantages"]
             if self.normalize_advantage:
                 deviation, mean = torch.std_mean(advantages)
-                advantages = (advantages - mean) / (deviation + 1e-8)
-            weights = torch.full_like(advantages, 1 / len(rows))
+                samples["advantages"] = (advantages - mean) / (deviation + 1e-8)
             if self.thinning < 1:
-                log_probs = rollout["old_log_probs"].index_select(0, rows)
-                drawn, weights = draw_rows(advantages, log_probs, self.thinning, np.random.random())  # noqa: NPY002
-                rows, advantages = rows[drawn], advantages[drawn]
-            samples = {name: column.index_select(0, rows) for name, column in rollout.items()}
-            yield samples | {"advantages": advantages, "weights": weights}
+                yield thinned(samples, self.thinning, np.random.random())  # noqa: NPY002
+            else:
+                yield samples | {"weights": torch.full_like(advantages, 1 / len(advantages))}
 
     def _now(self, setting: Any) -> Any:
         """SB3 keeps such settings as schedules, but a callback may set a number."""

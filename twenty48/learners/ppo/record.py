@@ -6,7 +6,11 @@ from torch import Tensor
 from twenty48.learners.ppo.losses import Batch
 
 
-def divergence(log_ratio: Tensor) -> Tensor:
+def approx_kl(batch: Batch) -> float:
+    return batch.mean(_divergence(batch.log_ratio.detach())).item()
+
+
+def _divergence(log_ratio: Tensor) -> Tensor:
     """For each move, Schulman's estimate of the KL divergence from the policy that played it."""
     return log_ratio.expm1() - log_ratio
 
@@ -21,8 +25,8 @@ class Record:
     def start_epoch(self) -> None:
         self._earlier_moves = sum(map(len, self._weights))
 
-    def add(self, batch: Batch, *losses: Tensor) -> None:
-        self._losses.append(torch.stack(losses).detach())
+    def add(self, batch: Batch, policy: Tensor, value: Tensor, entropy: Tensor) -> None:
+        self._losses += policy.detach(), value.detach(), entropy.detach()
         self._log_ratios.append(batch.log_ratio.detach())
         self._weights.append(batch.weights)
 
@@ -30,13 +34,13 @@ class Record:
         """Means over the minibatches. As in SB3, `approx_kl` is that of the last epoch."""
         log_ratios, weights = torch.cat(self._log_ratios), torch.cat(self._weights)
         # A thinned minibatch's weights add up to about 1. Dividing by their sum keeps each mean in its range.
-        policy, value, entropy = torch.stack(self._losses).sum(dim=0) / weights.sum()
+        policy, value, entropy = torch.stack(self._losses).view(-1, 3).sum(dim=0) / weights.sum()
         last = slice(self._earlier_moves, None)
         means = {
             "policy_loss": policy,
             "value_loss": value,
             "entropy": -entropy,
-            "approx_kl": divergence(log_ratios[last]).dot(weights[last]) / weights[last].sum(),
+            "approx_kl": _divergence(log_ratios[last]).dot(weights[last]) / weights[last].sum(),
             "clip_fraction": weights[log_ratios.expm1().abs() > clip_range].sum() / weights.sum(),
         }
         return {name: mean.item() for name, mean in means.items()}

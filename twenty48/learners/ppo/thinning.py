@@ -7,6 +7,12 @@ _EVEN = 0.15  # of the chances are spread evenly: the entropy bonus pulls withou
 _CERTAIN = 2**20  # chances are whole numbers up to this, so that their running sum is exact on any device
 
 
+def thinned(samples: dict[str, Tensor], share: float, uniform: float) -> dict[str, Tensor]:
+    """A minibatch's drawn rows, and their `weights`."""
+    rows, weights = draw_rows(samples["advantages"], samples["old_log_probs"], share, uniform)
+    return {name: column.index_select(0, rows) for name, column in samples.items()} | {"weights": weights}
+
+
 def draw_rows(advantages: Tensor, log_probs: Tensor, share: float, uniform: float) -> tuple[Tensor, Tensor]:
     """At most about `share` of the rows, each with a chance that follows the size of its gradient.
 
