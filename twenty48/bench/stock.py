@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from twenty48.core.errors import InputError
 from twenty48.learners.ppo.settings import PPORun
+from twenty48.networks.conv import ConvNetwork
 
 _ROTATIONS = (1, 3, 0, 2)  # quarter turns that make up, down, left and right a move to the left
 
@@ -98,7 +99,7 @@ class StockTrunk(BaseFeaturesExtractor):
 
 def stock_model(config: PPORun, games: VecEnv | None = None) -> MaskablePPO:
     """The run that `config` describes, at a constant rate. `games` replaces the stock environments."""
-    if not (model := config.network).target.endswith(".ConvNetwork"):
+    if (model := config.network).factory is not ConvNetwork:
         raise InputError(f"the stock stack has no {model.target}")
     env = games or DummyVecEnv([lambda: Monitor(StockEnv(config.reward))] * config.ppo.n_envs)
     if config.vecnormalize.enabled:
