@@ -13,6 +13,7 @@ from omegaconf import OmegaConf
 
 import twenty48
 from tests.commands import QUIET, command, plan
+from twenty48.commands.child import _resolved
 from twenty48.commands.cli import parse_arguments, short_errors
 from twenty48.commands.train import train
 from twenty48.core.errors import InputError
@@ -190,6 +191,13 @@ def test_the_compose_api(write):
     with twenty48.initialize("conf"):
         config = hydra.compose("train", ["+exp=mine"], return_hydra_config=True)
     assert (config.exp, config.ppo.gamma) == ("mine", 0.5)
+
+
+def test_the_smoke_budget_spares_what_was_typed_into_a_composed_config():
+    with twenty48.initialize():
+        words = ["+exp=runD", "budget=smoke", "ppo.n_steps=128"]
+        values = _resolved(hydra.compose("train", words, return_hydra_config=True))
+    assert (values["ppo"]["n_steps"], values["network"]["channels"]) == (128, 16)
 
 
 def test_a_hydra_app_of_ones_own(write, tmp_path):

@@ -229,6 +229,7 @@ def test_a_planned_study_can_be_tried_on_one_seed_before_or_after_its_plan(run, 
     assert planned["verdict"].tolist() == ["higher"] and twenty48.results("outputs/mine").compare().equals(
         planned
     )
+    assert len(run("+study=mine", "seed=range(7)").runs) == 14  # more than its max_seeds
     assert train([f"resume={next(Path('outputs/mine').glob('toy-seed2*'))}", "trusted=toy"]).exit_code == 0
 
 

@@ -203,10 +203,9 @@ def compare_runs(
     analysis = recorded.model_copy(
         update={"metric": metric or recorded.metric, "margin": margin or recorded.margin}
     )
+    base, name, why = _recorded_baseline(arms, sweep)
     if baseline:
         base, name, why = find_baseline(arms, baseline), baseline, ""
-    else:
-        base, name, why = _recorded_baseline(arms, sweep)
     comparison = Comparison(arms, base, name, analysis, [], recorded)
     if why and comparison.scored[1:] and comparison.judges_arms and not analysis.tuned:
         notes.insert(0, why)
@@ -242,7 +241,7 @@ def _deciding_sweep(
     """The sweep whose question stands. Its plan holds only for its own runs, and its grid for its arms."""
     folders = {run.folder for arm in arms for run in arm.runs}
     whole_plans = [sweep for sweep in sweeps if sweep.plan and folders <= sweep.runs]
-    sweep = (whole_plans or sweeps or [None])[-1]
+    sweep = (whole_plans or sweeps)[-1] if sweeps else None
     analysis = sweep.analysis if sweep and sweep.analysis else Analysis()
     if not whole_plans and any(each.plan for each in sweeps):
         notes.append(

@@ -153,7 +153,9 @@ def _with_paths(study: Study, change: Callable[[Path], Path]) -> Study:
     values = study.model_dump()
     for arm in (arm for sweep in values["sweeps"] for arm in sweep["arms"]):
         arm["runs"] = [*map(change, arm["runs"])]
-    return Study(**values | {key: [*map(change, values[key])] for key in ("replaced", "trials")})
+    for key in ("replaced", "trials"):
+        values[key] = [*map(change, values[key])]
+    return Study.model_validate(values)
 
 
 def _link(folder: Path, study: Study) -> None:

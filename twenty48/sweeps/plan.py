@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
@@ -124,6 +124,7 @@ class Planner:
         self.arms = composer.options("exp")
         self._recipes: dict[str, Request] = {}
         self._tried: set[str] = set()
+        self._read_sources = cache(sources)
 
     def plan(self, jobs: Sequence[Source]) -> list[Request]:
         requests: dict[str, Request] = {}
@@ -168,7 +169,8 @@ class Planner:
                 self._find_inputs(request, depth)
         with trusting(request.trusted):
             self._try_parts(request.config)
-        sources(targets_in_use(request.config))  # read now, as they were imported, and not after an edit
+        # Source files are read now, as they were imported, and not after an edit.
+        self._read_sources(frozenset(targets_in_use(request.config)))
         self._check_machine(request)
         if study := request.config.study:
             question = {key: getattr(own, key) or getattr(study, key) for key in _QUESTION}
@@ -176,14 +178,19 @@ class Planner:
         return request
 
     def _find_inputs(self, request: Request, depth: int) -> None:
-        config = request.config
-        values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
-        for key, source in leaves(config):
+        request.config = config = request.config.model_copy(
+            update={"output_dir": request.config.output_dir.absolute()}
+        )
+        inputs = [(key, leaf) for key, leaf in leaves(config) if isinstance(leaf, Recipe | InputLocation)]
+        if not inputs:
+            return
+        values = config.model_dump(mode="json")
+        for key, source in inputs:
             try:
                 if isinstance(source, Recipe):
                     request.needs[key] = need = self._recipe(source, values | dict(request.keys), depth)
                     request.trusted |= need.trusted
-                elif isinstance(source, InputLocation):
+                else:
                     found = find_input(str(source), source.kind, self._composer.folders)
                     values = with_value(values, key, found.root if isinstance(found, Part) else found)
                     request.typed_inputs[dotted(key)] = str(source)

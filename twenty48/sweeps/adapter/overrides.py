@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
@@ -40,12 +41,17 @@ def parse(word: str, loader: ConfigLoader | None = None) -> Override:
         readings = [value, _NEEDS_QUOTES.sub(lambda element: _quoted(element[1]), value)]
     for reading in readings:
         try:
-            return OverridesParser.create(loader).parse_overrides([f"{key}{equals}{reading}"])[0]
+            return _parser(loader).parse_overrides([f"{key}{equals}{reading}"])[0]
         except OverrideParseException:
             continue
         except HydraException as error:
             raise InputError(f"cannot read {word}: {' '.join(str(error).split())}") from None
     raise InputError(f"cannot read {word}: write key=value, and quote text as key=\"'a, b'\"")
+
+
+@lru_cache(1)
+def _parser(loader: ConfigLoader | None) -> OverridesParser:
+    return OverridesParser.create(loader)
 
 
 def key_of(override: Override) -> str:

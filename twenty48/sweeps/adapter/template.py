@@ -48,7 +48,8 @@ def _read_by(key: str, text: str) -> Iterator[str]:
     """The nodes that this key's interpolations may read. "" stands for anything, the clock included."""
     for dots, name, after in re.findall(r"\$\{\s*(\.*)([\w.-]*)\s*(?=(.))", text):
         if after == ":":
-            yield from [""] * (name not in _PURE_RESOLVERS)
+            if name not in _PURE_RESOLVERS:
+                yield ""
         elif dots:
             yield ".".join(key.split(".")[: -len(dots)])
         else:
