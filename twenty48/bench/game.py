@@ -1,15 +1,13 @@
 """The batched step with masks, on one core, against Pgx's jitted 2048."""
 
 import importlib.util
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 
-from twenty48.bench.rows import BenchSettings, Row
-from twenty48.core.errors import InputError
+from twenty48.bench.rows import BenchSettings, Row, run
 from twenty48.game import jit
 from twenty48.game.batch import new_boards, step
 from twenty48.game.generators import generators
@@ -19,12 +17,8 @@ MOVES = 64  # of each fresh batch: few random games end this early, so nearly al
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    threads = jit.get_threads()
     jit.set_threads(1)
-    try:
-        ours = _steps_a_second(settings.seconds)
-    finally:
-        jit.set_threads(threads)
+    ours = _steps_a_second(settings.seconds)
     pgx = _pgx_steps_a_second(settings)
     against = "Pgx, jitted" if pgx else "Pgx: give pgx_python=PATH"
     return [Row("Batched step with masks, one core", ours, "steps/s", pgx, against)]
@@ -49,10 +43,4 @@ def _pgx_steps_a_second(settings: BenchSettings) -> float | None:
     if not python:
         return None
     script = Path(__file__).with_name("pgx_speed.py")
-    arguments = map(str, (python, "-I", script, BATCH, MOVES, settings.seconds))
-    done = subprocess.run(list(arguments), capture_output=True, text=True)
-    if done.returncode:
-        raise InputError(
-            f"pgx_python={python} could not run Pgx: {done.stderr.strip().rpartition(chr(10))[2]}"
-        )
-    return float(done.stdout.split()[-1])
+    return float(run(python, ["-I", *map(str, (script, BATCH, MOVES, settings.seconds))]).split()[-1])

@@ -1,6 +1,5 @@
 """What users call, in processes of their own, against another release where its Python is given."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from twenty48.bench.rows import BenchSettings, Row
+from twenty48.bench.rows import BenchSettings, Row, run
 from twenty48.core.errors import InputError
 
 Measure = Callable[[str, Path], float]  # from a Python and an empty folder
@@ -63,12 +62,14 @@ def measure(settings: BenchSettings) -> list[Row]:
 
 
 def compared(settings: BenchSettings, what: str, unit: str, measured: Measure) -> Row:
-    found = []
-    for python in [sys.executable, *([str(settings.release.absolute())] if settings.release else [])]:
+    def with_python(python: str) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            found.append(measured(python, Path(folder)))
-    against = "the other release" + ": give release=PYTHON" * (not settings.release)
-    return Row(what, found[0], unit, next(iter(found[1:]), None), against)
+            return measured(python, Path(folder))
+
+    ours = with_python(sys.executable)
+    if not settings.release:
+        return Row(what, ours, unit, None, "the other release: give release=PYTHON")
+    return Row(what, ours, unit, with_python(str(settings.release.absolute())), "the other release")
 
 
 def timed(words: list[str]) -> Measure:
@@ -79,14 +80,6 @@ def timed(words: list[str]) -> Measure:
         return time.perf_counter() - start
 
     return seconds
-
-
-def run(python: str, words: list[str], folder: Path) -> str:
-    offline = os.environ | {"WANDB_MODE": "offline"}
-    done = subprocess.run([python, *words], cwd=folder, env=offline, capture_output=True, text=True)
-    if done.returncode:
-        raise InputError(f"{python} failed: {done.stderr.strip().rpartition(chr(10))[2]}")
-    return done.stdout
 
 
 def _planning(python: str, folder: Path) -> float:

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from twenty48.bench.rows import BenchSettings, Row, rate
-from twenty48.bench.runs import planned_config
+from twenty48.bench.rows import BenchSettings, Row, planned_config, rate
 from twenty48.core.errors import InputError
-from twenty48.game import jit
 from twenty48.learners.ppo.settings import PPORun
 from twenty48.runs.runner import use_machine
 
@@ -19,7 +17,7 @@ Iteration = Callable[[], object]
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    threads = settings.threads or jit.get_threads()
+    threads = settings.thread_count
     config = planned_config(settings.ppo, threads)
     if not isinstance(config, PPORun):
         raise InputError(f"ppo={settings.ppo}: not a PPO run")

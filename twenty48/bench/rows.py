@@ -1,10 +1,18 @@
-"""What the benchmark's parts take and give."""
+"""What the benchmark's parts take, give and share."""
 
+import os
+import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
+from twenty48.core.errors import InputError
+from twenty48.core.machine import usable_cores
 from twenty48.core.settings import Count, FilePath, Positive, Settings, Text, Threads
+from twenty48.learners.settings import RunConfig
+from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.plan import Planner
 
 
 class BenchSettings(Settings):
@@ -17,6 +25,10 @@ class BenchSettings(Settings):
     pgx_python: FilePath | None
     tdl2048: FilePath | None
     teacher: FilePath | None
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or usable_cores()
 
 
 class Row(NamedTuple):
@@ -34,3 +46,18 @@ def rate(work: Callable[[], int], seconds: float) -> float:
     while (elapsed := time.perf_counter() - start) < seconds or not done:
         done += work()
     return done / elapsed
+
+
+def planned_config(overrides: list[str], threads: int) -> RunConfig:
+    """The settings that a train command would have."""
+    return Planner(Composer("train")).plan([[*overrides, f"threads={threads}", "device=cpu"]])[0].config
+
+
+def run(program: str | Path, words: list[str], folder: Path | None = None) -> str:
+    """What it prints."""
+    offline = os.environ | {"WANDB_MODE": "offline"}
+    done = subprocess.run([program, *words], cwd=folder, env=offline, capture_output=True, text=True)
+    if done.returncode:
+        last_line = done.stderr.strip().rpartition("\n")[2]
+        raise InputError(f"{program} failed: {last_line}")
+    return done.stdout

@@ -1,8 +1,6 @@
 """One move of the shipped student, against the published transformer."""
 
-from twenty48.bench.rows import BenchSettings, Row
-from twenty48.bench.runs import planned_config
-from twenty48.core.machine import usable_cores
+from twenty48.bench.rows import BenchSettings, Row, planned_config
 from twenty48.evaluation.latency import move_latency
 from twenty48.evaluation.loading import load_agent
 from twenty48.learners.distill.agent import StudentAgent
@@ -12,7 +10,7 @@ from twenty48.runs.runner import use_machine
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    threads = settings.threads or usable_cores()
+    threads = settings.thread_count
     config = planned_config(["+exp=reflex"], threads)
     assert isinstance(config, DistillRun)
     use_machine(config, threads)

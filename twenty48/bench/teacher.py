@@ -1,7 +1,6 @@
 """The teacher's speeds, against TDL2048 where its binary is given."""
 
 import re
-import subprocess
 import tempfile
 import time
 from functools import partial
@@ -10,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twenty48.bench.rows import BenchSettings, Row, rate
-from twenty48.bench.runs import planned_config
+from twenty48.bench.rows import BenchSettings, Row, planned_config, rate, run
 from twenty48.core.errors import InputError
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import Rows
@@ -36,27 +34,23 @@ _THOUSANDS_OF_GAMES, _MOVES = 20, 22_000_000
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    threads = jit.get_threads()
     peer = _peer_speeds(settings.tdl2048) if settings.tdl2048 else (None, None)
     against = "TDL2048" if settings.tdl2048 else "TDL2048: give tdl2048=PATH"
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            two, one = _training_speed(2, folder), _training_speed(1, folder)
-            playing = _playing_speed(load_agent(folder), settings.seconds)
-            trained = settings.teacher or folder
-            random = np.random.default_rng(0)
-            rows, _ = collect(
-                load_agent(trained), np.arange(64), lambda boards: random.random(len(boards)) < 0.25
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        two, one = _training_speed(2, folder), _training_speed(1, folder)
+        playing = _playing_speed(load_agent(folder), settings.seconds)
+        trained = settings.teacher or folder
+        random = np.random.default_rng(0)
+        rows, _ = collect(
+            load_agent(trained), np.arange(64), lambda boards: random.random(len(boards)) < 0.25
+        )
+        labelling = {
+            depth: rate(
+                partial(_label_some, load_agent(trained, depth=depth), rows, random), settings.seconds
             )
-            labelling = {
-                depth: rate(
-                    partial(_label_some, load_agent(trained, depth=depth), rows, random), settings.seconds
-                )
-                for depth in (2, 3)
-            }
-    finally:
-        jit.set_threads(threads)
+            for depth in (2, 3)
+        }
     return [
         Row("4x6 TD(0) training, one core", one, "moves/s", peer[0], against),
         Row("4x6 1-ply play, one core", playing, "moves/s", peer[1], against),
@@ -99,9 +93,9 @@ def _label_some(teacher: Agent, rows: Rows, random: np.random.Generator) -> int:
 
 def _peer_speeds(binary: Path) -> tuple[float, float]:
     """Its own figures: training over the last quarter, then play."""
-    command = [str(binary.resolve()), "-n", "4x6patt", "-t", str(_THOUSANDS_OF_GAMES), "-e", "3"]
+    words = ["-n", "4x6patt", "-t", str(_THOUSANDS_OF_GAMES), "-e", "3"]
     with tempfile.TemporaryDirectory() as scratch:
-        output = subprocess.run(command, capture_output=True, text=True, cwd=scratch).stdout
+        output = run(binary.resolve(), words, Path(scratch))
     speeds = [float(speed) for speed in re.findall(r"^\d+/\d+ \d+ms ([\d.]+)ops", output, re.MULTILINE)]
     if len(speeds) != _THOUSANDS_OF_GAMES + 3:
         raise InputError(f"tdl2048={binary} did not report its speeds as TDL2048 does")
