@@ -10,6 +10,7 @@ from torch import nn
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped
 from twenty48.core.settings import Fraction, NonNegative
+from twenty48.networks.kernels import kernels_are_on
 from twenty48.networks.kernels.adam import LeanAdamW
 from twenty48.networks.soap import Soap
 
@@ -60,7 +61,8 @@ def adam(
     groups: Any, lr: float, *, weight_decay: NonNegative = 0.0, betas: Betas = (0.9, 0.999)
 ) -> torch.optim.Optimizer:
     """With SB3's ε. Weight decay is decoupled."""
-    return LeanAdamW(groups, lr, betas, eps=1e-5, weight_decay=weight_decay, fused=True)
+    kind = LeanAdamW if kernels_are_on() else torch.optim.AdamW
+    return kind(groups, lr, betas, eps=1e-5, weight_decay=weight_decay, fused=True)
 
 
 def adamw(

@@ -69,7 +69,8 @@ class FastMaskablePPO(MaskablePPO):
 
     def train(self) -> dict[str, float]:  # type: ignore[override]
         """Several epochs of gradient steps on the rollout. Gives the metrics that SB3 would log."""
-        network, optimiser = self.policy.network.train(), self.policy.optimizer
+        self.policy.set_training_mode(True)
+        network, optimiser = self.policy.network, self.policy.optimizer
         parameters, rate = list(network.parameters()), self._now(self.lr_schedule)
         self.policy.set_rate(rate)
         rollout, record, too_far = self._rollout(), Record(), False
@@ -82,11 +83,13 @@ class FastMaskablePPO(MaskablePPO):
                     batch = Batch(network, logits, values, **samples)
                     policy, value, entropy = self._losses(batch)
                     loss = policy + self.vf_coef * value + self.ent_coef * entropy
+
                     record.add(batch, policy, value, entropy)
                     if self.target_kl is not None and approx_kl(batch) > 1.5 * self.target_kl:
                         too_far = True
                         break
-                    for parameter in parameters:
+
+                    for parameter in parameters:  # `zero_grad`, without its overhead
                         parameter.grad = None
                     loss.backward()
                     _clip_gradients(parameters, self.max_grad_norm)

@@ -27,7 +27,10 @@ class PolicyNetwork(Network):
             for weight in network.parameters():
                 if weight.is_floating_point() and not weight.any():  # it would hide the layers before it
                     weight.normal_(std=0.1)
-            playing, learning = (network.train(mode)(boards)[0] for mode in (False, True))
+            network.eval()
+            playing = network(boards)[0]
+            network.train()
+            learning = network(boards)[0]
         if (learning - playing).norm() > 0.01 * playing.norm():
             raise InputError(
                 f"{self.target} gives other logits in training mode, as BatchNorm and dropout do, so PPO "

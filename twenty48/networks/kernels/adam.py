@@ -1,10 +1,16 @@
 """Torch's fused AdamW without the bookkeeping around it, which is most of a small network's step."""
 
+from typing import Any
+
 import torch
 
 
 class LeanAdamW(torch.optim.AdamW):
     """Its state and its results are those of `AdamW(fused=True)`."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._step_supports_amp_scaling = False  # so that a GradScaler unscales the gradients itself
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
