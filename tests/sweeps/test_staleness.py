@@ -10,6 +10,7 @@ from tests.commands import job, plan, train
 from twenty48.core.answers import agree, ask, fixed_boards
 from twenty48.core.errors import InputError
 from twenty48.reports.folders import read_runs
+from twenty48.runs.folder import RunFolder
 from twenty48.runs.runner import run
 from twenty48.storage import record
 from twenty48.sweeps.execution import carry_out
@@ -127,9 +128,13 @@ def test_a_model_whose_network_was_edited_is_refused_and_its_source_is_kept(conf
 def test_after_an_edit_the_user_can_accept_a_run_which_then_pools_with_new_seeds(write, tmp_path):
     folder = train(tmp_path, *TERM)
     weights, earlier_code = (folder / record.MODEL).stat().st_mtime_ns, record.read_info(folder).code
+    train(tmp_path, *TERM, "ppo.gamma=0.9")  # a newer run of the same name
     write("ideas.py", IDEAS + "\ndef another_idea(): pass")
     assert note(tmp_path, *TERM).endswith("in ideas. To keep the run all the same, add accept_old_code=true.")
     assert "accept_old_code" not in note(tmp_path, *TERM, "ppo.gamma=0.5", "accept_old_code=true")
+    begun = job(tmp_path, *TERM)  # and stopped, at the sight of that line
+    begun.folder.mkdir()
+    RunFolder(begun).begin("cpu", 1)
     assert train(tmp_path, *TERM, "accept_old_code=true") == folder == train(tmp_path, *TERM)
     assert (folder / record.MODEL).stat().st_mtime_ns == weights
     assert [each.earlier_code for each in record.read_info(folder).accepted] == [earlier_code]

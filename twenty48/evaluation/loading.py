@@ -42,7 +42,7 @@ _MODEL_TOLERANCE = 1e-3  # a model that is refused by mistake costs more than a 
 class _Description(Settings):
     """model.json. Models of releases up to 0.4.0 have no answers."""
 
-    loader: str = Field(alias=TARGET)
+    loader: str = Field(alias="_target_")
     spec: Any
     tables: Annotated[list[str], Field(max_length=64)] = []  # noqa: RUF012 (their digests)
     answers: list[float] = []  # noqa: RUF012

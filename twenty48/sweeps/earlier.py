@@ -30,6 +30,10 @@ class EarlierRun:
             return record.read_result(self.folder).status == "finished"
         return False
 
+    @property
+    def last_started(self) -> str:
+        return max((start.time for start in self.info.starts), default="")
+
     def present_settings(self) -> dict[str, Any]:
         """Its settings as the present code would list them, which may have new keys with defaults."""
         try:
@@ -59,10 +63,18 @@ class EarlierRun:
         """True if only its source differs. A part that answers differently is known to have changed."""
         return (
             self.info.code != snapshot.code
+            and self.info.settings.get("learner._target_") == settings["learner._target_"]  # spares imports
             and not self.info.snapshot.answered_otherwise(snapshot)
             and self.is_finished
             and self.present_settings() == settings
         )
+
+
+def newest_acceptable(
+    runs: list[EarlierRun], settings: dict[str, Any], snapshot: record.Snapshot
+) -> EarlierRun | None:
+    found = [run for run in runs if run.is_acceptable(settings, snapshot)]
+    return max(found, key=lambda run: run.last_started, default=None)
 
 
 class EarlierRuns:

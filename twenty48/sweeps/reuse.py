@@ -1,34 +1,24 @@
 """What a sweep does with the runs that are there already, and what it says of them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
-from twenty48.core.errors import InputError
 from twenty48.core.trust import trusting
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.identity import require_whole
 from twenty48.runs.job import Job, shortened
 from twenty48.storage import record
 from twenty48.storage.locks import is_locked, locked
-from twenty48.sweeps.earlier import EarlierRun
+from twenty48.sweeps.earlier import EarlierRun, EarlierRuns, newest_acceptable
 from twenty48.sweeps.resume import EXTENDED
-from twenty48.sweeps.store import name_stem
 
 
 def take_earlier_runs(jobs: list[Job], others_planned: Collection[Path] = ()) -> Iterator[str]:
     """Check the finished runs, record those that the user accepts, and give a line for each."""
     planned = {*others_planned, *(job.folder for job in jobs)}
 
-    @cache
-    def others(parent: Path) -> dict[str, list[Path]]:
-        found = defaultdict(list)
-        for path in parent.glob(f"*/{record.RUN}"):
-            if path.parent not in planned:
-                found[path.parent.name.rpartition("-")[0]].append(path)
-        return found
-
+    earlier_runs = cache(EarlierRuns)
     for job in jobs:
         result = job.result()
         if result and result.status == "finished":
@@ -41,14 +31,12 @@ def take_earlier_runs(jobs: list[Job], others_planned: Collection[Path] = ()) ->
             yield f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
         elif job.extends:
             yield f"Reusing the weights of {shortened(job.extends)}: {job.note}."
-        elif earlier := others(job.folder.parent)[name_stem(job.values["exp"], job.values["seed"])]:
-            newest = max(earlier, key=lambda path: path.stat().st_mtime).parent
-            try:
-                with trusting(job.trusted):
-                    reasons = _differences(EarlierRun(newest, record.read_info(newest)), job)
-            except InputError as error:
-                reasons = str(error)
-            yield f"Not reusing {shortened(newest)}: {reasons}."
+        else:
+            runs = earlier_runs(job.folder.parents[1]).of_seed(job.values["seed"])
+            with trusting(job.trusted):
+                note = _why_not_reused([run for run in runs if run.folder not in planned], job)
+            if note:
+                yield note
 
 
 def _take_finished(job: Job, result: record.Result) -> str:
@@ -60,6 +48,16 @@ def _take_finished(job: Job, result: record.Result) -> str:
         return f"Accepting {job.shown()}, though other code trained it."
     left = "it is finished" if job.status() == "finished" else "only its evaluation is new"
     return f"Reusing {job.shown()}: {left}."
+
+
+def _why_not_reused(runs: list[EarlierRun], job: Job) -> str | None:
+    if run := newest_acceptable(runs, job.settings, job.snapshot):
+        advice = "To keep the run all the same, add accept_old_code=true."
+        return f"Not reusing {shortened(run.folder)}: {_differences(run, job)}. {advice}"
+    if namesakes := [run for run in runs if run.info.exp == job.values["exp"]]:
+        run = max(namesakes, key=lambda run: (run.info.settings == job.settings, run.last_started))
+        return f"Not reusing {shortened(run.folder)}: {_differences(run, job)}."
+    return None
 
 
 def _differences(run: EarlierRun, job: Job) -> str:
@@ -74,6 +72,4 @@ def _differences(run: EarlierRun, job: Job) -> str:
         reasons.append(f"the code that trained it has changed, in {', '.join(edited[:3])}{more}")
     elif run.info.code != job.code and not keys:
         reasons.append("the code that trained it has changed")
-    if run.is_acceptable(job.settings, job.snapshot):
-        return f"{reasons[0]}. To keep the run all the same, add accept_old_code=true"
-    return "; ".join(reasons) or "its folder has another name"
+    return "; ".join(reasons) or "it is a copy of the same run"

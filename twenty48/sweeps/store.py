@@ -20,7 +20,7 @@ from twenty48.runs.keys import Key, dotted, leaves, settings_in_use, targets_in_
 from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
 from twenty48.sweeps import inputs
-from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns
+from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns, newest_acceptable
 from twenty48.sweeps.plan import Request
 from twenty48.sweeps.resume import EXTENDED, Resumed
 
@@ -30,7 +30,7 @@ class Store:
         self._command = command
         self._earlier = cache(EarlierRuns)
         self._answers: dict[str, Answers] = {}
-        self._folders: dict[tuple[Path, str], dict[str, Any]] = {}
+        self._names: dict[str, str] = {}
         self.jobs: dict[Request, Job] = {}
 
     def look_again(self) -> None:
@@ -105,28 +105,22 @@ class Store:
     def _locate(
         self, request: Request, settings: dict[str, Any], snapshot: record.Snapshot
     ) -> dict[str, Any]:
-        """The job's folder, and what it takes from an earlier run. Equal requests get the same."""
+        """The job's folder, and what it takes from an earlier run."""
         config = request.config
+        runs = self._earlier(config.output_dir).of_seed(config.seed)
+        same = [run for run in runs if run.is_same(settings, snapshot)]
+        finished = [run for run in same if run.is_finished]
+        if request.keys.accept_old_code and not finished:
+            with trusting(request.trusted):
+                if old := newest_acceptable(runs, settings, snapshot):
+                    return {"folder": old.folder, "accepts": True}
+        if same:
+            return {"folder": (finished or same)[0].folder}
+        # Requests that differ only in name share the first one's folder.
         fingerprint = digest(settings, config.seed, snapshot.model_dump())
-        if (key := (config.output_dir, fingerprint)) not in self._folders:
-            runs = self._earlier(config.output_dir).of_seed(config.seed)
-            if same := [run for run in runs if run.is_same(settings, snapshot)]:
-                self._folders[key] = {"folder": same[0].folder}
-            elif request.keys.accept_old_code and (old := _acceptable(runs, request, settings, snapshot)):
-                self._folders[key] = {"folder": old.folder, "accepts": True}
-            else:
-                name = f"{name_stem(config.exp, config.seed)}-{fingerprint}"
-                folder = _free_folder(config.output_dir / RUNS / name, settings, snapshot)
-                self._folders[key] = {"folder": folder, **_trained_alike(runs, config, settings, snapshot)}
-        return self._folders[key]
-
-
-def _acceptable(
-    runs: list[EarlierRun], request: Request, settings: dict[str, Any], snapshot: record.Snapshot
-) -> EarlierRun | None:
-    with trusting(request.trusted):
-        found = [run for run in runs if run.is_acceptable(settings, snapshot)]
-    return max(found, key=lambda run: run.info.starts[-1].time, default=None)
+        name = self._names.setdefault(fingerprint, f"{file_name(config.exp)}-seed{config.seed}-{fingerprint}")
+        folder = _free_folder(config.output_dir / RUNS / name, settings, snapshot)
+        return {"folder": folder, **_trained_alike(runs, config, settings, snapshot)}
 
 
 def _free_folder(wanted: Path, settings: dict[str, Any], snapshot: record.Snapshot) -> Path:
@@ -150,10 +144,6 @@ def _trained_alike(
             changed = [key for key in theirs if theirs[key] != settings.get(key)]
             return {"extends": run.folder, "note": f"training does not depend on {', '.join(changed)}"}
     return {}
-
-
-def name_stem(exp: str, seed: int) -> str:
-    return f"{file_name(exp)}-seed{seed}"
 
 
 def file_name(text: str) -> str:
