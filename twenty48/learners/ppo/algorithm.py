@@ -160,7 +160,7 @@ class FastMaskablePPO(MaskablePPO):
 
 
 def _norm(gradients: Sequence[Tensor]) -> Tensor:
-    return torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+    return torch.linalg.vector_norm(torch.stack(torch._foreach_norm(list(gradients))))
 
 
 def _clip_gradients(parameters: Sequence[Tensor], longest: float) -> None:
