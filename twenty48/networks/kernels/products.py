@@ -9,7 +9,6 @@ from twenty48.networks.kernels.sparse_products import Tiled, sparse_product, til
 from twenty48.networks.kernels.strips import STRIP
 
 _BREAK_EVEN = 0.7  # the share of nonzeros at which skipping the rest is as quick as BLAS
-_MUCH_SPARSER = 0.7  # the gain that pays for transposing the larger factor
 _SAMPLED_ROWS = 16
 
 
@@ -45,7 +44,7 @@ def through_product(gradient: np.ndarray, left: Factor, right: Factor) -> tuple[
     """The gradients by the two factors, from that by their product."""
     upstream = Factor(gradient)
     by_left = product(upstream, right.T)
-    if left.density < _MUCH_SPARSER * upstream.density:
+    if left.density < upstream.density:
         return by_left, product(left.T, upstream)
     return by_left, product(upstream.T, left).T
 
