@@ -118,7 +118,13 @@ def write_sweep(root: Path, cells: list[dict], scores, *, baseline: int = 0, nam
         played = record.Evaluation(games=1000, first_seed=0)
         arms.append(
             ArmRecord(
-                id=str(number), code="", choices=[choice], budget="quick", notes="", eval=played, runs=runs
+                id=str(number),
+                code="",
+                choices=[choice],
+                budget="quick",
+                notes="",
+                eval=played,
+                runs=dict(enumerate(runs)),
             )
         )
     sweep = SweepRecord(arms=arms, analysis=Analysis(**analysis), baseline=baseline, baseline_name=name)

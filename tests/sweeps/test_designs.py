@@ -233,6 +233,13 @@ def test_a_planned_study_can_be_tried_on_one_seed_before_or_after_its_plan(run, 
     assert train([f"resume={next(Path('outputs/mine').glob('toy-seed2*'))}", "trusted=toy"]).exit_code == 0
 
 
+def test_an_extended_run_replaces_no_other(run):
+    run("steps=1,2")
+    (short,) = twenty48.results("outputs").runs.query("steps == 1")["folder"]
+    assert train([f"resume={short}", "steps=2", "trusted=toy"]).exit_code == 0
+    assert twenty48.results("outputs").runs["status"].tolist() == ["finished"] * 3
+
+
 def teachers():
     return sorted(path.name.split("-")[1] for path in Path("outputs/runs").glob("toy-seed*"))
 
@@ -244,6 +251,15 @@ def test_a_recipe_takes_the_seed_and_equal_recipes_share_their_runs(run):
     for folder in found.runs["folder"]:
         shutil.copytree(folder, Path("loose", Path(folder).name))
     assert twenty48.results("loose").runs["arm"].tolist() == ["taught y=0"] * 2 + ["taught y=50"] * 2
+
+
+def test_a_student_of_a_teacher_that_was_made_again_replaces_the_earlier_one(run, write):
+    write("toy.py", TOY.replace("if teacher else 0", "if teacher else np.random.default_rng().random()"))
+    run("+exp=taught", "seed=0,1")
+    shutil.rmtree(next(Path("outputs/runs").glob("toy-seed1*")))
+    latest = run("+exp=taught", "seed=0,1").runs["id"].tolist()
+    students = twenty48.results("outputs").runs.query("exp == 'taught'")
+    assert students["id"].tolist()[:2] == latest and students["status"].tolist()[2:] == ["replaced"]
 
 
 def test_a_verdict_on_fixed_inputs_says_that_it_holds_only_for_those(run, write):

@@ -125,7 +125,7 @@ def read_runs(roots: Sequence[Path], studies: Sequence[Study] = ()) -> tuple[lis
         for study in studies
         for sweep in study.sweeps
         for number, arm in enumerate(sweep.arms)
-        for folder in arm.runs
+        for folder in arm.runs.values()
         if folder in begun and (run := read(folder))
     ]
     accounted = {run.resolve() for run in [*begun, *(run for study in studies for run in study.trials)]}

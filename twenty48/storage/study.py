@@ -4,7 +4,6 @@ A run lies once in `runs/`, however many studies share it. A study's folder hold
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -48,7 +47,7 @@ class ArmRecord(Settings):
     notes: str
     eval: Evaluation
     inputs: dict[str, Input] | None = None  # of its first run, as this sweep came by them
-    runs: list[Path]
+    runs: dict[int, Path]  # by seed
 
 
 class SweepRecord(Settings):
@@ -59,7 +58,7 @@ class SweepRecord(Settings):
 
     @property
     def runs(self) -> set[Path]:
-        return {run for arm in self.arms for run in arm.runs}
+        return {run for arm in self.arms for run in arm.runs.values()}
 
     @property
     def plan(self) -> Plan | None:
@@ -110,25 +109,25 @@ def record_study(folder: Path, study: Study) -> None:
 
 def _without_replaced_runs(earlier: SweepRecord, later: SweepRecord) -> SweepRecord:
     """After an edit, an arm's runs of the old code are left out, whichever seeds are trained again."""
-    by_id, by_choice, by_run = {}, {}, defaultdict(list)
-    for arm in later.arms:
-        if arm.runs:
-            by_id[arm.id] = by_choice[repr((arm.budget, arm.choices))] = arm
-        for run in arm.runs:
-            by_run[run.name].append(arm)
+    identified = [arm for arm in later.arms if arm.runs]
+    by_id = {arm.id: arm for arm in identified}
+    asked = {repr((arm.budget, arm.choices)) for arm in identified}
+    listings = {(run.name, arm.id, arm.code, arm.eval) for arm in identified for run in arm.runs.values()}
+    names = {run.name for run in later.runs}
 
-    def is_replaced(run: Path, arm: ArmRecord) -> bool:
-        if run.name in by_run:  # it is listed again: only an equal listing stays
-            return all(
-                (arm.id, arm.code, arm.eval) != (new.id, new.code, new.eval) for new in by_run[run.name]
-            )
-        if arm.id in by_id:
-            return arm.code != by_id[arm.id].code
-        # The same words now give other settings. Finished runs stay, as an arm to compare with.
-        return repr((arm.budget, arm.choices)) in by_choice and (not arm.id or _has_failed(run))
+    def stays(arm: ArmRecord, seed: int) -> bool:
+        run = arm.runs[seed]
+        if run.name in names:  # it may be listed with another evaluation now, or as accepted
+            return (run.name, arm.id, arm.code, arm.eval) in listings
+        if again := by_id.get(arm.id):
+            return arm.code == again.code and seed not in again.runs
+        if repr((arm.budget, arm.choices)) in asked:
+            # The same words now give other settings. Finished runs stay, as an arm to compare with.
+            return bool(arm.id) and not _has_failed(run)
+        return True
 
     arms = [
-        arm.model_copy(update={"runs": [run for run in arm.runs if not is_replaced(run, arm)]})
+        arm.model_copy(update={"runs": {seed: run for seed, run in arm.runs.items() if stays(arm, seed)}})
         for arm in earlier.arms
     ]
     return earlier.model_copy(update={"arms": arms})
@@ -152,7 +151,7 @@ def _is_superseded(earlier: SweepRecord, later: SweepRecord) -> bool:
 def _with_paths(study: Study, change: Callable[[Path], Path]) -> Study:
     values = study.model_dump()
     for arm in (arm for sweep in values["sweeps"] for arm in sweep["arms"]):
-        arm["runs"] = [*map(change, arm["runs"])]
+        arm["runs"] = {seed: change(run) for seed, run in arm["runs"].items()}
     for key in ("replaced", "trials"):
         values[key] = [*map(change, values[key])]
     return Study.model_validate(values)

@@ -97,11 +97,13 @@ class Request:
 
     @cached_property
     def arm_id(self) -> str:
-        return digest(self.settings)
+        """An extended run is unlike one that was this long from the start."""
+        return digest(self.settings, self.resumed.info.id if self.resumed else None)
 
     @property
     def choice(self) -> Choice:
-        return {"exp": self.config.exp} | self.factors
+        overrides = {"steps": str(self.config.steps)} if self.resumed else self.factors
+        return {"exp": self.config.exp} | overrides
 
     @property
     def factors(self) -> dict[str, str]:

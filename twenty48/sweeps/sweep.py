@@ -236,7 +236,7 @@ def _arm_record(requests: Sequence[Request], jobs: Jobs) -> ArmRecord:
         notes=config.notes,
         eval=config.eval,
         inputs=jobs[identified[0]].inputs if identified else None,
-        runs=list(dict.fromkeys(jobs[request].folder for request in identified)),
+        runs={request.config.seed: jobs[request].folder for request in identified},
     )
 
 

@@ -1,5 +1,6 @@
 """Earlier study.json files."""
 
+import re
 from typing import Any
 
 from twenty48.storage.migrations.stored import Stored
@@ -18,7 +19,8 @@ def _study(stored: Stored) -> None:
             sweep.setdefault("baseline", len(sweep["arms"]))
         arm = {"id": "", "code": "", "choices": [{"exp": member["exp"]} | member["typed"]]}
         arm |= {field: member[field] for field in ("budget", "notes", "eval")}
-        sweep["arms"].append(arm | {"runs": [member["run"]]})
+        *_, seed = ["0", *re.findall(r"-seed(\d+)", member["run"])]  # a folder's name has it
+        sweep["arms"].append(arm | {"runs": {seed: member["run"]}})
     for analysis in analyses.values():
         analysis["factors"] = [] if analysis.pop("zipped", False) else None
         if analysis["plan"]:
