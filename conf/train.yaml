@@ -20,8 +20,8 @@ seed: 0
 steps: ???
 # The steps and the evaluation games that each budget gives. Learners and arms change these.
 budgets:
-  full: {steps: 3M, games: 1000}
-  quick: {steps: 900k, games: 1000}
+  full: {steps: 3_000_000, games: 1000}
+  quick: {steps: 900_000, games: 1000}
   smoke: {steps: 1500, games: 20}
 # null: all cores, shared out among the jobs that run at once.
 threads: null

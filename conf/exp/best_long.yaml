@@ -5,8 +5,8 @@ defaults:
   - _self_
 
 budgets:
-  full: {steps: 75M}
-  quick: {steps: 22.5M}
+  full: {steps: 75_000_000}
+  quick: {steps: 22_500_000}
 ppo:
   n_envs: 1024
   batch_size: 4096

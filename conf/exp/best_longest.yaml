@@ -5,8 +5,8 @@ defaults:
   - _self_
 
 budgets:
-  full: {steps: 400M}
-  quick: {steps: 120M}
+  full: {steps: 400_000_000}
+  quick: {steps: 120_000_000}
 network:
   hidden: [256, 128, 128, 64]
   downgrade_from: 16384

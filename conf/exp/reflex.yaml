@@ -5,8 +5,8 @@ defaults:
 
 # Of the second stage.
 budgets:
-  full: {steps: 212M}
-  quick: {steps: 406k}
+  full: {steps: 212_000_000}
+  quick: {steps: 406_000}
   smoke: {steps: 2048}
 
 distill:

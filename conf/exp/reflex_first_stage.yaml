@@ -7,8 +7,8 @@ defaults:
   - override /optimiser: adamw
 
 budgets:
-  full: {steps: 49M}
-  quick: {steps: 94k}
+  full: {steps: 49_000_000}
+  quick: {steps: 94_000}
   smoke: {steps: 512}
 
 optimiser:

@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 budgets:
-  full: {steps: 3M}
-  quick: {steps: 900k}
+  full: {steps: 3_000_000}
+  quick: {steps: 900_000}
 ppo:
   ent_coef: 0.01

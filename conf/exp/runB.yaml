@@ -6,5 +6,5 @@ defaults:
   - _self_
 
 budgets:
-  full: {steps: 3M}
-  quick: {steps: 900k}
+  full: {steps: 3_000_000}
+  quick: {steps: 900_000}

@@ -11,7 +11,7 @@ defaults:
   - override /schedule: constant
 
 budgets:
-  full: {steps: 3M}
+  full: {steps: 3_000_000}
 
 ppo:
   n_envs: 8

@@ -7,9 +7,9 @@ defaults:
   - _self_
 
 budgets:
-  full: {steps: 2G}
-  quick: {steps: 800M}
-  smoke: {steps: 200k}
+  full: {steps: 2_000_000_000}
+  quick: {steps: 800_000_000}
+  smoke: {steps: 200_000}
 
 teacher:
   objective:

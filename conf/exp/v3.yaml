@@ -5,5 +5,5 @@ defaults:
   - _self_
 
 budgets:
-  full: {steps: 10M}
-  quick: {steps: 3M}
+  full: {steps: 10_000_000}
+  quick: {steps: 3_000_000}

@@ -12,8 +12,8 @@ defaults:
 learner:
   _target_: twenty48.learners.distill.learner.DistillLearner
 budgets:
-  full: {steps: 60M, games: 10_000}
-  quick: {steps: 2.5M, games: 200}
+  full: {steps: 60_000_000, games: 10_000}
+  quick: {steps: 2_500_000, games: 200}
   smoke: {steps: 4096, games: 8}
 
 distill:

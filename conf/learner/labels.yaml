@@ -3,8 +3,8 @@
 learner:
   _target_: twenty48.learners.labels.learner.LabelsLearner
 budgets:
-  full: {steps: 16M}
-  quick: {steps: 2.5M}
+  full: {steps: 16_000_000}
+  quick: {steps: 2_500_000}
   smoke: {steps: 4000}
 
 labels:

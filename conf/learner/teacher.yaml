@@ -7,9 +7,9 @@ defaults:
 learner:
   _target_: twenty48.learners.ntuple.learner.TeacherLearner
 budgets:
-  full: {steps: 2.5G, games: 10_000}
-  quick: {steps: 400M, games: 1000}
-  smoke: {steps: 1M, games: 20}
+  full: {steps: 2_500_000_000, games: 10_000}
+  quick: {steps: 400_000_000, games: 1000}
+  smoke: {steps: 1_000_000, games: 20}
 
 teacher:
   # Boards with `tile` or more get tables of their own, copied from the stage below after `start` of the steps.

@@ -9,8 +9,8 @@ study:
 
 # Many arms, so each trains for fewer steps.
 budgets:
-  full: {steps: 3.6M}
-  quick: {steps: 150k}
+  full: {steps: 3_600_000}
+  quick: {steps: 150_000}
 distill:
   batch_size: 512
 

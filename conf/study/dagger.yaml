@@ -9,8 +9,8 @@ study:
 
 # Many arms, so each trains for fewer steps.
 budgets:
-  full: {steps: 12M}
-  quick: {steps: 500k}
+  full: {steps: 12_000_000}
+  quick: {steps: 500_000}
 distill:
   batch_size: 1024
   checks:

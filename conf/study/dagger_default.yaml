@@ -8,8 +8,8 @@ study:
   question: Is DAgger with its default settings better than cloning on as many samples?
 
 budgets:
-  full: {steps: 24M}
-  quick: {steps: 1M}
+  full: {steps: 24_000_000}
+  quick: {steps: 1_000_000}
 distill:
   batch_size: 1024
 

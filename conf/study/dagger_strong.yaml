@@ -7,9 +7,13 @@ study:
   max_seeds: 6
 
 budgets:
-  full: {steps: 36M, games: 1000}
-  quick: {steps: 1.5M}
+  full: {steps: 36_000_000, games: 1000}
+  quick: {steps: 1_500_000}
 distill:
+  # One teacher serves every seed, because each takes most of an hour.
+  teacher:
+    agent:
+      set: {seed: 0}
   batch_size: 8192
   dagger:
     games: 128

@@ -9,8 +9,8 @@ study:
 
 # Many arms, so each trains for fewer steps.
 budgets:
-  full: {steps: 6M}
-  quick: {steps: 250k}
+  full: {steps: 6_000_000}
+  quick: {steps: 250_000}
 distill:
   batch_size: 512
 
