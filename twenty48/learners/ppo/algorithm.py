@@ -96,7 +96,8 @@ class FastMaskablePPO(MaskablePPO):
                     optimiser.step()
                 if too_far:
                     break
-        return record.metrics(self._now(self.clip_range)) | {"learning_rate": rate}
+            # Still inside `threaded`: torch's own threads would spin through the next rollout.
+            return record.metrics(self._now(self.clip_range)) | {"learning_rate": rate}
 
     def gradient_norms(self) -> tuple[float, float]:
         """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
