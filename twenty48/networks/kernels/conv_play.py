@@ -16,7 +16,7 @@ from twenty48.networks.kernels.patches import (
     PATCHES,
     corner_of,
     first_table,
-    patch_code,
+    patch_codes,
     second_matrix,
     table_row,
 )
@@ -80,10 +80,10 @@ def _convolve(
     cells = np.empty((len(boards), 16, channels), np.float32)
     by_tap = products.reshape(-1, channels)
     found = np.empty(25, np.int64)
+    codes = patch_codes(boards)
     for i in range(len(boards)):
-        board = boards[i]
         for corner in range(25):
-            code = patch_code(board, corner)
+            code = codes[i, corner]
             if slots[code] < 0:
                 a, b, c, d = table_row(code, 0), table_row(code, 1), table_row(code, 2), table_row(code, 3)
                 row = products[count]

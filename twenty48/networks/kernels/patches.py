@@ -79,21 +79,28 @@ class ByPatches(torch.autograd.Function):
         return None, *map(torch.from_numpy, gradients)
 
 
-@inline
-def patch_code(board: np.ndarray, corner: int) -> int:
-    """The patch around one of the board's 5x5 cell corners, as four digits in base SYMBOLS."""
-    code = 0
-    for tap in range(3, -1, -1):
-        row, column = corner // 5 + tap // 2 - 1, corner % 5 + tap % 2 - 1
-        inside = 0 <= row < 4 and 0 <= column < 4
-        code = code * SYMBOLS + (min(board[row, column], CHANNELS - 1) if inside else OUTSIDE)
-    return code
+@kernel
+def patch_codes(boards: np.ndarray) -> np.ndarray:
+    """[N, 25]: the patch around each of a board's 5x5 cell corners, as four digits in base SYMBOLS."""
+    codes, padded = np.empty((len(boards), 25), np.uint32), np.full((6, 6), OUTSIDE, np.int32)
+    for i in range(len(boards)):
+        for row in range(4):
+            for column in range(4):
+                padded[row + 1, column + 1] = min(boards[i, row, column], CHANNELS - 1)
+        for row in range(5):
+            for column in range(5):
+                above = padded[row, column] + SYMBOLS * padded[row, column + 1]
+                below = padded[row + 1, column] + SYMBOLS * padded[row + 1, column + 1]
+                codes[i, 5 * row + column] = above + SYMBOLS**2 * below
+    return codes
 
 
 @inline
 def table_row(code: int, tap: int) -> int:
     """The row of `first_table` for one cell of a patch."""
-    return tap * SYMBOLS + code // SYMBOLS**tap % SYMBOLS
+    for _ in range(tap):
+        code //= SYMBOLS
+    return tap * SYMBOLS + code % SYMBOLS
 
 
 @inline
@@ -110,10 +117,10 @@ def _distinct_patches(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     taps = np.empty((16 * len(boards), 4), np.int32)
     found = np.empty(25, np.int32)
     count = 0
+    codes = patch_codes(boards)
     for i in range(len(boards)):
-        board = boards[i]
         for corner in range(25):
-            code = patch_code(board, corner)
+            code = codes[i, corner]
             if slots[code] < 0:
                 slots[code] = count
                 for tap in range(4):
