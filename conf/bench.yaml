@@ -14,6 +14,7 @@ pgx_python: null
 tdl2048: null
 # A trained teacher to time labelling with. null: the short run that the benchmark trains.
 teacher: null
-# The Python of an environment with another release of twenty48, for interfaces, run_d and ablation.
+# The Python of an environment with another release of twenty48, for interfaces, learners and ablation.
 release: null
-run_d_steps: 300k
+# In those three parts, the turns that each release takes. The median counts.
+rounds: 1

@@ -1,13 +1,16 @@
 """Measure speeds, and their ratios to the baselines: python -m twenty48.bench only=[game,ppo]"""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 from twenty48.bench.rows import BenchSettings, Row
 from twenty48.commands.cli import command
 from twenty48.core.errors import InputError
 
-# Modules of this package. Each has `measure(settings) -> list[Row]`.
-PARTS = ("game", "ppo", "teacher", "student", "interfaces", "run_d", "ablation")
+# Functions from the settings to rows. They are imported on use, since some load torch.
+PARTS = {
+    **{name: f"twenty48.bench.{name}:measure" for name in ("game", "ppo", "teacher", "student")},
+    **{name: f"twenty48.bench.releases:{name}" for name in ("interfaces", "learners", "ablation")},
+}
 
 
 def bench(settings: BenchSettings) -> None:
@@ -23,7 +26,7 @@ def bench(settings: BenchSettings) -> None:
     table = Table("What", ours, "Unit", baseline, "Against", ratio, box=None)
     for part in settings.only or PARTS:
         print(f"Measuring {part} ...", flush=True)
-        for row in import_module(f"twenty48.bench.{part}").measure(settings):
+        for row in resolve_name(PARTS[part])(settings):
             table.add_row(*_cells(row))
     console = Console(markup=False)
     console.width = console.width if console.is_terminal else 160
@@ -31,13 +34,11 @@ def bench(settings: BenchSettings) -> None:
 
 
 def _cells(row: Row) -> list[str]:
-    baseline = ratio = ""
-    if row.baseline:  # times are shown as speeds are: above 1 is faster
-        baseline, ratio = (
-            _number(row.baseline),
-            f"{(row.ours / row.baseline) ** (-1 if row.unit == 's' else 1):.2f}x",
-        )
-    return [row.what, _number(row.ours), row.unit, baseline, row.baseline_name, ratio]
+    ours = [row.what, _number(row.ours), row.unit]
+    if not row.baseline:
+        return [*ours, "", row.baseline_name]
+    speedup = row.baseline / row.ours if row.unit == "s" else row.ours / row.baseline
+    return [*ours, _number(row.baseline), row.baseline_name, f"{speedup:.2f}x"]
 
 
 def _number(value: float) -> str:

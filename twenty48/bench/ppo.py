@@ -54,11 +54,11 @@ def _time(
     use_machine(config, threads)
     # A short iteration compiles the kernels and warms torch up; a whole one would double the wait.
     short = config.ppo.model_copy(update={"n_steps": config.ppo.batch_size, "n_envs": 1})
-    iterations = iter([stack(config.model_copy(update={"ppo": short}))])
-    whole = stack(config)
+    stack(config.model_copy(update={"ppo": short}))()
+    iterate = stack(config)
 
     def work() -> int:
-        next(iterations, whole)()
+        iterate()
         return config.ppo.rollout
 
     return rate(work, seconds), _peak_bytes() / 1e6

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +21,7 @@ class BenchSettings(Settings):
     seconds: Positive
     threads: Threads | None
     ppo: list[Text]
-    run_d_steps: Count
+    rounds: Count
     release: FilePath | None
     pgx_python: FilePath | None
     tdl2048: FilePath | None
@@ -40,8 +41,7 @@ class Row(NamedTuple):
 
 
 def rate(work: Callable[[], int], seconds: float) -> float:
-    """Items a second on the wall clock. `work` returns how many it did; its first call only warms up."""
-    work()
+    """Items a second on the wall clock. `work` returns how many it did, and has been warmed up."""
     done, start = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < seconds or not done:
         done += work()
@@ -53,10 +53,17 @@ def planned_config(overrides: list[str], threads: int) -> RunConfig:
     return Planner(Composer("train")).plan([[*overrides, f"threads={threads}", "device=cpu"]])[0].config
 
 
+def environment(program: str | Path) -> dict[str, str]:
+    """W&B stays offline, and another Python does not find our code."""
+    variables = os.environ | {"WANDB_MODE": "offline"}
+    return variables if program == sys.executable else variables | {"PYTHONPATH": ""}
+
+
 def run(program: str | Path, words: list[str], folder: Path | None = None) -> str:
     """What it prints."""
-    offline = os.environ | {"WANDB_MODE": "offline"}
-    done = subprocess.run([program, *words], cwd=folder, env=offline, capture_output=True, text=True)
+    done = subprocess.run(
+        [program, *words], cwd=folder, env=environment(program), capture_output=True, text=True
+    )
     if done.returncode:
         last_line = done.stderr.strip().rpartition("\n")[2]
         raise InputError(f"{program} failed: {last_line}")

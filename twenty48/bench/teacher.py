@@ -3,7 +3,6 @@
 import re
 import tempfile
 import time
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import numpy as np
 from twenty48.bench.rows import BenchSettings, Row, planned_config, rate, run
 from twenty48.core.errors import InputError
 from twenty48.data.labelling import collect, label
-from twenty48.data.rows import Rows
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import timesteps
 from twenty48.evaluation.loading import load_agent
@@ -40,25 +38,12 @@ def measure(settings: BenchSettings) -> list[Row]:
         folder = Path(scratch)
         two, one = _training_speed(2, folder), _training_speed(1, folder)
         playing = _playing_speed(load_agent(folder), settings.seconds)
-        trained = settings.teacher or folder
-        random = np.random.default_rng(0)
-        rows, _ = collect(
-            load_agent(trained), np.arange(64), lambda boards: random.random(len(boards)) < 0.25
-        )
-        labelling = {
-            depth: rate(
-                partial(_label_some, load_agent(trained, depth=depth), rows, random), settings.seconds
-            )
-            for depth in (2, 3)
-        }
+        labelling = [_labelling(settings.teacher or folder, depth, settings.seconds) for depth in (2, 3)]
     return [
         Row("4x6 TD(0) training, one core", one, "moves/s", peer[0], against),
         Row("4x6 1-ply play, one core", playing, "moves/s", peer[1], against),
         Row("4x6 TD(0) training, two threads", two, "moves/s", one, "one thread"),
-        *(
-            Row(f"Labelling at {depth}-ply, one core", speed, "boards/s")
-            for depth, speed in labelling.items()
-        ),
+        *labelling,
     ]
 
 
@@ -86,9 +71,16 @@ def _playing_speed(agent: Agent, seconds: float) -> float:
     return rate(lambda: len(next(playing).moves), seconds)
 
 
-def _label_some(teacher: Agent, rows: Rows, random: np.random.Generator) -> int:
-    first = random.integers(max(1, rows.size - 4096))
-    return label(teacher, rows.take(slice(first, first + 4096))).size
+def _labelling(folder: Path, depth: int, seconds: float) -> Row:
+    teacher, random = load_agent(folder, depth=depth), np.random.default_rng(0)
+    rows, _ = collect(load_agent(folder), np.arange(64), lambda boards: random.random(len(boards)) < 0.25)
+
+    def label_some() -> int:
+        first = random.integers(max(1, rows.size - 4096))
+        return label(teacher, rows.take(slice(first, first + 4096))).size
+
+    label_some()
+    return Row(f"Labelling at {depth}-ply, one core", rate(label_some, seconds), "boards/s")
 
 
 def _peer_speeds(binary: Path) -> tuple[float, float]:

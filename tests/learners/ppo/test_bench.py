@@ -1,13 +1,15 @@
 """The benchmark's parts run. What they measure is not checked here."""
 
+import sys
+
 import pytest
 
 from tests.learners.ppo.runs import TINY, config
-from twenty48.bench import game, ppo
+from twenty48.bench import game, ppo, releases
 from twenty48.bench.__main__ import bench
 from twenty48.bench.rows import BenchSettings
 from twenty48.core.errors import InputError
-from twenty48.core.settings import checked
+from twenty48.core.settings import checked, parse_number
 from twenty48.sweeps.adapter.composer import Composer
 
 
@@ -38,3 +40,20 @@ def test_both_stacks_are_timed_on_whole_iterations(stack, monkeypatch):
 def test_bad_settings_are_named(override):
     with pytest.raises(InputError, match=override.replace("[", "").replace("]", "")):
         bench(settings(override))
+
+
+@pytest.mark.parametrize("words", releases._LEARNERS.values())
+def test_each_learner_is_timed_on_a_short_run(words):
+    assert parse_number(Composer("train").values(words.split())["steps"]) <= 10_000_000
+
+
+def test_the_releases_take_turns_and_their_medians_count(tmp_path):
+    turns, seconds = [], iter([1, 10, 3, 20, 8, 90])
+
+    def measure(python, folder):
+        turns.append(python)
+        return next(seconds)
+
+    row = releases._compared(settings(f"release={tmp_path}", "rounds=3"), "A run", "s", measure)
+    assert turns == [sys.executable, str(tmp_path)] * 3
+    assert (row.ours, row.baseline) == (3, 20)
