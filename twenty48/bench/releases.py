@@ -24,8 +24,9 @@ _LEARNERS = {
     "A 4x6 teacher": "+exp=teacher tuples=4x6 steps=10M",
     "An endgame table": "+exp=endgame_table table.goal=64",
     "Labels": f"+exp=labels_deep labels.teacher.{_TEACHER} labels.games_per_shard=256 steps=300k",
-    "A student": f"+exp=student distill.teacher.{_TEACHER} steps=100k distill.checks.times=1 "
-    "distill.data.main.source.make=[+exp=labels,steps=1] distill.checks.games=2 distill.checks.own_games=2",
+    "A student": f"+exp=student distill.teacher.{_TEACHER} steps=400k distill.checks.times=1 "
+    "distill.data.main.source.make=[+exp=labels,steps=1,labels.games_per_shard=64] "
+    "distill.checks.games=2 distill.checks.own_games=2",
 }
 _SMOKE = "+exp=runD,runE budget=smoke seed=range(6)"
 _GRID = (
