@@ -1,14 +1,16 @@
 """Running the product from tests: as a user does, or in this process where that is quicker."""
 
+import io
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
-from twenty48.sweeps.execution import carry_out
 from twenty48.sweeps.plan import Planner
 from twenty48.sweeps.store import Store
+from twenty48.sweeps.trainer import Trainer
 
 QUIET = ["budget=smoke", "tracker=none", "threads=1", "device=cpu"]
 
@@ -24,17 +26,24 @@ def plan(output_dir, *overrides, conf=()):
 
 def job(output_dir, *overrides, **options):
     """Its job, once its inputs have been made."""
-    request, store = plan(output_dir, *overrides, **options), Store("test")
-    carry_out(list(request.needs.values()), store)
-    return store.identify(request)
+    request = plan(output_dir, *overrides, **options)
+    Trainer("test").train(list(request.needs.values()))
+    return Store("test").jobs_for([request])[0]
+
+
+def note(output_dir, *overrides, **options):
+    """What the command says of the runs that are there already."""
+    with redirect_stdout(io.StringIO()) as printed:
+        job(output_dir, *overrides, **options)
+    return printed.getvalue().splitlines()[-1]
 
 
 def train(output_dir, *overrides, status="finished", **options):
     """Train in this process, and return the run's folder."""
-    request, store = plan(output_dir, *overrides, **options), Store("test")
-    carry_out([request], store)
-    assert store.jobs[request].status() == status, store.jobs[request].result().error
-    return store.jobs[request].folder
+    request = plan(output_dir, *overrides, **options)
+    Trainer("test").train([request])
+    assert request.job.status() == status, request.job.result().error
+    return request.job.folder
 
 
 def start(module, *arguments, **options):

@@ -21,7 +21,7 @@ from twenty48.core.errors import InputError
 from twenty48.networks.devices import pick_device
 from twenty48.storage import locks, record
 from twenty48.sweeps.adapter import launcher
-from twenty48.sweeps.supervisor import JobFiles, Supervisor
+from twenty48.sweeps.supervisor import Supervisor
 
 
 def test_the_fake_device_catches_a_misplaced_tensor():
@@ -77,7 +77,7 @@ def test_a_card_gets_one_job_and_small_networks_get_the_cores(cards, tmp_path):
         16,
         2,
     )
-    supervisor = Supervisor(JobFiles(tmp_path), 1, launcher._cards([full]))
+    supervisor = Supervisor(tmp_path, 1, launcher._cards([full]))
     with supervisor._least_used_card(full) as first, supervisor._least_used_card(full) as second:
         assert (first, second) == ("3", "5")
 

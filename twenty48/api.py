@@ -49,8 +49,8 @@ def sweep(*words: str | Mapping[str, Any], config_dir: Folder | None = None) -> 
     from twenty48.commands.child import sweep_in_child
     from twenty48.reports.results import Results
 
-    outcome = sweep_in_child([*words, *(["--config-dir", os.fspath(config_dir)] if config_dir else [])])
-    return Results.of_studies(outcome.studies, outcome.trusted)
+    flags = ["--config-dir", os.fspath(config_dir)] if config_dir else []
+    return Results.of_studies(*sweep_in_child([*words, *flags]))
 
 
 def initialize(config_dir: Folder | None = None) -> AbstractContextManager[None]:

@@ -13,11 +13,10 @@ from omegaconf import OmegaConf
 
 import twenty48
 from tests.commands import QUIET, command, plan
-from twenty48.commands.child import _resolved
 from twenty48.commands.cli import parse_arguments, short_errors
 from twenty48.commands.train import train
 from twenty48.core.errors import InputError
-from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.adapter.composer import Composer, composed_values
 from twenty48.sweeps.designs import read_designs
 from twenty48.sweeps.plan import Planner
 
@@ -196,7 +195,7 @@ def test_the_compose_api(write):
 def test_the_smoke_budget_spares_what_was_typed_into_a_composed_config():
     with twenty48.initialize():
         words = ["+exp=runD", "budget=smoke", "ppo.n_steps=128"]
-        values = _resolved(hydra.compose("train", words, return_hydra_config=True))
+        values = composed_values(hydra.compose("train", words, return_hydra_config=True))
     assert (values["ppo"]["n_steps"], values["network"]["channels"]) == (128, 16)
 
 

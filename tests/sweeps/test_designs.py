@@ -12,12 +12,13 @@ import twenty48
 from tests.commands import plan
 from tests.sweeps.test_composing import configs
 from twenty48.commands.train import train
+from twenty48.core import interrupt
 from twenty48.core.errors import InputError
 from twenty48.reports.results import Results
 from twenty48.storage.study import read_study
-from twenty48.sweeps import execution
 from twenty48.sweeps.adapter.launcher import Launcher
 from twenty48.sweeps.supervisor import record_failure
+from twenty48.sweeps.trainer import run_here
 
 TOY = """
 from pathlib import Path
@@ -61,7 +62,7 @@ def run(write, monkeypatch):
     write("conf/learner/toy.yaml", "learner: {_target_: toy.Toy}\nsteps: 1\nx: 0.0\ny: 0.0\neval: {games: 2}")
     write("conf/exp/toy.yaml", "defaults: [override /learner: toy]")
     write("conf/exp/taught.yaml", "defaults: [toy]\nteacher: {make: [+exp=toy], set: {y: 1}}")
-    monkeypatch.setattr(Launcher, "launch", lambda self, jobs: execution._run_here(jobs))
+    monkeypatch.setattr(Launcher, "launch", lambda self, jobs: run_here(jobs))
     monkeypatch.setattr(Results, "report", lambda *_: None)
 
     def run(*words, code=0):
@@ -135,7 +136,7 @@ PLANNED = ["y=0,50,0.5,2", "seed=0,1,2", "max_seeds=12", "margin=5%"]
 
 def test_planned_seeds_go_only_to_open_comparisons_and_the_plan_survives(run, tmp_path, capsys):
     found = run(*PLANNED)
-    assert "This sweep has 12 to 48 runs" in capsys.readouterr().out
+    assert "Training 12 runs, and up to 48 if" in capsys.readouterr().out
     table, seeds = found.compare().set_index("arm"), found.runs.groupby("y").size()
     assert table.loc["toy y=50", ["verdict", "seeds"]].tolist() == ["higher", 3]
     assert table.loc["toy y=0.5", "verdict"] == "equivalent" and 5 <= seeds[0.5] < 12
@@ -170,11 +171,12 @@ def test_a_stopped_plan_goes_on_to_the_same_runs(run, monkeypatch):
     def stopping(self, jobs):
         if next(calls) == 1:
             launch(self, jobs[:1])
-            return execution.interrupt.requested.set()
+            return interrupt.requested.set()
         return launch(self, jobs)
 
     monkeypatch.setattr(Launcher, "launch", stopping)
-    run(*PLANNED, code=130)
+    with pytest.raises(interrupt.Interrupted):
+        run(*PLANNED)
     columns = ["arm", "difference", "low", "verdict", "seeds"]
     assert run(*PLANNED).compare()[columns].equals(whole.compare()[columns])
 
@@ -251,6 +253,16 @@ def test_a_recipe_takes_the_seed_and_equal_recipes_share_their_runs(run):
     for folder in found.runs["folder"]:
         shutil.copytree(folder, Path("loose", Path(folder).name))
     assert twenty48.results("loose").runs["arm"].tolist() == ["taught y=0"] * 2 + ["taught y=50"] * 2
+
+
+@pytest.mark.parametrize(
+    "recipe", ["{make: [+exp=toy, 'seed=${seed}']}", "{make: [+exp=toy], set: {seed: '${seed}'}}"]
+)
+def test_a_recipe_may_say_that_it_takes_the_seed(run, write, recipe):
+    write("conf/exp/mine.yaml", f"defaults: [toy]\nteacher: {recipe}")
+    found = run("+exp=mine", "y=0,50", "seed=3,4")
+    assert teachers() == ["seed3", "seed4"] and "those very inputs" not in repr(found)
+    assert found.compare()[["arm", "seeds"]].to_numpy().tolist() == [["mine y=50", 2]]
 
 
 def test_a_student_of_a_teacher_that_was_made_again_replaces_the_earlier_one(run, write):

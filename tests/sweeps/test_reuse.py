@@ -5,14 +5,13 @@ import time
 
 import pytest
 
-from tests.commands import QUIET, command, curve, edit, finish, interrupt, job, plan, start, train
+from tests.commands import QUIET, command, curve, edit, finish, interrupt, job, note, plan, start, train
 from twenty48.core.errors import InputError
 from twenty48.core.sources import CONF, PACKAGE
 from twenty48.evaluation.loading import record_answers
 from twenty48.game import jit
 from twenty48.runs.runner import run
 from twenty48.storage import record
-from twenty48.sweeps.reuse import take_earlier_runs
 
 TEACHER = ["+exp=teacher", "steps=20k", "eval.games=4"]
 LABELS = ["+exp=labels", "labels.teacher.agent=greedy"]
@@ -36,9 +35,9 @@ def test_a_finished_run_is_reused_untouched_until_a_setting_changes(tmp_path):
     folder = train(tmp_path, *TEACHER)
     before = contents(folder)
     assert train(tmp_path, *TEACHER, "threads=2", "notes=again") == folder and contents(folder) == before
-    assert list(take_earlier_runs([job(tmp_path, *TEACHER)])) == [f"Reusing {folder}: it is finished."]
-    [note] = take_earlier_runs([job(tmp_path, *TEACHER, "teacher.horizon=8")])
-    assert note == f"Not reusing {folder}: teacher.horizon was 64, is now 8."
+    assert note(tmp_path, *TEACHER) == f"Reusing {folder}: it is finished."
+    said = note(tmp_path, *TEACHER, "teacher.horizon=8")
+    assert said == f"Not reusing {folder}: teacher.horizon was 64, is now 8."
 
 
 def test_a_run_is_not_reused_once_its_input_has_changed(tmp_path):

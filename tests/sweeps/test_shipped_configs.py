@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import pytest
 
-from tests.commands import train
+from tests.commands import plan, train
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.designs import read_designs
@@ -15,7 +15,9 @@ options = Composer("train").options
 def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
     folder = train(outputs, f"+exp={exp}", "eval.games=2")
     result, info = record.read_result(folder), record.read_info(folder)
-    assert (result.exp, result.budget) == (exp, "smoke") and result.steps >= info.settings["steps"]
+    # Arms that are alike at this budget share one run, under the first one's name.
+    assert plan(outputs, f"+exp={exp}").config.exp == exp
+    assert result.budget == "smoke" and result.steps >= info.settings["steps"]
     assert record.read_metrics(folder)[-1]["global_step"] == result.steps
     if not any((folder / name).exists() for name in (record.DATASET, record.TABLE)):
         assert record.read_games(folder)["score"].mean() == result.score_mean > 0
@@ -45,5 +47,5 @@ def test_every_network_serves_every_learner(outputs, words):
 @pytest.mark.parametrize("exp", ["runD", "student"])
 def test_optimisers_and_schedules_serve_every_learner(outputs, exp):
     folder = train(outputs, f"+exp={exp}", "optimiser=soap", "schedule=linear", "schedule.end=0.5")
-    assert record.read_info(folder).settings["optimiser._target_"].endswith(".soap")
-    assert record.read_info(folder).settings["schedule._target_"].endswith(".linear")
+    assert record.read_info(folder).settings["optimiser._target_"] == "soap"
+    assert record.read_info(folder).settings["schedule._target_"] == "linear"

@@ -6,16 +6,14 @@ import numpy as np
 import pytest
 
 import twenty48
-from tests.commands import job, plan, train
+from tests.commands import job, note, plan, train
 from twenty48.core.answers import agree, ask, fixed_boards
 from twenty48.core.errors import InputError
 from twenty48.reports.folders import read_runs
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.runner import run
 from twenty48.storage import record
-from twenty48.sweeps.execution import carry_out
-from twenty48.sweeps.reuse import take_earlier_runs
-from twenty48.sweeps.store import Store
+from twenty48.sweeps.trainer import Trainer
 
 IDEAS = """
 import os, numpy as np, torch, twenty48
@@ -65,11 +63,6 @@ def conf(write, tmp_path, monkeypatch):
     for group, target in {"network": "Net", "schedule": "schedule", "optimiser": "optimiser"}.items():
         write(f"conf/{group}/mine.yaml", f"_target_: ideas.{target}")
     return tmp_path / "conf"
-
-
-def note(*arguments, **options):
-    (line,) = take_earlier_runs([job(*arguments, **options)])
-    return line
 
 
 @pytest.mark.parametrize(
@@ -159,8 +152,8 @@ def test_a_study_that_was_copied_with_its_links_followed_is_reused(tmp_path):
 def test_a_key_that_training_does_not_read_reuses_the_weights_and_changes_the_play(outputs):
     words = ["+exp=teacher_endgames", "steps=20", "eval.games=2"]
     requests = [plan(outputs, *words, f"teacher.endgames.least_chance={value}") for value in (0.25, 0.5)]
-    carry_out(requests, store := Store("test"))
-    first, second = (store.jobs[request].folder for request in requests)
+    Trainer("test").train(requests)
+    first, second = (request.job.folder for request in requests)
     assert [twenty48.load(folder).least_chance for folder in (first, second)] == [0.25, 0.5]
     assert [record.read_info(folder).starts[-1].from_step for folder in (first, second)] == [0, 20]
     assert (first / record.MODEL).read_bytes() == (second / record.MODEL).read_bytes()

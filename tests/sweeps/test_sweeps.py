@@ -69,7 +69,8 @@ def test_stopping_a_sweep_saves_its_jobs_and_starts_no_more(tmp_path, how):
 
 
 def test_jobs_share_the_cores_and_one_teacher(tmp_path):
-    command("train", "-m", "+exp=labels", "budget=smoke", "tracker=none", "seed=0,1", cwd=tmp_path)
+    words = ["+exp=labels", "budget=smoke", "tracker=none", "seed=0,1", "+labels.teacher.agent.set.seed=0"]
+    command("train", "-m", *words, cwd=tmp_path)
     assert len(results(tmp_path)) == 1
     for folder in tmp_path.glob("outputs/runs/labels*"):
         hardware = record.read_info(folder).starts[0].hardware

@@ -10,7 +10,7 @@ from twenty48.commands.cli import parse_arguments
 from twenty48.sweeps.designs import read_designs
 
 if TYPE_CHECKING:
-    from twenty48.sweeps.outcome import Outcome
+    from twenty48.sweeps.execution import Outcome
 
 
 def train(words: Sequence[str], configs: Sequence[dict[str, Any]] = ()) -> Outcome:

@@ -29,13 +29,18 @@ AUTO_DEPTH = 2
 MaxSeeds = Annotated[Count, Field(le=1000)]
 
 
-class StudySettings(Settings):
-    name: Text
+class Question(Settings):
+    """How a sweep compares its arms. A study sets these keys, unless the command does."""
+
     baseline: Text | None = None
-    question: Text = ""
     metric: Text | None = None
     margin: Margin | None = None
     max_seeds: MaxSeeds | None = None
+
+
+class StudySettings(Question):
+    name: Text
+    question: Text = ""
 
 
 class Tracker(Settings):

@@ -14,9 +14,9 @@ from twenty48.learners.base import checked_config
 from twenty48.runs.keys import settings_in_use
 from twenty48.storage import record
 from twenty48.storage.study import STUDY
-from twenty48.sweeps.resume import EXTENDED
 
 RUNS = "runs"
+EXTENDED = "extended_from"  # a setting of extended runs alone: their earlier lengths
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,36 @@
 """What the train command does: check every job, train what is missing, and report."""
 
+import shlex
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
-from twenty48.core.machine import usable_cores
-from twenty48.core.sources import digest
-from twenty48.reports.text import counted
-from twenty48.runs.job import Job
+from twenty48.evaluation.scores import describe
+from twenty48.learners.settings import RunConfig
+from twenty48.reports.results import Results
+from twenty48.runs.job import shortened
 from twenty48.runs.wandb_session import take_agents_run
-from twenty48.storage.study import record_study
-from twenty48.sweeps import closing
+from twenty48.storage import record
+from twenty48.storage.study import Study, record_study
+from twenty48.sweeps import wandb_closing
 from twenty48.sweeps.adapter.composer import Composer, is_slurm
 from twenty48.sweeps.adapter.launcher import Launcher, check_settings
-from twenty48.sweeps.counting import counting
 from twenty48.sweeps.designs import Design
-from twenty48.sweeps.idle import refuse_idle_keys
-from twenty48.sweeps.outcome import Outcome
-from twenty48.sweeps.plan import Planner, Request
-from twenty48.sweeps.progress import watching
-from twenty48.sweeps.reuse import take_earlier_runs
-from twenty48.sweeps.store import Store
-from twenty48.sweeps.sweep import Sweep, checked_metric, lone_study, study_folder, study_name
-from twenty48.sweeps.tuning import Tuner
+from twenty48.sweeps.plan import Planner, Request, jobs_of, refuse_idle_keys
+from twenty48.sweeps.sweep import Sweep, checked_metric, lone_study, study_folder
+from twenty48.sweeps.trainer import Trainer
+from twenty48.sweeps.tuning import NoWinner, Tuner
+
+
+class Outcome(NamedTuple):
+    exit_code: int
+    studies: Sequence[Study] = ()
+    trusted: Sequence[str] = ()  # the modules that their runs need
 
 
 def train_one(composer: Composer, words: list[str], command: str) -> Outcome:
@@ -36,17 +42,20 @@ def train_one(composer: Composer, words: list[str], command: str) -> Outcome:
     if request.has_typed("max_seeds"):
         raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
     request.wandb_run = take_agents_run()
-    store = Store(command)
 
-    def record() -> None:
+    def add_to_study() -> None:
         # A run that is only resumed is in its study already, under names that may be newer than its own.
-        if (job := store.jobs.get(request)) and (job.extends or not request.resumed):
-            record_study(study_folder(request, study_name(request)), lone_study([request], store.jobs))
+        if request.job and (request.job.extends or not request.resumed):
+            record_study(study_folder(request), lone_study([request]))
 
-    with interrupt.listening():
-        worked_on = carry_out([request], store, _run_here, record)
-        code = closing.close_run(request, store.jobs, worked_on)
-    return Outcome(exit_code=code, studies=[lone_study([request], store.jobs)], trusted=[*request.trusted])
+    trainer = Trainer(command)
+    with _stoppable():
+        trainer.train([request], add_to_study)
+    if (job := request.job) and job.status() == "finished" and (result := job.result()):
+        if scores := job.scores(result):
+            print(describe(scores))
+        print(f"Run folder: {job.shown()}")
+    return Outcome(_close(request.config, trainer.logged, _failures([request])))
 
 
 def train_sweeps(
@@ -55,91 +64,68 @@ def train_sweeps(
     """A sweep for each study, on Hydra's launcher. `configs` are composed jobs, in place of the designs'."""
     master = composer.compose(designs[0].jobs[0])
     check_settings(master.hydra)
-    planner, store = Planner(composer, local=not is_slurm(master.hydra)), Store(command)
-    tuners = [Tuner(design, composer, planner, store.jobs) for design in designs if design.space]
-    jobs = [job for design in designs if not design.space for job in design.jobs]
-    planned = planner.plan(configs or jobs)
-    refuse_idle_keys(planned)
+    planner = Planner(composer, local=not is_slurm(master.hydra))
+    tuners = [Tuner(design, planner) for design in designs if design.space]
+    requests = planner.plan(configs or [job for design in designs if not design.space for job in design.jobs])
+    refuse_idle_keys(requests)
     by_study = defaultdict(list)
-    for request in planned:
-        by_study[study_folder(request, study_name(request))].append(request)
-    sweeps = [Sweep(requests, planner, store.jobs) for requests in by_study.values()]
-    take_agents_run()  # `wandb agent` has made one run, which no job of a sweep may take for its own
-    sources: list[Sweep | Tuner] = [*sweeps, *tuners]
-    launcher = Launcher(master, sources[0].folder.parent)
-    fewest, most = map(sum, zip(*(source.size for source in sources), strict=True))
-    runs = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
-    print(f"This sweep has {runs}, besides their inputs.", flush=True)
-
-    def reported() -> list[Sweep]:
-        return [*sweeps, *(tuner.confirmation for tuner in tuners if tuner.confirmation)]
-
-    def record() -> None:
-        for sweep in reported():
-            sweep.record()
-
-    rounds = [source.rounds() for source in sources]
-    worked_on: list[Job] = []
-    with interrupt.listening():
-        while not interrupt.requested.is_set():
-            if not (requests := [request for each in rounds for request in next(each, [])]):
-                break
-            worked_on += carry_out(requests, store, launcher.launch, record, launcher.stop)
-        code = closing.close_sweeps(reported(), tuners, store.jobs, worked_on)
-    return Outcome(
-        exit_code=code, studies=[sweep.study() for sweep in reported()], trusted=closing.trusted(reported())
-    )
-
-
-def _run_here(jobs: list[Job]) -> None:
-    from twenty48.runs.runner import run
-
-    for job in jobs:
-        if not interrupt.requested.is_set():
-            run(job, usable_cores())
-
-
-def _batches(requests: list[Request]) -> list[list[Request]]:
-    """Inputs come first, since a run is known by their content. So does a run that lends its weights."""
-    trainers: dict[str, Request] = {}
-    batches = defaultdict(list)
     for request in requests:
-        config = request.config
-        training = {key: value for key, value in request.settings.items() if key not in config.after_training}
-        trainer = trainers.setdefault(digest(training, config.seed), request)
-        batches[request.level, trainer.arm_id != request.arm_id].append(request)
-    return [batches[turn] for turn in sorted(batches)]
+        by_study[study_folder(request)].append(request)
+    sweeps = [Sweep(each, planner) for each in by_study.values()]
+    take_agents_run()  # `wandb agent` has made one run, which no job of a sweep may take for its own
+
+    config = (sweeps or tuners)[0].first.config
+    trainer, errors = Trainer(command, Launcher(master, config.output_dir).launch), []
+    with _stoppable():
+        for tuner in tuners:
+            try:
+                sweeps.append(tuner.search(trainer))
+            except NoWinner as error:  # otherwise a trial that fails is a result of the search
+                errors += [*_failures(tuner.requests), str(error)]
+        trusted = sorted({name for sweep in sweeps for each in sweep.requests for name in each.trusted})
+        for sweep in sweeps:
+            sweep.train(trainer)
+            _report(sweep, trusted, trainer.logged)
+            errors += _failures(sweep.requests)
+    return Outcome(_close(config, trainer.logged, errors), [sweep.study() for sweep in sweeps], trusted)
 
 
-def carry_out(
-    requests: list[Request],
-    store: Store,
-    launch: Callable[[list[Job]], None] = _run_here,
-    on_identified: Callable[[], None] = lambda: None,
-    on_stop: Callable[[], None] = lambda: None,
-) -> list[Job]:
-    """Returns the jobs that needed work."""
-    worked_on: list[Job] = []
-    needed = dict.fromkeys(each for request in requests for each in request.with_needs())
-    for batch in _batches([each for each in needed if each not in store.jobs]):
-        if interrupt.requested.is_set():
-            break
-        store.look_again()
-        ready = [request for request in batch if store.is_ready(request)]
-        distinct: dict[object, Job] = {}
-        for job in map(store.identify, counting(ready, "Looking for finished runs")):
-            distinct.setdefault((job.folder, job.evaluation), job)
-        jobs = [*distinct.values()]
-        if len(jobs) < len({*ready} & {*requests}):
-            print(
-                f"{len(ready)} jobs are {counted(len(jobs), 'run')}: the rest "
-                "differ only in names, or in keys without effect."
-            )
-        for note in take_earlier_runs(jobs, {job.folder for job in store.jobs.values()}):
-            print(note, flush=True)
-        on_identified()
-        if waiting := [job for job in jobs if job.status() != "finished"]:
-            worked_on += waiting
-            with watching(waiting, on_stop=on_stop):
-                launch(waiting)
-    return worked_on
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    try:
+        with interrupt.listening():
+            yield
+    except interrupt.Interrupted:
+        print("Stopped. Run the same command again to continue from the checkpoints.", file=sys.stderr)
+        raise
+
+
+def _report(sweep: Sweep, trusted: list[str], logged: set[Path]) -> None:
+    study, out = sweep.study(), shortened(sweep.folder) / "report"
+    if any((run / record.RESULT).exists() for run in study.runs):
+        results = Results.of_studies([study], trusted)
+        results.report(out)
+        if sweep.first.config.tracker.name == "wandb":
+            wandb_closing.log_report(out, results.as_recorded, sweep.first.config)
+            logged.add(out)
+
+
+def _failures(requests: list[Request]) -> list[str]:
+    """A line for each of these runs, and of their inputs, that has not finished."""
+    lines = []
+    for job in jobs_of(requests):
+        if job.status() != "finished":
+            result, log = job.result(), job.shown() / record.LOG
+            cause = (result.error or f"it is {job.status()}") if result else "it never started"
+            lines.append(f"{job.shown()}: {cause}" + (f" (see {log})" if log.exists() else ""))
+    return lines
+
+
+def _close(config: RunConfig, logged: set[Path], errors: list[str]) -> int:
+    """Say where the tracker's logs are and what has failed, and give the exit code."""
+    wandb_closing.print_state([*logged], config.output_dir)
+    if logged and config.tracker.name == "tensorboard":
+        print(f"View: tensorboard --logdir {shlex.quote(str(shortened(config.output_dir)))}")
+    for error in dict.fromkeys(errors):
+        print(f"error: {error}", file=sys.stderr)
+    return 1 if errors else 0

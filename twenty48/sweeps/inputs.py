@@ -7,8 +7,9 @@ from pathlib import Path
 from twenty48.core.errors import InputError
 from twenty48.core.trust import require_trust
 from twenty48.evaluation import loading
-from twenty48.learners.settings import InputLocation
+from twenty48.learners.settings import InputLocation, RunConfig
 from twenty48.runs import identity
+from twenty48.runs.keys import Key, leaves
 from twenty48.storage import record
 from twenty48.storage.files import read_json
 
@@ -36,25 +37,26 @@ def find_input(source: str, kind: str, config_dirs: Sequence[Path] = ()) -> load
     return found
 
 
+def on_disk(config: RunConfig) -> dict[Key, InputLocation]:
+    """Its inputs, less the remote teachers, which are known by their URLs and their answers."""
+    return {
+        key: leaf
+        for key, leaf in leaves(config)
+        if isinstance(leaf, InputLocation) and not loading.is_url(leaf)
+    }
+
+
 def content(location: str, kind: str) -> str:
-    """A label that changes when the content does. A remote teacher is known by its URL alone."""
-    if loading.is_url(location):
-        return location
+    """A label that changes when the content does."""
     return _CONTENT.get(kind, identity.model_content)(Path(location))
 
 
 def playing_code(location: InputLocation) -> list[str]:
-    return (
-        identity.model_targets(Path(str(location)))
-        if location.kind == "agent" and not loading.is_url(location)
-        else []
-    )
+    return identity.model_targets(Path(str(location))) if location.kind == "agent" else []
 
 
 def portable(location: str, run: Path) -> str:
     """As config.yaml has it, so that folders can be moved together."""
-    if loading.is_url(location):
-        return location
     if Path(location).parent == loading.SHIPPED.resolve():
         return Path(location).name
     return Path(os.path.relpath(location, run.resolve())).as_posix()

@@ -13,25 +13,26 @@ from pydantic import Field
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_disk, require_memory
 from twenty48.core.parts import Part, blaming, targets
-from twenty48.core.settings import Count, FilePath, GameCount, Margin, Modules, Settings, Text, checked
+from twenty48.core.settings import Count, FilePath, GameCount, Modules, Settings, Text, checked
 from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import InputLocation, MaxSeeds, Recipe, RunConfig
+from twenty48.learners.settings import InputLocation, MaxSeeds, Question, Recipe, RunConfig
 from twenty48.networks.devices import check_device
 from twenty48.runs.identity import OPERATIONAL
+from twenty48.runs.job import Job
 from twenty48.runs.keys import Key, agent_choices, dotted, leaves, settings_in_use, targets_in_use, with_value
 from twenty48.storage.study import Choice
 from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.adapter.overrides import as_typed, key_of
 from twenty48.sweeps.counting import counting
+from twenty48.sweeps.earlier import EarlierRun
 from twenty48.sweeps.inputs import find_input
-from twenty48.sweeps.resume import Resumed, resumed
+from twenty48.sweeps.resume import resumed
 
 Source = Sequence[str] | dict[str, Any]  # a job's overrides, or a config that is resolved already
 
 _DEEPEST_RECIPE = 8
-_QUESTION = ("baseline", "metric", "margin", "max_seeds")  # a study sets these, unless the command does
 _INHERITED = ("output_dir", "tracker", "threads", "device", "checkpoint_seconds", "accept_old_code")
 
 
@@ -46,16 +47,12 @@ class Budget(Settings):
     games: GameCount
 
 
-class SweepKeys(Settings):
+class SweepKeys(Question):
     """Keys of the train command that are no part of any run's config."""
 
     resume: FilePath | None
     accept_old_code: bool
     trusted: Modules
-    baseline: Text | None
-    metric: Text | None
-    margin: Margin | None
-    max_seeds: MaxSeeds | None
     design: Text
     trials: Annotated[Count, Field(le=10_000)]
     tuning: Tuning
@@ -78,9 +75,10 @@ class Request:
     needs: dict[Key, "Request"] = field(default_factory=dict)  # what its recipes ask for
     trusted: set[str] = field(default_factory=set)
     typed_inputs: dict[str, str] = field(default_factory=dict)
-    resumed: Resumed | None = None
+    resumed: EarlierRun | None = None
     wandb_run: dict[str, str] = field(default_factory=dict)
     follows_seed: bool = False  # it is a recipe's run, with the seed of the run that needs it
+    job: Job | None = None  # once it is identified
 
     def has_typed(self, key: str) -> bool:
         """For a key that the study can set too."""
@@ -114,16 +112,24 @@ class Request:
     def level(self) -> int:
         return max((need.level + 1 for need in self.needs.values()), default=0)
 
+    @property
+    def has_its_inputs(self) -> bool:
+        return all(need.job and need.job.status() == "finished" for need in self.needs.values())
+
     def with_needs(self) -> list["Request"]:
         return [*(each for need in self.needs.values() for each in need.with_needs()), self]
+
+
+def jobs_of(requests: Sequence[Request]) -> list[Job]:
+    """Theirs and their inputs', as far as they are identified."""
+    return [each.job for request in requests for each in request.with_needs() if each.job]
 
 
 class Planner:
     """`local` says that the jobs will run on this machine, so that its devices and memory can be checked."""
 
     def __init__(self, composer: Composer, *, local: bool = True) -> None:
-        self._composer, self._local = composer, local
-        self.arms = composer.options("exp")
+        self.composer, self._local = composer, local
         self._recipes: dict[str, Request] = {}
         self._tried: set[str] = set()
         self._read_sources = cache(sources)
@@ -133,7 +139,7 @@ class Planner:
         for number, job in enumerate(counting(jobs, "Checking jobs")):
             words = [] if isinstance(job, dict) else job
             try:
-                values = job if isinstance(job, dict) else self._composer.values(words, number=number)
+                values = job if isinstance(job, dict) else self.composer.values(words, number=number)
                 request = self._request(values, words)
                 request.source = job
             except InputError as error:
@@ -153,12 +159,12 @@ class Planner:
     def with_seed(self, request: Request, seed: int) -> Request:
         if isinstance(request.source, dict):
             return self.plan([request.source | {"seed": seed}])[0]
-        return self.plan([self._composer.replaced(request.source, [f"seed={seed}"])])[0]
+        return self.plan([self.composer.replaced(request.source, [f"seed={seed}"])])[0]
 
     def _request(self, values: dict[str, Any], words: Sequence[str], depth: int = 0) -> Request:
         values = dict(values)
         own = checked(SweepKeys, {key: values.pop(key) for key in SweepKeys.model_fields if key in values})
-        typed = {override.key_or_group: _text(override) for override in map(self._composer.parse, words)}
+        typed = {override.key_or_group: _text(override) for override in map(self.composer.parse, words)}
         if own.resume:
             with trusting(own.trusted):
                 config, run = resumed(own.resume, values, typed)
@@ -175,7 +181,7 @@ class Planner:
         self._read_sources(frozenset(targets_in_use(request.config)))
         self._check_machine(request)
         if study := request.config.study:
-            question = {key: getattr(own, key) or getattr(study, key) for key in _QUESTION}
+            question = {key: getattr(own, key) or getattr(study, key) for key in Question.model_fields}
             request.keys = own.model_copy(update=question)
         return request
 
@@ -193,7 +199,7 @@ class Planner:
                     request.needs[key] = need = self._recipe(source, values | dict(request.keys), depth)
                     request.trusted |= need.trusted
                 else:
-                    found = find_input(str(source), source.kind, self._composer.folders)
+                    found = find_input(str(source), source.kind, self.composer.folders)
                     values = with_value(values, key, found.root if isinstance(found, Part) else found)
                     request.typed_inputs[dotted(key)] = str(source)
             except InputError as error:
@@ -205,12 +211,12 @@ class Planner:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
         changes = {key: parent[key] for key in _INHERITED} | recipe.set
-        has_seed = "seed" in recipe.set or "seed" in map(key_of, map(self._composer.parse, recipe.make))
+        has_seed = "seed" in recipe.set or "seed" in map(key_of, map(self.composer.parse, recipe.make))
         # So that an arm's seeds repeat its whole pipeline. A table is exact, and the same for every seed.
         follows_seed = not has_seed and recipe.kind != "table"
         words = [*recipe.make, f"seed={parent['seed']}"] if follows_seed else recipe.make
         if (key := repr((words, changes, follows_seed))) not in self._recipes:
-            values = self._composer.values(words, changes) | {"trusted": list(trusted_now())}
+            values = self.composer.values(words, changes) | {"trusted": list(trusted_now())}
             self._recipes[key] = self._request(values, words, depth + 1)
             self._recipes[key].follows_seed = follows_seed
         need = self._recipes[key]
@@ -250,6 +256,28 @@ class Planner:
                 require_memory(inputs + config.memory())
             if unwritten := sum(each.bytes_to_write() for each in involved):
                 require_disk(config.output_dir, unwritten)
+
+
+def refuse_idle_keys(requests: Sequence[Request]) -> None:
+    """A typed key either acts or is refused. In a grid, it is enough that it acts in some of the jobs."""
+    for key in dict.fromkeys(key for request in requests for key in request.typed):
+        users = [request for request in requests if key in request.typed]
+        if all(_why_idle(request, key) for request in users):
+            raise InputError(f"{key} has no effect {_why_idle(users[0], key)}")
+
+
+def _why_idle(request: Request, key: str) -> str | None:
+    path = key.split(".")
+    if path[0] in ("trials", "tuning") and request.keys.design != "tune":
+        return "without design=tune"
+    if path[0] == "budgets" and len(path) > 1 and path[1] != request.config.budget:
+        return f"at budget={request.config.budget}"
+    node: Any = request.config
+    for depth, name in enumerate(path):
+        if isinstance(node, Settings | Part) and name in node.unused():
+            return f"with the other settings of {'.'.join(path[:depth]) or 'this run'}"
+        node = node.get(name) if isinstance(node, dict) else getattr(node, name, None)
+    return None
 
 
 def _text(override: Any) -> str:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 
@@ -15,7 +15,6 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from twenty48.core import interrupt
 from twenty48.core.errors import InputError
 from twenty48.reports.diagnosis import diagnose
 from twenty48.reports.folders import read_runs
@@ -135,14 +134,12 @@ class SweepView:
 
 
 @contextmanager
-def watching(jobs: list[Job], on_stop: Callable[[], None]) -> Iterator[None]:
-    """Show the jobs' progress while the block runs, and call `on_stop` once a stop is requested."""
+def watching(jobs: list[Job]) -> Iterator[None]:
+    """Show the jobs' progress while the block runs."""
     view, over = SweepView(jobs), threading.Event()
 
     def watch() -> None:
         while not over.wait(_TICK):
-            if interrupt.requested.is_set():
-                on_stop()
             with suppress(OSError):  # the terminal may be gone
                 view.update()
 

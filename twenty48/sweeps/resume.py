@@ -1,30 +1,24 @@
 """`resume=DIR`: the config of a named run, to continue it whatever code has changed, or to extend it."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from twenty48.core.errors import InputError
 from twenty48.core.trust import require_trust
-from twenty48.evaluation.loading import is_url, shipped_models
+from twenty48.evaluation.loading import shipped_models
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import InputLocation, RunConfig
+from twenty48.learners.settings import RunConfig
 from twenty48.runs.identity import OPERATIONAL
-from twenty48.runs.keys import dotted, leaves, with_value
+from twenty48.runs.keys import dotted, with_value
 from twenty48.storage import record
 from twenty48.sweeps import inputs
-
-EXTENDED = "extended_from"  # a setting of extended runs alone: their earlier lengths
+from twenty48.sweeps.earlier import EXTENDED, EarlierRun
 
 _CHANGEABLE = ("steps", "eval", *OPERATIONAL)
 _OF_THE_COMMAND = ("resume", "accept_old_code", "trusted", "hydra", "hydra/launcher")
 
 
-class Resumed(NamedTuple):
-    folder: Path
-    info: record.RunInfo
-
-
-def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tuple[RunConfig, Resumed]:
+def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tuple[RunConfig, EarlierRun]:
     """The run's stored config, with the `typed` keys taken from what the command line has `composed`."""
     if not (folder / record.RUN).is_file():
         raise InputError(f"resume={folder}: not a run folder ({record.RUN} is missing)")
@@ -46,17 +40,13 @@ def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tu
             )
     config = checked_config(values, mark_inputs=True)
     values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
-    for path, location in leaves(config):
-        if isinstance(location, InputLocation) and not is_url(location):
-            key = dotted(path)
-            known = info.inputs.get(key, record.Input(content=""))
-            locations = (
-                [typed[key]]
-                if key in typed
-                else [str(folder / str(location)), str(location), *filter(None, [known.typed])]
-            )
-            values = with_value(values, path, _same_input(key, locations, location.kind, known.content))
-    return checked_config(values, mark_inputs=True), Resumed(folder, info)
+    for path, location in inputs.on_disk(config).items():
+        key = dotted(path)
+        known = info.inputs.get(key, record.Input(content=""))
+        former = [str(folder / str(location)), str(location), *filter(None, [known.typed])]
+        places = [typed[key]] if key in typed else former
+        values = with_value(values, path, _same_input(key, places, location.kind, known.content))
+    return checked_config(values, mark_inputs=True), EarlierRun(folder, info)
 
 
 def _same_input(key: str, locations: list[str], kind: str, content: str) -> str:
@@ -70,3 +60,26 @@ def _same_input(key: str, locations: list[str], kind: str, content: str) -> str:
             return found
         fault = f"has changed since the run began ({found})"
     raise InputError(f"the run's input {key} {fault}: add ++{key}=FOLDER, where it is as it was")
+
+
+def continued(run: EarlierRun, config: RunConfig, snapshot: record.Snapshot) -> dict[str, Any]:
+    """A resumed run keeps its identity, and adds to it what makes it unlike a plain one."""
+    folder, info, result = run.folder, run.info, record.read_result(run.folder)
+    settings, code, notes, extends = info.settings, info.code, [], None
+    if config.steps != (before := settings["steps"]):
+        if config.steps < before:
+            raise InputError(f"steps={config.steps}: resume= can only extend the run's {before} steps")
+        # Its schedules differ from those of a run that was this long from the start.
+        settings = settings | {"steps": config.steps, EXTENDED: [*settings.get(EXTENDED, []), before]}
+        notes.append(f"extended from {before} to {config.steps} steps")
+        if result.status == "finished":
+            if result.steps < before:
+                raise InputError(f"{folder} ended before its {before} steps, so more would change nothing")
+            if not (folder / record.CHECKPOINT).exists():
+                raise InputError(f"{folder} cannot be extended: {record.CHECKPOINT} is missing")
+            extends, folder = folder, folder.with_name(f"{folder.name}-to{config.steps}")
+    if not code.endswith(snapshot.code) or info.snapshot.answered_otherwise(snapshot):
+        notes.append("continued with changed code")
+        code += f"+{snapshot.code}"
+    fields = {"settings": settings, "code": code, "folder": folder, "inputs": info.inputs}
+    return fields | {"note": "; ".join(notes), "extends": extends}

@@ -1,47 +1,30 @@
 """What a sweep does with the runs that are there already, and what it says of them."""
 
-from collections.abc import Collection, Iterator
-from functools import cache
-from pathlib import Path
-
-from twenty48.core.trust import trusting
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.identity import require_whole
 from twenty48.runs.job import Job, shortened
 from twenty48.storage import record
 from twenty48.storage.locks import is_locked, locked
-from twenty48.sweeps.earlier import EarlierRun, EarlierRuns, newest_acceptable
-from twenty48.sweeps.resume import EXTENDED
+from twenty48.sweeps.earlier import EXTENDED, EarlierRun, newest_acceptable
 
 
-def take_earlier_runs(jobs: list[Job], others_planned: Collection[Path] = ()) -> Iterator[str]:
-    """Check the finished runs, record those that the user accepts, and give a line for each."""
-    planned = {*others_planned, *(job.folder for job in jobs)}
-
-    earlier_runs = cache(EarlierRuns)
-    for job in jobs:
-        result = job.result()
-        if result and result.status == "finished":
-            yield _take_finished(job, result)
-        elif result and is_locked(job.folder):
-            yield f"Waiting for {job.shown()}: another process is training it."
-        elif result:
-            yield f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
-        elif job.extends and EXTENDED in job.settings:
-            yield f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
-        elif job.extends:
-            yield f"Reusing the weights of {shortened(job.extends)}: {job.note}."
-        else:
-            runs = earlier_runs(job.folder.parents[1]).of_seed(job.values["seed"])
-            with trusting(job.trusted):
-                note = _why_not_reused([run for run in runs if run.folder not in planned], job)
-            if note:
-                yield note
+def take_earlier_run(job: Job, earlier: list[EarlierRun]) -> str | None:
+    """Check a finished run, record it if the user accepts it, and say what will happen to the job."""
+    if result := job.result():
+        if result.status == "finished":
+            return _take_finished(job, result)
+        if is_locked(job.folder):
+            return f"Waiting for {job.shown()}: another process is training it."
+        return f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
+    if job.extends and EXTENDED in job.settings:
+        return f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
+    if job.extends:
+        return f"Reusing the weights of {shortened(job.extends)}: {job.note}."
+    return _why_not_reused(earlier, job)
 
 
 def _take_finished(job: Job, result: record.Result) -> str:
-    with trusting(job.trusted):
-        require_whole(job.shown(), result)
+    require_whole(job.shown(), result)
     if job.accepts:
         with locked(job.folder):
             RunFolder(job).accept()

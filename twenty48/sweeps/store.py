@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from twenty48.core.answers import Answers
-from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
 from twenty48.core.trust import trusting
-from twenty48.evaluation.loading import is_url
 from twenty48.learners.base import checked_config
-from twenty48.learners.settings import InputLocation, RunConfig
+from twenty48.learners.settings import RunConfig
 from twenty48.runs.job import Job
-from twenty48.runs.keys import Key, dotted, leaves, settings_in_use, targets_in_use, with_value
+from twenty48.runs.keys import Key, dotted, settings_in_use, targets_in_use, with_value
 from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
 from twenty48.sweeps import inputs
+from twenty48.sweeps.counting import counting
 from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns, newest_acceptable
 from twenty48.sweeps.plan import Request
-from twenty48.sweeps.resume import EXTENDED, Resumed
+from twenty48.sweeps.resume import continued
+from twenty48.sweeps.reuse import take_earlier_run
 
 
 class Store:
@@ -31,49 +31,47 @@ class Store:
         self._earlier = cache(EarlierRuns)
         self._answers: dict[str, Answers] = {}
         self._names: dict[str, str] = {}
-        self.jobs: dict[Request, Job] = {}
+        self._planned: set[Path] = set()
 
-    def look_again(self) -> None:
-        """For runs that have been trained since."""
-        self._earlier.cache_clear()
+    def jobs_for(self, requests: list[Request]) -> list[Job]:
+        """Identify requests whose inputs exist, and say which runs are reused. Some may share a job."""
+        self._earlier.cache_clear()  # runs may have been trained since
+        jobs: dict[object, Job] = {}
+        for request in counting(requests, "Looking for finished runs"):
+            with trusting(request.trusted):
+                request.job = job = self._identify(request)
+            jobs.setdefault((job.folder, job.evaluation), job)
+            self._planned.add(job.folder)
+        for job in jobs.values():
+            earlier = self._earlier(job.folder.parents[1]).of_seed(job.values["seed"])
+            with trusting(job.trusted):
+                if note := take_earlier_run(job, [run for run in earlier if run.folder not in self._planned]):
+                    print(note, flush=True)
+        return list(jobs.values())
 
-    def is_ready(self, request: Request) -> bool:
-        return all(
-            need in self.jobs and self.jobs[need].status() == "finished" for need in request.needs.values()
-        )
-
-    def identify(self, request: Request) -> Job:
-        """For a request whose inputs exist."""
+    def _identify(self, request: Request) -> Job:
         config, values = request.config, request.config.model_dump(mode="json")
-        if request.needs:
-            for key, need in request.needs.items():
-                values = with_value(values, key, str(self.jobs[need].folder.resolve()))
+        made = {key: need.job for key, need in request.needs.items() if need.job}
+        if made:
+            for key, job in made.items():
+                values = with_value(values, key, str(job.folder.resolve()))
             config = checked_config(values, mark_inputs=True)
-        locations = {key: leaf for key, leaf in leaves(config) if isinstance(leaf, InputLocation)}
-        contents = {
-            dotted(key): inputs.content(str(location), location.kind) for key, location in locations.items()
-        }
+        locations = inputs.on_disk(config)
+        contents = {dotted(key): inputs.content(str(each), each.kind) for key, each in locations.items()}
         targets = targets_in_use(config).union(*map(inputs.playing_code, locations.values()))
-        with trusting(request.trusted):
-            snapshot = take_snapshot(config, targets, self._answers)
-        settings = settings_in_use(config, contents)
+        settings, snapshot = settings_in_use(config, contents), take_snapshot(config, targets, self._answers)
         if request.resumed:
-            fields = _continued(request.resumed, config, snapshot)
+            fields = continued(request.resumed, config, snapshot)
         else:
-            fields = {
+            fields = self._locate(request, settings, snapshot) | {
                 "settings": settings,
                 "code": snapshot.code,
-                **self._locate(request, settings, snapshot),
-            }
-            fields["inputs"] = {
-                dotted(key): self._input(request, key, contents[dotted(key)])
-                for key, location in locations.items()
-                if not is_url(location)
+                "inputs": {dotted(key): _input(request, key, contents[dotted(key)]) for key in locations},
             }
         portable = {key: value for key, value in values.items() if key != "output_dir"}
         for key, location in locations.items():
             portable = with_value(portable, key, inputs.portable(str(location), fields["folder"]))
-        self.jobs[request] = job = Job(
+        return Job(
             **fields,
             values=values,
             portable_values=portable,
@@ -89,18 +87,6 @@ class Store:
             python_path=[os.path.abspath(entry) for entry in sys.path],  # noqa: PTH100
             working_folder=Path.cwd(),
         )
-        return job
-
-    def _input(self, request: Request, key: Key, content: str) -> record.Input:
-        need = request.needs.get(key)
-        if not (need and need.follows_seed):
-            return record.Input(content=content, typed=request.typed_inputs.get(dotted(key)))
-        made = self.jobs[need]
-        return record.Input(
-            content=content,
-            recipe=f"recipe@{digest(record.with_recipes(made.settings, made.inputs), made.code)}",
-            fixed=sorted(record.fixed_inputs(made.settings, made.inputs)),
-        )
 
     def _locate(
         self, request: Request, settings: dict[str, Any], snapshot: record.Snapshot
@@ -110,10 +96,9 @@ class Store:
         runs = self._earlier(config.output_dir).of_seed(config.seed)
         same = [run for run in runs if run.is_same(settings, snapshot)]
         finished = [run for run in same if run.is_finished]
-        if request.keys.accept_old_code and not finished:
-            with trusting(request.trusted):
-                if old := newest_acceptable(runs, settings, snapshot):
-                    return {"folder": old.folder, "accepts": True}
+        may_accept = request.keys.accept_old_code and not finished
+        if may_accept and (old := newest_acceptable(runs, settings, snapshot)):
+            return {"folder": old.folder, "accepts": True}
         if same:
             return {"folder": (finished or same)[0].folder}
         # Requests that differ only in name share the first one's folder.
@@ -121,6 +106,17 @@ class Store:
         name = self._names.setdefault(fingerprint, f"{file_name(config.exp)}-seed{config.seed}-{fingerprint}")
         folder = _free_folder(config.output_dir / RUNS / name, settings, snapshot)
         return {"folder": folder, **_trained_alike(runs, config, settings, snapshot)}
+
+
+def _input(request: Request, key: Key, content: str) -> record.Input:
+    need = request.needs.get(key)
+    if not (need and need.follows_seed and (made := need.job)):
+        return record.Input(content=content, typed=request.typed_inputs.get(dotted(key)))
+    return record.Input(
+        content=content,
+        recipe=f"recipe@{digest(record.with_recipes(made.settings, made.inputs), made.code)}",
+        fixed=sorted(record.fixed_inputs(made.settings, made.inputs)),
+    )
 
 
 def _free_folder(wanted: Path, settings: dict[str, Any], snapshot: record.Snapshot) -> Path:
@@ -148,29 +144,3 @@ def _trained_alike(
 
 def file_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "_", text)[:80] or "_"
-
-
-def _continued(run: Resumed, config: RunConfig, snapshot: record.Snapshot) -> dict[str, Any]:
-    """A resumed run keeps its identity, and adds to it what makes it unlike a plain one."""
-    (folder, info), result = run, record.read_result(run.folder)
-    settings, code, notes, extends = info.settings, info.code, [], None
-    if config.steps != (before := settings["steps"]):
-        if config.steps < before:
-            raise InputError(f"steps={config.steps}: resume= can only extend the run's {before} steps")
-        # Its schedules differ from those of a run that was this long from the start.
-        settings = settings | {
-            "steps": config.steps,
-            EXTENDED: [*settings.get(EXTENDED, []), before],
-        }
-        notes.append(f"extended from {before} to {config.steps} steps")
-        if result.status == "finished":
-            if result.steps < before:
-                raise InputError(f"{folder} ended before its {before} steps, so more would change nothing")
-            if not (folder / record.CHECKPOINT).exists():
-                raise InputError(f"{folder} cannot be extended: {record.CHECKPOINT} is missing")
-            extends, folder = folder, folder.with_name(f"{folder.name}-to{config.steps}")
-    if not code.endswith(snapshot.code) or info.snapshot.answered_otherwise(snapshot):
-        notes.append("continued with changed code")
-        code += f"+{snapshot.code}"
-    fields = {"settings": settings, "code": code, "folder": folder, "inputs": info.inputs}
-    return fields | {"note": "; ".join(notes), "extends": extends}

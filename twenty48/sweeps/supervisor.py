@@ -4,17 +4,14 @@ import itertools
 import multiprocessing
 import os
 import signal
-import socket
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from twenty48.core import interrupt
 from twenty48.core.machine import usable_cores
@@ -31,62 +28,44 @@ _polling = threading.Lock()
 
 
 @dataclass(frozen=True)
-class JobFiles:
-    """A sweep's jobs by number. Files reach other machines, which a signal or a pipe does not."""
-
-    folder: Path
-
-    def path(self, number: int) -> Path:
-        return self.folder / f"job-{number}.json"
-
-    def write(self, number: int, job: Job) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self.path(number).write_text(job.model_dump_json(), encoding="utf-8")
-
-    def read(self, number: int) -> Job:
-        return Job.model_validate_json(self.path(number).read_bytes())
-
-    def stop(self) -> None:
-        with suppress(FileNotFoundError):  # no job has been handed over, or all have ended
-            (self.folder / "stop").touch()
-
-    def stopped(self) -> bool:
-        return (self.folder / "stop").exists()
-
-
-@dataclass(frozen=True)
 class Supervisor:
-    files: JobFiles
+    folder: Path  # holds the jobs by number. Files reach other machines, which a signal or a pipe does not
     threads: int | None = None  # None on a cluster, where each job has its own cores
     cards: Sequence[str] = ()
     preload: Sequence[str] = ()  # the modules of a fork server. Without any, each job starts a new Python
-    sweep_host: str = field(default_factory=socket.gethostname)
-    sweep_process: int = field(default_factory=os.getpid)
 
-    @property
-    def on_cluster(self) -> bool:
-        return self.threads is None
+    def write(self, batch: Mapping[int, Job]) -> None:
+        self.folder.mkdir(parents=True)
+        for number, job in batch.items():
+            self._job_file(number).write_text(job.model_dump_json(), encoding="utf-8")
+
+    def read(self, number: int) -> Job:
+        return Job.model_validate_json(self._job_file(number).read_bytes())
+
+    def stop(self) -> None:
+        """Stop the jobs, also those that other processes supervise."""
+        (self.folder / "stop").touch()
+
+    def is_stopped(self) -> bool:
+        return interrupt.requested.is_set() or (self.folder / "stop").exists()
 
     def run(self, number: int, variables: Mapping[str, str]) -> None:
         """Train a job with these further environment variables, and record its death if it dies."""
         if self.is_stopped():
             return
-        job = self.files.read(number)
+        job = self.read(number)
         job.folder.mkdir(parents=True, exist_ok=True)
         threads = job.values["threads"] or self.threads or usable_cores()
         with self._least_used_card(job) as card:
             environment = {**os.environ, **variables, **thread_limits(threads)}
             if card:
                 environment["CUDA_VISIBLE_DEVICES"] = card
-            self._run_process(job, self.files.path(number), threads, environment)
-        if self.on_cluster and job.status() == "interrupted" and not self.is_stopped():
+            self._run_process(job, self._job_file(number), threads, environment)
+        if self.threads is None and job.status() == "interrupted" and not self.is_stopped():
             time.sleep(_REQUEUE_WAIT)  # returning now would complete the job before Slurm can requeue it
 
-    def is_stopped(self) -> bool:
-        """A cluster's jobs outlive a sweep that is killed. Those on its own machine do not."""
-        is_local = not self.on_cluster and socket.gethostname() == self.sweep_host
-        is_orphan = is_local and not psutil.pid_exists(self.sweep_process)
-        return is_orphan or interrupt.requested.is_set() or self.files.stopped()
+    def _job_file(self, number: int) -> Path:
+        return self.folder / f"job-{number}.json"
 
     def _run_process(self, job: Job, job_file: Path, threads: int, environment: dict[str, str]) -> None:
         context: Any = multiprocessing.get_context("forkserver" if self.preload else "spawn")
@@ -113,7 +92,7 @@ class Supervisor:
             yield None
             return
         for turn, card in enumerate(itertools.cycle(self.cards)):
-            with lock_if_free(self.files.folder / f"card-{turn}") as is_ours:
+            with lock_if_free(self.folder / f"card-{turn}") as is_ours:
                 if is_ours:
                     yield card
                     return
@@ -130,7 +109,8 @@ def record_failure(job: Job, cause: str) -> None:
             RunFolder(job).fail(cause)
 
 
-def was_killed(job: Job) -> bool:
-    """Whether the run failed because its process was ended from outside, and not by a fault of its own."""
+def was_cut_off(job: Job) -> bool:
+    """Whether the run never began or was ended from outside, and not by a fault of its own."""
     result = job.result()
-    return bool(result and result.error and result.error.startswith(KILLED))
+    was_killed = bool(result and result.error and result.error.startswith(KILLED))
+    return was_killed or job.status() not in ("finished", "failed")

@@ -1,7 +1,8 @@
 """One study's sweep: its arms, baseline and grid, and the rounds in which its seeds are added."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ from twenty48.reports.grid import Grid
 from twenty48.reports.metrics import SCORE, Metric, is_ours, parse_metric, unknown_metric
 from twenty48.reports.results import Results
 from twenty48.reports.text import counted, setting_text
-from twenty48.runs.job import Job
 from twenty48.statistics import sequential
 from twenty48.storage.study import (
     STUDY,
@@ -25,12 +25,10 @@ from twenty48.storage.study import (
     read_study,
     record_study,
 )
-from twenty48.sweeps.designs import MOST_JOBS
 from twenty48.sweeps.earlier import RUNS
-from twenty48.sweeps.plan import Planner, Request
+from twenty48.sweeps.plan import Planner, Request, jobs_of
 from twenty48.sweeps.store import file_name
-
-Jobs = Mapping[Request, Job]  # of the requests that have been identified so far
+from twenty48.sweeps.trainer import Trainer
 
 
 class Tuned(NamedTuple):
@@ -42,18 +40,15 @@ class Tuned(NamedTuple):
 
 
 class Sweep:
-    def __init__(
-        self, requests: list[Request], planner: Planner, jobs: Jobs, tuned: Tuned | None = None
-    ) -> None:
-        self._planner, self._jobs, self._tuned = planner, jobs, tuned
+    def __init__(self, requests: list[Request], planner: Planner, tuned: Tuned | None = None) -> None:
+        self._planner, self._tuned = planner, tuned
         self.first = first = requests[0]
-        self.name = tuned.name if tuned else study_name(first)
-        self.folder = study_folder(first, self.name)
+        self.folder = study_folder(first, tuned.name if tuned else None)
         by_arm = defaultdict(list)
         for request in requests:
             by_arm[request.arm_id, request.config.eval].append(request)
-        self._requests: list[list[Request]] = list(by_arm.values())  # of each arm
-        arms = label_arms([_arm(each, position) for position, each in enumerate(self._requests)])
+        self._arms: list[list[Request]] = list(by_arm.values())
+        arms = label_arms([_arm(each, position) for position, each in enumerate(self._arms)])
         self._baseline_name = None if tuned else first.keys.baseline
         baseline = self._find_baseline(arms)
         self._baseline = arms.index(baseline) if baseline else None
@@ -69,47 +64,36 @@ class Sweep:
 
     @property
     def requests(self) -> list[Request]:
-        return [request for arm in self._requests for request in arm]
+        return [request for arm in self._arms for request in arm]
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """The fewest and the most runs that it may take."""
-        fewest = sum(len(_seeds(arm)) for arm in self._requests)
-        plan = self._analysis.plan
-        return fewest, len(self._requests) * len(plan.seeds) if plan else fewest
-
-    def rounds(self) -> Iterator[list[Request]]:
-        """Each is carried out before the next is asked for."""
-        yield self.requests
-        if not (plan := self._analysis.plan):
+    def train(self, trainer: Trainer) -> None:
+        """Train the first seeds, and then those that the plan adds, round by round."""
+        plan, runs = self._analysis.plan, counted(sum(len(_seeds(arm)) for arm in self._arms), "run")
+        more = f", and up to {len(self._arms) * len(plan.seeds):,} if more seeds are needed" if plan else ""
+        print(f"Training {runs}{more}.", flush=True)
+        trainer.train(self.requests, self._record)
+        if not plan:
             return
-        for before, after in zip(plan.looks, plan.looks[1:], strict=False):
-            arms = [arm for arm in self._open_arms() if len(_seeds(arm)) == before]
-            if not arms:
+        for before, after in pairwise(plan.looks):
+            if not (arms := [arm for arm in self._open_arms() if len(_seeds(arm)) == before]):
                 return
-            print(
-                f"Still open after {before} seeds: {counted(len(arms), 'arm')}. Going on to {after}.",
-                flush=True,
-            )
-            added = []
+            still_open = counted(len(arms), "arm")
+            print(f"Still open after {before} seeds: {still_open}. Going on to {after}.", flush=True)
             for arm in arms:
-                more = [self._planner.with_seed(arm[0], seed) for seed in plan.seeds[before:after]]
-                arm += more
-                added += more
-            yield added
+                arm += [self._planner.with_seed(arm[0], seed) for seed in plan.seeds[before:after]]
+            trainer.train(self.requests, self._record)
 
     def study(self) -> Study:
         """The sweep as study.json has it, with the runs that are identified so far."""
         sweep = SweepRecord(
-            arms=[_arm_record(arm, self._jobs) for arm in self._requests],
+            arms=[*map(_arm_record, self._arms)],
             analysis=self._analysis,
             baseline=self._baseline,
             baseline_name=self._baseline_name,
         )
-        trials = self._tuned.trials if self._tuned else []
-        return Study(name=self.name, question=_question(self.first), sweeps=[sweep], trials=trials)
+        return _study(self.first, sweep, self._tuned)
 
-    def record(self) -> None:
+    def _record(self) -> None:
         if (study := self.study()).runs:
             record_study(self.folder, study)
 
@@ -128,18 +112,19 @@ class Sweep:
                 arms = [*arms, comparison.baseline]
         numbers = sorted({run.arm_number for arm in arms for run in arm.asked})
         # A seed whose input has failed has no run, and the later seeds cannot count without it.
-        return [self._requests[n] for n in numbers if all(each in self._jobs for each in self._requests[n])]
+        return [self._arms[n] for n in numbers if all(each.job for each in self._arms[n])]
 
     def _find_baseline(self, arms: list[Arm]) -> Arm | None:
         if not (name := self._baseline_name):
             return arms[0]
         # A study may be run on some of its arms, and then its own baseline need not be among them.
-        if not self.first.has_typed("baseline") and name in self._planner.arms and not named(arms, name):
+        is_left_out = name in self._planner.composer.options("exp") and not named(arms, name)
+        if is_left_out and not self.first.has_typed("baseline"):
             return None
         return find_baseline(arms, name)
 
     def _plan(self, grid: Grid) -> Plan | None:
-        most, seeds, arms = self.first.keys.max_seeds, _seeds(self._requests[0]), len(self._requests)
+        most, seeds = self.first.keys.max_seeds, _seeds(self._arms[0])
         if not most:
             return None
         if fault := self._why_no_plan(most, seeds):
@@ -148,22 +133,18 @@ class Sweep:
                 raise InputError(fault)
             print(f"No seeds will be added: {fault}.")
             return None
-        if most * arms > MOST_JOBS:
-            raise InputError(
-                f"max_seeds={most} may take more than the {MOST_JOBS:,} jobs that a sweep can have"
-            )
         return Plan(
             seeds=[*seeds, *range(max(seeds) + 1, max(seeds) + 1 + most - len(seeds))],
             looks=tuple(sequential.looks(len(seeds), most)),
-            family=len(grid.effects) if grid.is_crossed else arms - 1,
+            family=len(grid.effects) if grid.is_crossed else len(self._arms) - 1,
         )
 
     def _why_no_plan(self, most: int, seeds: list[int]) -> str | None:
-        if len(self._requests) < 2 or len(seeds) < 2:
+        if len(self._arms) < 2 or len(seeds) < 2:
             return "max_seeds needs at least two arms and two seeds to begin with, as in seed=0,1,2"
         if self._baseline is None:
             return f"max_seeds needs the baseline {self._baseline_name} among the arms"
-        if any(_seeds(arm) != seeds for arm in self._requests):
+        if any(_seeds(arm) != seeds for arm in self._arms):
             return "max_seeds needs the same seeds for every arm"
         if most < len(seeds):
             return f"max_seeds={most} is fewer than the {len(seeds)} seeds that the sweep begins with"
@@ -188,18 +169,14 @@ class Sweep:
                 )
 
 
-def lone_study(requests: Sequence[Request], jobs: Jobs) -> Study:
+def lone_study(requests: Sequence[Request]) -> Study:
     """The record of one arm's runs, which are compared with nothing."""
     first = requests[0]
-    sweep = SweepRecord(arms=[_arm_record(requests, jobs)], baseline_name=first.keys.baseline)
-    return Study(name=study_name(first), question=_question(first), sweeps=[sweep])
+    return _study(first, SweepRecord(arms=[_arm_record(requests)], baseline_name=first.keys.baseline))
 
 
-def study_name(request: Request) -> str | None:
-    return request.config.study.name if request.config.study else None
-
-
-def study_folder(request: Request, name: str | None) -> Path:
+def study_folder(request: Request, default_name: str | None = None) -> Path:
+    name = request.config.study.name if request.config.study else default_name
     return request.config.output_dir / (file_name(name) if name else RUNS)
 
 
@@ -211,8 +188,14 @@ def checked_metric(request: Request) -> Metric:
     return metric
 
 
-def _question(request: Request) -> str:
-    return request.config.study.question if request.config.study else ""
+def _study(request: Request, sweep: SweepRecord, tuned: Tuned | None = None) -> Study:
+    study = request.config.study
+    return Study(
+        name=tuned.name if tuned else study and study.name,
+        question=study.question if study else "",
+        sweeps=[sweep],
+        trials=tuned.trials if tuned else [],
+    )
 
 
 def _seeds(arm: list[Request]) -> list[int]:
@@ -225,18 +208,19 @@ def _arm(requests: Sequence[Request], position: int) -> Arm:
     return Arm(settings, distinct(request.choice for request in requests), position)
 
 
-def _arm_record(requests: Sequence[Request], jobs: Jobs) -> ArmRecord:
+def _arm_record(requests: Sequence[Request]) -> ArmRecord:
     config = requests[0].config
-    identified = [request for request in requests if request in jobs]
+    jobs = {request: request.job for request in requests if request.job}
+    first = next(iter(jobs), None)
     return ArmRecord(
         id=requests[0].arm_id,
-        code=digest([jobs[each].code for each in identified[0].with_needs()]) if identified else "",
+        code=digest([job.code for job in jobs_of([first])]) if first else "",
         choices=distinct(request.choice for request in requests),
         budget=config.budget,
         notes=config.notes,
         eval=config.eval,
-        inputs=jobs[identified[0]].inputs if identified else None,
-        runs={request.config.seed: jobs[request].folder for request in identified},
+        inputs=jobs[first].inputs if first else None,
+        runs={request.config.seed: job.folder for request, job in jobs.items()},
     )
 
 

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
+from threading import RLock
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
@@ -20,12 +21,13 @@ from omegaconf.errors import OmegaConfBaseException
 
 from twenty48.core.errors import InputError
 from twenty48.core.renamed import advice, unknown_key
+from twenty48.sweeps.adapter.adjusting import adjust
 from twenty48.sweeps.adapter.overrides import escaped, key_of, parse
-from twenty48.sweeps.adapter.shrinking import shrink
 from twenty48.sweeps.adapter.source import config_folder, initialize
 from twenty48.sweeps.adapter.template import Template
 
 _KEPT_TREES = 256
+_hydra_lock = RLock()
 
 Words = Sequence[str]
 
@@ -53,7 +55,7 @@ class Composer:
         with _explaining():
             lines = [str(self.parse(word).input_line) for word in words]
             tree = self._loader.load_configuration(self.config_name, lines, RunMode.RUN)
-            shrink(tree, [self.parse(word).key_or_group for word in words])
+            adjust(tree, [self.parse(word).key_or_group for word in words])
             return tree
 
     def values(
@@ -120,10 +122,18 @@ def typed_in() -> str | None:
     return HydraConfig.get().runtime.cwd if HydraConfig.initialized() else None
 
 
-def typed_keys(tree: DictConfig) -> list[str]:
-    """Of a config that the user has composed, as far as Hydra has kept them."""
+def composed_values(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The resolved values of a config that the user has composed."""
+    tree: Any = copy.deepcopy(config) if OmegaConf.is_config(config) else OmegaConf.create(dict(config))
+    if OmegaConf.select(tree, "hydra.sweeper.params", default=None):
+        raise InputError(
+            "this config is a whole sweep, of which a composed one holds only one job: give it as words"
+        )
     settings: Any = tree.get("hydra") or (HydraConfig.get() if HydraConfig.initialized() else None)
-    return [word.partition("=")[0].lstrip("+~") for word in settings.overrides.task] if settings else []
+    words = settings.overrides.task if settings else []
+    with _explaining():
+        adjust(tree, [word.partition("=")[0].lstrip("+~") for word in words])
+        return _plain(tree)
 
 
 def wants_a_sweep(settings: DictConfig) -> bool:
@@ -140,21 +150,32 @@ def _changed(tree: DictConfig, changes: Mapping[str, Any]) -> DictConfig:
     return tree
 
 
-def _resolved(tree: DictConfig, number: int) -> dict[str, Any]:
+@contextmanager
+def as_current_job(tree: DictConfig, number: int) -> Iterator[None]:
+    """Within the block, `${hydra:...}` reads this tree. `HydraConfig` is global, so threads take turns."""
     with read_write(tree.hydra):
         tree.hydra.job.num, tree.hydra.job.id = number, str(number)
-    before = HydraConfig.instance().cfg
-    HydraConfig.instance().cfg = tree  # type: ignore[assignment]
-    try:
-        return {str(key): plain(tree[key]) for key in tree if key != "hydra"}
-    finally:
-        HydraConfig.instance().cfg = before
+    with _hydra_lock:
+        before, HydraConfig.instance().cfg = HydraConfig.instance().cfg, tree  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            HydraConfig.instance().cfg = before
 
 
-def plain(node: Any) -> Any:
-    if not OmegaConf.is_config(node):
-        return node
-    return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+def _resolved(tree: DictConfig, number: int) -> dict[str, Any]:
+    with as_current_job(tree, number):
+        return _plain(tree)
+
+
+def _plain(tree: DictConfig) -> dict[str, Any]:
+    nodes = {str(key): tree[key] for key in tree if key != "hydra"}
+    return {
+        key: OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+        if OmegaConf.is_config(node)
+        else node
+        for key, node in nodes.items()
+    }
 
 
 @contextmanager

@@ -8,15 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Thread
 from typing import Any
 
-import joblib
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus, env_override
@@ -30,14 +28,13 @@ from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps, usable_cores, usable_memory
 from twenty48.networks.devices import cards_for
 from twenty48.runs.job import Job, shortened
-from twenty48.sweeps.adapter.composer import is_slurm
+from twenty48.sweeps.adapter.composer import as_current_job, is_slurm
 from twenty48.sweeps.adapter.overrides import escaped
-from twenty48.sweeps.supervisor import KILLED, JobFiles, Supervisor, record_failure, thread_limits
+from twenty48.sweeps.supervisor import KILLED, Supervisor, record_failure, thread_limits
 
 _QUEUE_EVERY = 15  # seconds between questions to Slurm
 _LARGEST_ARRAY = 1000  # within Slurm's default MaxArraySize
 _NO_FOLDER = "${oc.select:output_dir,outputs}/.launcher"
-_hydra_lock = Lock()
 
 
 def check_settings(settings: DictConfig) -> None:
@@ -46,7 +43,7 @@ def check_settings(settings: DictConfig) -> None:
     for key in ("run", "sweep"):
         if raw[key]["dir"] != _NO_FOLDER:
             raise InputError(f"hydra.{key}.dir has no effect, because runs are shared: set output_dir")
-    if _is_joblib(settings.launcher):
+    if settings.launcher._target_.endswith(".JoblibLauncher"):
         for key, value in raw["launcher"].items():
             if key != "n_jobs" and value != getattr(JobLibLauncherConf, key, None):
                 raise InputError(f"hydra.launcher.{key} has no effect: of joblib's keys, only n_jobs is used")
@@ -58,13 +55,13 @@ def check_settings(settings: DictConfig) -> None:
 class _Resolved:
     """A launcher's config loader. The jobs are resolved already, so it composes nothing."""
 
-    files: JobFiles
+    supervisor: Supervisor
 
     def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
         number = int(sweep_overrides[0].removeprefix("job="))
         config = OmegaConf.masked_copy(master_config, "hydra")
         with open_dict(config):
-            config.update(escaped(self.files.read(number).values))
+            config.update(escaped(self.supervisor.read(number).values))
             config.hydra.job.num, config.hydra.job.id = number, str(number)
         return config
 
@@ -87,16 +84,9 @@ class _Callbacks:
 class Launcher:
     def __init__(self, master: DictConfig, output_dir: Path) -> None:
         require_sweeps()
-        self._master, self._options = master, master.hydra.launcher
-        self._files = JobFiles(output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}")
-        self._configs = _Resolved(self._files)
+        self._master, self._options, self._output_dir = master, master.hydra.launcher, output_dir
         self._callbacks = _Callbacks([instantiate(each) for each in master.hydra.callbacks.values()])
         self._numbers = itertools.count()
-        with read_write(master.hydra):
-            master.hydra.sweep.dir = escaped(str(self._files.folder))
-
-    def stop(self) -> None:
-        self._files.stop()
 
     def launch(self, jobs: list[Job]) -> None:
         """Returns when all have ended, or after a stop."""
@@ -105,108 +95,91 @@ class Launcher:
         if is_slurm(self._master.hydra):
             size, launch_batch = min(size, _LARGEST_ARRAY), self._launch_on_slurm
         for start in range(0, len(jobs), size):
-            if not interrupt.requested.is_set():
-                batch = {next(self._numbers): job for job in jobs[start : start + size]}
-                for number, job in batch.items():
-                    self._files.write(number, job)
-                launch_batch(batch)
+            interrupt.check()
+            folder = self._output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}"
+            with read_write(self._master.hydra):
+                self._master.hydra.sweep.dir = escaped(str(folder))
+            launch_batch({next(self._numbers): job for job in jobs[start : start + size]}, folder)
 
-    def _launch_here(self, batch: dict[int, Job]) -> None:
-        jobs = list(batch.values())
-        at_once = 1 if self._options._target_.endswith(".BasicLauncher") else len(jobs)
+    def _launch_here(self, batch: dict[int, Job], folder: Path) -> None:
+        jobs, kind = list(batch.values()), self._options._target_.rpartition(".")[2]
+        at_once = 1 if kind == "BasicLauncher" else len(jobs)
         if (asked := self._options.get("n_jobs")) is not None:
             at_once = min(at_once, asked if asked > 0 else fitting_at_once(jobs))
         threads = max(1, usable_cores() // at_once)
-        supervisor = Supervisor(self._files, threads, _cards(jobs), _modules_to_preload(jobs))
+        supervisor = Supervisor(folder, threads, _cards(jobs), _modules_to_preload(jobs))
         try:
+            supervisor.write(batch)
             with env_override(thread_limits(threads)):  # libraries start their threads as they are imported
-                if _is_joblib(self._options):
-                    self._run_on_threads(supervisor, list(batch), at_once)
+                if kind in ("BasicLauncher", "JoblibLauncher"):
+                    # The joblib plugin insists on worker processes, which would only wait for the jobs' own.
+                    with ThreadPoolExecutor(at_once) as pool:
+                        list(pool.map(partial(self._run_job, supervisor), batch))
                 else:
-                    self._run_by_plugin(supervisor, list(batch))
-        except (Exception, interrupt.Interrupted):
-            if not interrupt.requested.is_set():  # Ctrl-C also reaches a launcher's own processes
-                raise
+                    plugin = self._start_plugin(supervisor, list(batch))
+                    while wait([plugin], timeout=0.1).not_done:
+                        if interrupt.requested.is_set():
+                            supervisor.stop()
+                    interrupt.check()  # Ctrl-C also reaches a launcher's own processes, which then fail
+                    plugin.result()
         finally:
-            shutil.rmtree(self._files.folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def _run_on_threads(self, supervisor: Supervisor, numbers: list[int], at_once: int) -> None:
-        """Hydra's joblib plugin insists on worker processes, which here would only wait for the jobs' own."""
+    def _run_job(self, supervisor: Supervisor, number: int) -> None:
+        """With its callbacks and its variables, as a launcher would."""
+        if supervisor.is_stopped():
+            return
+        config = _Resolved(supervisor).load_sweep_config(self._master, [f"job={number}"])
+        with as_current_job(config, number):
+            variables = dict(config.hydra.job.env_set)
+            self._callbacks.on_job_start(config=config, task_function=supervisor.run)
+        supervisor.run(number, variables)
+        with as_current_job(config, number):
+            outcome = JobReturn(cfg=config, status=JobStatus.COMPLETED)
+            self._callbacks.on_job_end(config=config, job_return=outcome)
 
-        def run(number: int) -> None:
-            if supervisor.is_stopped():
-                return
-            config = self._configs.load_sweep_config(self._master, [f"job={number}"])
-            with _as_current_job(config):
-                variables = dict(config.hydra.job.env_set)
-                self._callbacks.on_job_start(config=config, task_function=run)
-            supervisor.run(number, variables)
-            with _as_current_job(config):
-                outcome = JobReturn(cfg=config, status=JobStatus.COMPLETED)
-                self._callbacks.on_job_end(config=config, job_return=outcome)
-
-        joblib.Parallel(at_once, backend="threading")(map(joblib.delayed(run), numbers))
-
-    def _run_by_plugin(self, supervisor: Supervisor, numbers: list[int]) -> None:
-        def run(_config: object) -> None:
-            interrupt.check()  # a launcher would go through all its jobs, even after a stop
-            supervisor.run(HydraConfig.get().job.num, {})
-
+    def _start_plugin(self, supervisor: Supervisor, numbers: list[int]) -> Future[None]:
+        """On a daemon thread, because it may wait for ever for a job that has died."""
         plugin = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(self._configs, self._callbacks),  # type: ignore[arg-type]
-            task_function=run,
+            hydra_context=HydraContext(_Resolved(supervisor), self._callbacks),  # type: ignore[arg-type]
+            task_function=lambda _: supervisor.run(HydraConfig.get().job.num, {}),
             config=self._master,
         )
-        for outcome in plugin.launch([[f"job={number}"] for number in numbers], numbers[0]):
-            _ = outcome.return_value  # raises what the supervisor raised
+        ended: Future[None] = Future()
 
-    def _launch_on_slurm(self, batch: dict[int, Job]) -> None:
+        def launch() -> None:
+            try:
+                for outcome in plugin.launch([[f"job={number}"] for number in numbers], numbers[0]):
+                    _ = outcome.return_value  # raises what the supervisor raised
+                ended.set_result(None)
+            except Exception as error:
+                ended.set_exception(error)
+
+        Thread(target=launch, daemon=True).start()
+        return ended
+
+    def _launch_on_slurm(self, batch: dict[int, Job], folder: Path) -> None:
         """The plugin gives up at the first job that dies, or waits for it forever, so the queue decides."""
-        logs = self._files.folder / f"slurm-{min(batch)}"  # they stay, and so do the files of queued jobs
+        supervisor, logs = Supervisor(folder), folder / "slurm"  # they stay, for jobs that are still queued
+        supervisor.write(batch)
         with read_write(self._master.hydra):
             self._options.submitit_folder = escaped(str(logs / "%j"))
-        plugin: Future[None] = Future()
-
-        def run_plugin() -> None:
-            try:
-                self._run_by_plugin(Supervisor(self._files), list(batch))
-                plugin.set_result(None)
-            except Exception as error:
-                plugin.set_exception(error)
-
-        Thread(target=run_plugin, daemon=True).start()
-        asked = time.monotonic()
-        while True:
+        plugin, asked = self._start_plugin(supervisor, list(batch)), time.monotonic()
+        while not plugin.done() or plugin.exception():
             time.sleep(0.1)
             if interrupt.requested.is_set():
-                self.stop()
+                supervisor.stop()
                 return
-            if plugin.done() and not plugin.exception():
-                break
             if plugin.done() and not _slurm_ids(logs):
                 raise InputError(f"Slurm took no job: {str(plugin.exception()).strip()}")
             if time.monotonic() > asked + _QUEUE_EVERY:
                 asked = time.monotonic()
                 if (ids := _slurm_ids(logs)) and not _in_queue(ids):
                     break
+        interrupt.check()
         for job in batch.values():
             if job.status() not in ("finished", "failed"):
                 record_failure(job, f"{KILLED} when its Slurm job ended: see {shortened(logs)}")
-
-
-@contextmanager
-def _as_current_job(config: DictConfig) -> Iterator[None]:
-    """`HydraConfig` is global, so threads take turns."""
-    with _hydra_lock:
-        before, HydraConfig.instance().cfg = HydraConfig.instance().cfg, config  # type: ignore[assignment]
-        try:
-            yield
-        finally:
-            HydraConfig.instance().cfg = before
-
-
-def _is_joblib(options: DictConfig) -> bool:
-    return options._target_.endswith(".JoblibLauncher")
 
 
 def fitting_at_once(jobs: list[Job]) -> int:

@@ -19,10 +19,9 @@ class Template:
         raw: Any = OmegaConf.to_container(tree)
         leaves = flatten({key: node for key, node in raw.items() if key != "hydra"})
         self.fits = leaves.keys() >= {*keys} and "${hydra:" not in repr(leaves)
-        texts = [
-            (key, text) for key, value in leaves.items() if key not in keys for text in _interpolations(value)
-        ]
-        read = {place for key, text in texts for place in _read_by(key, text)}
+        read = {
+            place for key, value in leaves.items() if key not in keys for place in _read_by(key, str(value))
+        }
         self._is_plain = "" not in read
         self._read = [key for key in keys if any(f"{key}.".startswith(f"{each}.") for each in read)]
         self._tree = tree  # which it changes for each job
@@ -54,10 +53,3 @@ def _read_by(key: str, text: str) -> Iterator[str]:
             yield ".".join(key.split(".")[: -len(dots)])
         else:
             yield name if after == "}" else name.rpartition(".")[0]
-
-
-def _interpolations(node: Any) -> Iterator[str]:
-    if isinstance(node, str) and "${" in node:
-        yield node
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _interpolations(child)
