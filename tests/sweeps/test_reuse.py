@@ -50,7 +50,7 @@ def test_a_run_is_not_reused_once_its_input_has_changed(tmp_path):
 
 
 def test_editing_a_reward_term_retrains_with_the_new_kernel_but_editing_a_comment_does_not(project):
-    term = project / "twenty48/envs/reward_terms/empty.py"
+    term = project / "twenty48/envs/reward_terms.py"
 
     def rerun():
         return command("train", "+exp=runD", *QUIET, cwd=project)

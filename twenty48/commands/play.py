@@ -1,7 +1,5 @@
 """Watching an agent, playing with its hints, and replaying an evaluation game."""
 
-from __future__ import annotations
-
 import math
 import secrets
 from pathlib import Path
@@ -14,7 +12,6 @@ from twenty48.core.errors import InputError
 from twenty48.core.settings import Positive, Text, Whole
 
 if TYPE_CHECKING:
-    from twenty48.commands.terminal.match import Match
     from twenty48.evaluation.agent import Agent
 
 
@@ -40,7 +37,7 @@ def play(settings: PlaySettings) -> None:
     from twenty48.commands.terminal.match import Match
     from twenty48.commands.terminal.positions import parse_board
     from twenty48.commands.terminal.screen import advice_text
-    from twenty48.evaluation.replay import one_thread
+    from twenty48.evaluation.replay import one_thread, write_gif
     from twenty48.game.render import board_text
     from twenty48.reports.text import counted
 
@@ -68,10 +65,14 @@ def play(settings: PlaySettings) -> None:
     state = "Game over" if match.over else "Stopped"
     print(f"{state}: score {match.now.score:,} after {counted(match.moves, 'move')}, with seed={seed}")
     if gif:
-        _export(match, seed, gif)
+        try:
+            write_gif(match.replay(), gif)
+        except OSError as error:
+            raise InputError(f"cannot write {gif}: {error.strerror or error}") from None
+        print(f"Wrote {gif}")
 
 
-def _chosen_game(settings: PlaySettings, agent: Agent) -> tuple[int, list[int]]:
+def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, list[int]]:
     """The seed and, if it is that of one of the agent's evaluation games, the moves of that game."""
     from twenty48.evaluation.games import Games
     from twenty48.evaluation.replay import matches, median_game, replay_evaluation
@@ -96,18 +97,3 @@ def _chosen_game(settings: PlaySettings, agent: Agent) -> tuple[int, list[int]]:
     if not matches(replay, games, index):
         print("Here it takes another course: the device, the hardware or the code is not the evaluation's.")
     return seed, replay.moves.tolist()
-
-
-def _export(match: Match, seed: int, path: Path) -> None:
-    import numpy as np
-
-    from twenty48.evaluation.replay import Replay, write_gif
-
-    boards = np.concatenate([position.boards for position in match.history])
-    moves = np.array([position.move for position in match.history[1:]])
-    scores = np.array([position.score for position in match.history])
-    try:
-        write_gif(Replay(seed, boards, moves, scores, match.over), path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
-    print(f"Wrote {path}")

@@ -3,9 +3,7 @@
 A stored file may name these without `trusted=`. Their keyword-only arguments are checked by their types.
 """
 
-from twenty48.core.sources import PACKAGE
-
-REWARD_TERMS = sorted(path.stem for path in (PACKAGE / "envs" / "reward_terms").glob("[!_.]*.py"))
+REWARD_TERMS = ("edge", "empty", "game_over", "merge", "merge_squared", "monotonicity", "score", "survival")
 
 _PATHS = {
     "PPOLearner": "twenty48.learners.ppo.learner.PPOLearner",
@@ -30,7 +28,7 @@ _PATHS = {
     "network_model": "twenty48.networks.agent.load_agent",
     "ntuple_model": "twenty48.learners.ntuple.agent.load_agent",
     "student_model": "twenty48.learners.distill.agent.load_agent",
-    **{f"{term}_term": f"twenty48.envs.reward_terms.{term}.term" for term in REWARD_TERMS},
+    **{f"{term}_term": f"twenty48.envs.reward_terms.{term}" for term in REWARD_TERMS},
 }
 _NAMES = {path: name for name, path in _PATHS.items()}
 

@@ -7,7 +7,8 @@ import numpy as np
 from twenty48.core import interrupt
 from twenty48.data.rows import Rows, joined, regrets
 from twenty48.evaluation.agent import Agent
-from twenty48.evaluation.games import Games, Timestep, play_games
+from twenty48.evaluation.games import timesteps
+from twenty48.evaluation.scores import recent_play
 from twenty48.game.batch import legal_moves
 from twenty48.game.canonical import canonical_symmetries
 from twenty48.game.symmetry import INVERSE
@@ -58,48 +59,38 @@ class BoltzmannAgent(Agent):
         return self.temperature * self._random.gumbel(size=values.shape) - regrets(values, 1)
 
 
-class _Recorded(Agent):
-    """Plays as its agent does, and remembers the advice behind its latest moves."""
-
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self.advice: dict[str, np.ndarray] = {}
-
-    def preferences(self, boards: np.ndarray) -> np.ndarray:
-        return self.agent.preferences(boards)
-
-    def choose(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        self.advice = _advice(self.agent, boards, legal)
-        return self.advice["moves"].astype(np.int64)
-
-
 def collect(
     player: Agent, seeds: np.ndarray, keep: Callable[[np.ndarray], np.ndarray], *, tail: int = 0
-) -> tuple[Rows, Games]:
+) -> tuple[Rows, dict[str, float]]:
     """The boards that `keep` marks and the last `tail` of each game, as the player labels them.
 
     Memory grows with the boards kept, not with those played. A row's game is its seed's position.
+    Beside the rows come the games' `play/` metrics.
     """
-    recorded, count = _Recorded(player), len(seeds)
-    scores = np.zeros(count, np.float32)  # exact: no score reaches 2**24
+    scores = np.zeros(len(seeds), np.float32)  # exact: no score reaches 2**24
+    largest = np.zeros(len(seeds), np.int64)
+    advice: dict[str, np.ndarray] = {}  # behind the latest moves
     kept: list[Rows] = []
     latest: list[Rows] = []  # the last `tail` timesteps, less the rows that are kept anyway
 
-    def watch(step: Timestep) -> None:
+    def choose(boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
+        advice.update(_advice(player, boards, legal))
+        return advice["moves"]
+
+    for step in timesteps(choose, seeds):
         # Until the game ends, `returns` holds the score so far.
-        advice = recorded.advice
-        rows = Rows(
-            step.boards, returns=scores[step.games], games=step.games, played=advice["moves"], **advice
-        )
+        rows = Rows(step.boards, returns=scores[step.games], games=step.games, played=step.moves, **advice)
         marked = keep(step.boards)
         kept.append(rows.take(np.flatnonzero(marked)))
         scores[step.games] += step.gains
         if tail:
             latest[:] = [*latest[max(0, len(latest) - tail + 1) :], rows.take(~marked)]
-            if step.over.any():
+        if step.over.any():
+            largest[step.games[step.over]] = step.next_boards[step.over].max(axis=(1, 2))
+            if tail:
                 recent = joined(latest)
                 kept.append(recent.take(np.isin(recent.games, step.games[step.over])))
-
-    games = play_games(recorded, seeds, watch=watch)
     rows = joined(kept)
-    return rows._replace(returns=scores[rows.games] - rows.returns), games
+    return rows._replace(returns=scores[rows.games] - rows.returns), recent_play(
+        scores.astype(np.int64), 2**largest
+    )

@@ -11,7 +11,7 @@ from twenty48.envs.table import Transition
 from twenty48.game.batch import as_moves, legal_moves, new_boards, step_range
 from twenty48.game.boards import as_board
 from twenty48.game.generators import generators
-from twenty48.game.jit import hot_kernel, parallel
+from twenty48.game.jit import hot_kernel
 
 MOST_ILLEGAL_MOVES = 64  # in a row. Random play makes as many on one board in a hundred million at most
 
@@ -57,10 +57,7 @@ class GameBatch:
         self.boards = boards = before.copy()
         gains, moved, over = np.empty(count, np.int32), np.empty(count, bool), np.empty(count, bool)
         kept = self.states, self.legal, self.scores, self.lengths, self.illegal_streaks
-        if count == 1:  # where asking for threads would be a tenth of the time
-            _play(0, 1, boards, as_moves(moves, 1), gains, moved, over, *kept)
-        else:
-            parallel(_play, count, boards, as_moves(moves, count), gains, moved, over, *kept)
+        _play(boards, as_moves(moves, count), gains, moved, over, *kept)
         return Transition(before, moves, gains, moved, boards, over)
 
     def info(self, games: int | slice = slice(None)) -> dict[str, Any]:
@@ -74,8 +71,6 @@ class GameBatch:
 
 @hot_kernel
 def _play(
-    start: int,
-    stop: int,
     boards: np.ndarray,
     moves: np.ndarray,
     gains: np.ndarray,
@@ -87,8 +82,8 @@ def _play(
     lengths: np.ndarray,
     illegal_streaks: np.ndarray,
 ) -> None:
-    step_range(start, stop, boards, states, moves, gains, moved, legal)
-    for i in range(start, stop):
+    step_range(0, len(boards), boards, states, moves, gains, moved, legal)
+    for i in range(len(boards)):
         scores[i] += gains[i]
         lengths[i] += moved[i]
         illegal_streaks[i] = 0 if moved[i] else illegal_streaks[i] + 1

@@ -6,18 +6,20 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from twenty48.core.errors import InputError
 from twenty48.envs import views
 from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.observations import CHANNELS
 
+_RENDER_MODES = ["ansi", "rgb_array", "human"]
 _ONLY = np.zeros(1, np.int64)
 
 
 class Game2048Env(gymnasium.Env):
     """One game. Actions: 0 up, 1 down, 2 left, 3 right. docs/environment.md describes the options."""
 
-    metadata = views.METADATA
+    metadata = {"render_modes": _RENDER_MODES, "render_fps": 4}  # noqa: RUF012 (as Gymnasium has it)
 
     def __init__(
         self,
@@ -29,7 +31,9 @@ class Game2048Env(gymnasium.Env):
         render_mode: str | None = None,
     ) -> None:
         self.metadata = dict(self.metadata)  # Gymnasium's vector environments write into it
-        self.render_mode = views.checked_mode(render_mode)
+        if render_mode not in (None, *_RENDER_MODES):
+            raise InputError(f"render_mode={render_mode}: choose from {', '.join(_RENDER_MODES)}")
+        self.render_mode = render_mode
         self._reward = Reward(reward, terms)
         self._observe = views.Observer(observation, channels)
         self.observation_space = self._observe.space

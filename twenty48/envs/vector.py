@@ -1,6 +1,6 @@
 """The Gymnasium vector environment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,7 @@ from gymnasium.vector.utils import batch_space
 from twenty48.core.errors import InputError
 from twenty48.envs import views
 from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
-from twenty48.envs.rewards import Reward, Terms
-from twenty48.game.observations import CHANNELS
+from twenty48.envs.single import Game2048Env
 
 
 class Game2048VectorEnv(VectorEnv):
@@ -21,27 +20,16 @@ class Game2048VectorEnv(VectorEnv):
     The step after a game's last one ignores its action and starts the next game.
     """
 
-    metadata = views.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = Game2048Env.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(
-        self,
-        num_envs: int = 1,
-        *,
-        reward: Mapping[str, float] | None = None,
-        terms: Terms | None = None,
-        observation: str = "one_hot",
-        channels: int = CHANNELS,
-        render_mode: str | None = None,
-        max_episode_steps: int | None = None,
-    ) -> None:
+    def __init__(self, num_envs: int = 1, *, max_episode_steps: int | None = None, **options: Any) -> None:
+        """The other options are those of `Game2048Env`."""
         if num_envs < 1:
             raise InputError(f"num_envs={num_envs}: should be at least 1")
-        self.num_envs = num_envs
-        self.render_mode = views.checked_mode(render_mode)
-        self._reward = Reward(reward, terms)
-        self._observe = views.Observer(observation, channels)
-        self.single_observation_space = self._observe.space
-        self.single_action_space = views.MoveSpace(4)
+        one = Game2048Env(**options)
+        self.num_envs, self.render_mode = num_envs, one.render_mode
+        self._reward, self._observe = one._reward, one._observe
+        self.single_observation_space, self.single_action_space = one.observation_space, one.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = views.MovesSpace([4] * num_envs)
         self._batch = GameBatch(self.np_random.integers(2**63, size=num_envs))

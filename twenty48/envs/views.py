@@ -9,8 +9,6 @@ from twenty48.core.errors import InputError
 from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.observations import one_hot
 
-METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}
-
 
 class MoveSpace(Discrete):
     """Samples by our masks of truth values too. Gymnasium's own takes only int8."""
@@ -48,12 +46,6 @@ class Observer:
     def one(self, board: np.ndarray) -> np.ndarray:
         """For a single board, as int64, a look-up costs less than a kernel's call."""
         return self._planes.take(board, 1, None, "clip") if self._channels else board.astype(np.uint8)
-
-
-def checked_mode(render_mode: str | None) -> str | None:
-    if render_mode not in (None, *(modes := METADATA["render_modes"])):
-        raise InputError(f"render_mode={render_mode}: choose from {', '.join(modes)}")
-    return render_mode
 
 
 def render(board: np.ndarray, mode: str | None) -> str | np.ndarray | None:

@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from twenty48.evaluation.agent import Agent
-from twenty48.evaluation.games import Games, Timestep, timesteps
+from twenty48.evaluation.games import Games, timesteps
+from twenty48.game.batch import new_boards
 from twenty48.game.boards import tile_values
+from twenty48.game.generators import generators
 from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, board_image, ink_colour
 from twenty48.storage.files import replacing
 
@@ -61,41 +63,27 @@ def replay_evaluation(agent: Agent, games: Games, index: int, deadline: float = 
 
     The deadline is a `time.thread_time`, so that a busy machine replays as much as an idle one.
     """
-    seed = int(games.seed[index])
     with one_thread():
-        alone = collect(seed, timesteps(agent.choose, [seed]), deadline)
+        alone = _replay(agent, games.seed[[index]], 0, deadline)
     if not alone.complete or matches(alone, games, index):
         return alone
     # A network's last bits can depend on the batch and so tip a near tie: repeat the evaluation's batches.
-    together = collect(seed, _only(index, timesteps(agent.choose, games.seed), deadline))
+    together = _replay(agent, games.seed, index, deadline)
     return together if together.complete else alone
 
 
-def collect(seed: int, game: Iterable[Timestep], deadline: float = math.inf) -> Replay:
-    """The record of one game's timesteps."""
-    played = []
-    for timestep in game:
-        played.append(timestep)
-        if timestep.over[0] or time.thread_time() > deadline:
+def _replay(agent: Agent, seeds: np.ndarray, index: int, deadline: float) -> Replay:
+    """One game among those of all these seeds."""
+    boards, moves, gains, over = [new_boards(generators(seeds[index]))[0]], [], [0], False
+    for timestep in timesteps(agent.choose, seeds):
+        for row in np.flatnonzero(timestep.games == index):  # none, while it waits for a place
+            boards.append(timestep.next_boards[row])
+            moves.append(timestep.moves[row])
+            gains.append(timestep.gains[row])
+            over = bool(timestep.over[row])
+        if over or time.thread_time() > deadline:
             break
-    if not played:
-        return Replay(seed, np.zeros((1, 4, 4), np.uint8), np.empty(0, int), np.zeros(1, int), False)
-    _, boards, moves, gains, _, _ = zip(*played, strict=True)
-    return Replay(
-        seed,
-        np.concatenate([*boards, played[-1].next_boards]),
-        np.concatenate(moves),
-        np.concatenate([[0], *gains]).cumsum(),
-        bool(played[-1].over[0]),
-    )
-
-
-def _only(index: int, all_timesteps: Iterable[Timestep], deadline: float) -> Iterator[Timestep]:
-    for timestep in all_timesteps:
-        if time.thread_time() > deadline:
-            return
-        if (mine := timestep.games == index).any():
-            yield Timestep(*(column[mine] for column in timestep))
+    return Replay(int(seeds[index]), np.array(boards), np.array(moves), np.cumsum(gains), over)
 
 
 def write_median_gif(agent: Agent, games: Games, path: Path, *, seconds: float = 3) -> None:

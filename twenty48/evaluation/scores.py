@@ -13,17 +13,6 @@ from twenty48.storage.files import write_text
 REPORTED_TILES = [2**exponent for exponent in range(9, 18)]
 
 
-def t_interval(values: ArrayLike) -> tuple[float, float] | None:
-    """The 95% Student-t interval of the mean, or None for a single value."""
-    from scipy.special import stdtrit  # slow to import, and learners need only the rest of this module
-
-    sample = np.asarray(values, float)
-    if len(sample) < 2:
-        return None
-    margin = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
-    return float(sample.mean() - margin), float(sample.mean() + margin)
-
-
 def tile_rates(max_tiles: np.ndarray) -> dict[str, float]:
     """The share of games that reached each tile from 512 up, as `tile_512` and so on."""
     return {f"tile_{tile}": float((max_tiles >= tile).mean()) for tile in REPORTED_TILES}
@@ -39,10 +28,17 @@ def recent_play(scores: ArrayLike, max_tiles: ArrayLike) -> dict[str, float]:
 
 
 def summarise(games: Games) -> dict[str, float | None]:
-    low, high = t_interval(games.score) or (None, None)
+    """`score_low` and `score_high` are the mean's 95% Student-t interval, which one game lacks."""
+    from scipy.special import stdtrit  # slow to import, and learners need only the rest of this module
+
+    count, mean = len(games.score), float(games.score.mean())
+    low = high = None
+    if count > 1:
+        margin = float(stdtrit(count - 1, 0.975) * games.score.std(ddof=1) / np.sqrt(count))
+        low, high = mean - margin, mean + margin
     return {
-        "games": len(games.score),
-        "score_mean": float(games.score.mean()),
+        "games": count,
+        "score_mean": mean,
         "score_low": low,
         "score_high": high,
         "score_median": float(np.median(games.score)),

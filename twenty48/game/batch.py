@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.game.jit import hot_kernel, inline, parallel
+from twenty48.game.jit import hot_kernel, inline, kernel, parallel
 from twenty48.game.lanes import Lanes, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn, tile_sum
 
@@ -23,10 +23,13 @@ class Step(NamedTuple):
     legal: np.ndarray  # bool [N, 4], on the new boards: all false when the game is over
 
 
+@kernel
 def new_boards(states: np.ndarray) -> np.ndarray:
     """Starting boards. Advances the generator states in place."""
     boards = np.empty((len(states), 4, 4), np.uint8)
-    parallel(_new_boards, len(boards), boards, states)
+    for i in range(len(boards)):
+        board, states[i] = new_board(states[i])
+        store(boards, i, board)
     return boards
 
 
@@ -37,15 +40,19 @@ def afterstates(boards: np.ndarray) -> Afterstates:
     return result
 
 
+@kernel
 def legal_moves(boards: np.ndarray) -> np.ndarray:
-    legal = np.empty((len(boards), 4), bool)
-    parallel(_legal_moves, len(boards), boards, legal)
+    legal = np.empty((len(boards), 4), np.bool_)
+    for i in range(len(boards)):
+        _write_legal(load(boards, i), legal, i)
     return legal
 
 
+@kernel
 def tile_sums(boards: np.ndarray) -> np.ndarray:
     sums = np.empty(len(boards), np.int64)
-    _tile_sums(boards, sums)
+    for i in range(len(boards)):
+        sums[i] = tile_sum(load(boards, i))
     return sums
 
 
@@ -69,32 +76,17 @@ def as_moves(moves: np.ndarray, count: int) -> np.ndarray:
     """Checked moves, as kernels take them."""
     if moves.shape != (count,):
         raise InputError(f"{count} boards need {count} moves, not {moves.shape}")
-    checked = np.ascontiguousarray(moves, np.int64) if moves.dtype.kind in "iu" else None
-    if checked is None or not (0 <= checked.item() <= 3 if count == 1 else _are_moves(checked)):
+    # NumPy's test would be a tenth of a single game's step.
+    if moves.dtype.kind not in "iu" or (moves.item() // 4 if count == 1 else np.count_nonzero(moves // 4)):
         raise InputError(f"a move is 0 (up), 1 (down), 2 (left) or 3 (right), not {np.unique(moves)}")
-    return checked
-
-
-@hot_kernel
-def _are_moves(moves: np.ndarray) -> bool:
-    bits = 0
-    for move in moves:
-        bits |= move
-    return 0 <= bits <= 3
+    return np.ascontiguousarray(moves, np.int64)
 
 
 @inline
-def write_legal(board: Lanes, legal: np.ndarray, row: int) -> None:
+def _write_legal(board: Lanes, legal: np.ndarray, row: int) -> None:
     results = slide_all(board)[0]
     for move in range(4):
         legal[row, move] = differs(results[move], board)
-
-
-@hot_kernel
-def _new_boards(start: int, stop: int, boards: np.ndarray, states: np.ndarray) -> None:
-    for i in range(start, stop):
-        board, states[i] = new_board(states[i])
-        store(boards, i, board)
 
 
 @hot_kernel
@@ -108,18 +100,6 @@ def _afterstates(
             store(results, 4 * i + move, slid[move])
             gains[i, move] = scored[move]
             legal[i, move] = differs(slid[move], board)
-
-
-@hot_kernel
-def _legal_moves(start: int, stop: int, boards: np.ndarray, legal: np.ndarray) -> None:
-    for i in range(start, stop):
-        write_legal(load(boards, i), legal, i)
-
-
-@hot_kernel
-def _tile_sums(boards: np.ndarray, sums: np.ndarray) -> None:
-    for i in range(len(boards)):
-        sums[i] = tile_sum(load(boards, i))
 
 
 @hot_kernel
@@ -142,4 +122,4 @@ def step_range(
         if moved[i]:
             board, states[i] = spawn(result, states[i])
             store(boards, i, board)
-        write_legal(board, legal, i)
+        _write_legal(board, legal, i)

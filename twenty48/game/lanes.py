@@ -121,15 +121,13 @@ def _elementwise(instruction: str) -> Any:
     return operation(LANES, LANES, LANES)(lambda builder, a, b: getattr(builder, instruction)(a, b))
 
 
-def _reduction(name: str) -> Any:
-    return operation(types.int64, LANES)(
-        lambda builder, a: builder.zext(call_llvm(builder, f"llvm.vector.reduce.{name}.v16i8", I8, a), I64)
-    )
-
-
 equal, greater = _comparison("=="), _comparison(">")
 add, subtract, both, either = (_elementwise(name) for name in ("add", "sub", "and_", "or_"))
-largest = _reduction("umax")
+
+
+@operation(types.int64, LANES)
+def largest(builder: Any, lanes: Any) -> Any:
+    return builder.zext(call_llvm(builder, "llvm.vector.reduce.umax.v16i8", I8, lanes), I64)
 
 
 @operation(LANES, LANES, LANES, LANES)

@@ -58,10 +58,8 @@ def _move_features(start: int, stop: int, boards: np.ndarray, published: bool, f
             row[3], row[4] = largest(after) / 17, corner == largest(after)
             row[5], row[6] = rows[0], columns[0]
             steps = (rows[1] + columns[1]) / 24
-            row[7], row[8] = (
-                -steps / 17 if published else 1 / (1 + steps),
-                (rows[2] + columns[2]) / per_merges,
-            )
+            row[7] = -steps / 17 if published else 1 / (1 + steps)
+            row[8] = (rows[2] + columns[2]) / per_merges
             for cell in range(16):
                 row[9] += lane(after, cell) / per_sum
             for follow_up, gain in enumerate(slide_all(after)[1]):

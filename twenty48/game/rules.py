@@ -114,6 +114,5 @@ def new_board(state: np.uint64) -> tuple[Lanes, np.uint64]:
 @inline
 def nth_spawn(board: Lanes, n: int) -> tuple[Lanes, float]:
     """One of the `2 * count_empty(board)` possible spawns, a 2 and then a 4 for each cell, and its chance."""
-    return place(board, n >> 1, 1 + (n & 1)), (_FOUR_CHANCE if n & 1 else 1 - _FOUR_CHANCE) / count_empty(
-        board
-    )
+    chance = _FOUR_CHANCE if n & 1 else 1 - _FOUR_CHANCE
+    return place(board, n >> 1, 1 + (n & 1)), chance / count_empty(board)

@@ -76,22 +76,9 @@ def _ranks(board: Lanes) -> Lanes:
 def _sparse_features(
     start: int, stop: int, boards: np.ndarray, canonical: bool, features: np.ndarray
 ) -> None:
-    classes = np.empty((4, 16), np.uint8)
-    _fill(start, stop, boards, canonical, features, classes, classes.reshape(-1))
-
-
-@inline
-def _fill(
-    start: int,
-    stop: int,
-    boards: np.ndarray,
-    canonical: bool,
-    features: np.ndarray,
-    classes: np.ndarray,
-    flat: np.ndarray,
-) -> None:
+    classes = np.empty(64, np.uint8)
     for i in range(start, stop):
-        board, row = load(boards, i), features[i]
+        board = load(boards, i)
         if canonical:
             board = transform_one(board, canonical_symmetry(board))
         store(classes, 0, _at_most(board, EXPONENTS - 1))
@@ -99,6 +86,6 @@ def _fill(
         store(classes, 2, _steps(_LATER_FIRST(board), _LATER_SECOND(board)))
         store(classes, 3, _ranks(board))
         for column in range(ACTIVE - 16):
-            row[column] = STARTS[column] + flat[column]
+            features[i, column] = STARTS[column] + classes[column]
         for cell in range(16):
-            row[ACTIVE - 16 + cell] = STARTS[ACTIVE - 16 + cell] + flat[48 + cell]
+            features[i, ACTIVE - 16 + cell] = STARTS[ACTIVE - 16 + cell] + classes[48 + cell]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twenty48.game.jit import hot_kernel, inline, parallel
+from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, load, permute, store
 
 _GRID = np.arange(16, dtype=np.uint8).reshape(4, 4)
@@ -29,10 +29,7 @@ def transform_one(board: Lanes, symmetry: int) -> Lanes:
 
 def transform(boards: np.ndarray, symmetries: np.ndarray | int) -> np.ndarray:
     """Boards [N, 4, 4], each under its symmetry."""
-    transformed = np.empty_like(boards)
-    chosen = np.broadcast_to(symmetries, len(boards)).astype(np.int64)
-    parallel(_transform, len(boards), boards, chosen, transformed)
-    return transformed
+    return _transformed(boards, np.broadcast_to(symmetries, len(boards)).astype(np.int64))
 
 
 def transform_per_move(values: np.ndarray, symmetries: np.ndarray | int) -> np.ndarray:
@@ -41,9 +38,9 @@ def transform_per_move(values: np.ndarray, symmetries: np.ndarray | int) -> np.n
     return np.take_along_axis(values, original, axis=1)
 
 
-@hot_kernel
-def _transform(
-    start: int, stop: int, boards: np.ndarray, symmetries: np.ndarray, transformed: np.ndarray
-) -> None:
-    for i in range(start, stop):
+@kernel
+def _transformed(boards: np.ndarray, symmetries: np.ndarray) -> np.ndarray:
+    transformed = np.empty_like(boards)
+    for i in range(len(boards)):
         store(transformed, i, transform_one(load(boards, i), symmetries[i] & 7))
+    return transformed

@@ -105,9 +105,8 @@ def _link_children(
                 # The afterstate is written as a new child in any case, and counted only if it is one.
                 store(children.boards, count, slid[move])
                 children.reach[fresh], children.roots[fresh] = reach, root
-                seen = (entry > first_of_root) & ~differs(
-                    load(children.boards, max(entry - 1, 0)), slid[move]
-                )
+                latest = load(children.boards, max(entry - 1, 0))
+                seen = (entry > first_of_root) & ~differs(latest, slid[move])
                 legal = differs(slid[move], board)
                 child = np.uint64(entry - 1) if seen & legal else fresh
                 children.reach[child] = max(children.reach[child], reach)

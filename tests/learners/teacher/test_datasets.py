@@ -34,7 +34,7 @@ def test_rows_hold_the_teachers_values_and_the_score_still_to_come(dataset):
     gains = after.gains[np.arange(rows.size), rows.moves]
     for game in (0, 1, rows.games.max()):
         assert (rows.returns[rows.games == game] == gains[rows.games == game][::-1].cumsum()[::-1]).all()
-    assert dataset.manifest.teacher["agent"]["_target_"].endswith(".corner_agent")
+    assert dataset.manifest.teacher["agent"]["_target_"] == "corner_agent"
 
 
 def test_crowded_starts_add_labelled_boards_with_more_large_tiles_to_their_games(dataset, tmp_path):

@@ -213,7 +213,7 @@ def test_a_stopped_table_resumes_to_the_same_bytes_and_damage_is_refused(outputs
 
 @pytest.fixture(scope="module")
 def teacher(outputs):
-    return train(outputs, "+exp=teacher_endgames")
+    return train(outputs, "+exp=teacher_snake")
 
 
 def test_a_teacher_shares_its_tables_and_its_folder_can_be_moved(teacher, tmp_path):
@@ -307,16 +307,17 @@ def test_the_arms_of_the_study_differ_at_the_full_budget_too():
         endgames = values["teacher"]["endgames"]
         return values["formation"]["layouts"], endgames["stray_cost"], endgames["least_chance"]
 
-    assert use("teacher_endgames") == (["####/##.."], 0, 1)
+    assert use("teacher_snake") == (["####/##.."], 0, 0.25)
     assert use("tables_in_play") == (["####/##.."], 0, 0.25)
-    assert use("tables_in_block") == (["###./###."], 40, 1)
+    assert use("tables_in_block") == (["###./###."], 40, 0.25)
+    assert use("teacher_endgames") == (["###./###."], 40, 1)
 
 
 def test_only_a_table_that_is_missing_needs_room_on_disk(teacher, outputs, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
-    plan(outputs, "+exp=teacher_endgames")
+    plan(outputs, "+exp=teacher_snake")
     with pytest.raises(InputError, match="of disk"):
-        plan(outputs, "+exp=teacher_endgames", "formation.images=true")
+        plan(outputs, "+exp=teacher_snake", "formation.images=true")
 
 
 def test_tables_are_consulted_by_name_however_they_were_typed(teacher):

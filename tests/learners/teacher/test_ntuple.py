@@ -69,6 +69,7 @@ def test_tables_of_earlier_formats_keep_each_boards_entries(tmp_path, monkeypatc
     with monkeypatch.context() as patch:
         patch.setitem(FORMATS, "model", 4)
         patch.setitem(FORMATS, "checkpoint", 2)
+        patch.setattr("twenty48.evaluation.loading.stable_name", lambda path: path)  # as those releases wrote
         spec = ModelSpec(**tables.model_dump(), objective=Objective())
         save_model(tmp_path, "twenty48.learners.ntuple.agent.load_agent", spec, arrays | {"baseline": NONE})
         write_arrays(tmp_path / record.CHECKPOINT, "checkpoint", arrays)
@@ -207,7 +208,7 @@ def test_divergence_fails_the_run(tmp_path):
 
 
 def test_tables_that_cannot_fit_are_refused_with_their_size(tmp_path):
-    with pytest.raises(InputError, match=r"needs 206\.2 GB"):
+    with pytest.raises(InputError, match=r"needs 103\.1 GB"):
         plan(tmp_path, "+exp=teacher", "teacher.tuples=['01234567','89abcdef']")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.replay import Replay
 from twenty48.game.batch import legal_moves, new_boards, step
 from twenty48.game.generators import generators
 
@@ -30,7 +31,7 @@ class Match:
     ) -> None:
         states = generators(seed)
         boards = new_boards(states) if board is None else board[None].copy()
-        self.agent = agent
+        self.agent, self.seed = agent, seed
         self.history = [Position(boards, states, legal_moves(boards))]
         self._script = script
 
@@ -64,6 +65,12 @@ class Match:
     def undo(self) -> None:
         if self.moves:
             self.history.pop()
+
+    def replay(self) -> Replay:
+        boards = np.concatenate([position.boards for position in self.history])
+        moves = np.array([position.move for position in self.history[1:]])
+        scores = np.array([position.score for position in self.history])
+        return Replay(self.seed, boards, moves, scores, self.over)
 
     def _scripted_move(self) -> int | None:
         return self._script[self.moves] if self.now.scripted and self.moves < len(self._script) else None

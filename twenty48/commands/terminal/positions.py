@@ -45,15 +45,11 @@ def parse_board(text: str) -> np.ndarray:
 def _from_saved_game(text: str) -> str:
     """The `gameState` that the original browser game keeps in its local storage. It lists columns."""
     try:
-        columns = json.loads(text[text.index("{") : text.rindex("}") + 1].replace('\\"', '"'))["grid"][
-            "cells"
-        ]
-        rows = zip(*columns, strict=True)
+        state = json.loads(text[text.index("{") : text.rindex("}") + 1].replace('\\"', '"'))
+        rows = zip(*state["grid"]["cells"], strict=True)
         return "\n".join(" ".join(str(cell["value"]) if cell else "." for cell in row) for row in rows)
     except (ValueError, KeyError, TypeError):
-        raise InputError(
-            "the only JSON that is read is the browser game's gameState, with grid.cells"
-        ) from None
+        raise InputError("a board in JSON should be the browser game's gameState, with grid.cells") from None
 
 
 def _from_drawing(text: str) -> str:

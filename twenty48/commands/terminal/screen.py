@@ -1,6 +1,7 @@
 """What the terminal shows."""
 
 import numpy as np
+from rich.columns import Columns
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -34,7 +35,8 @@ def screen(match: Match, title: str, status: str, *, advice: bool, console: Cons
     )
     middle = Table.grid(padding=(0, 2))
     middle.add_row(*((board, panel) if wide else [Group(board, panel)]))
-    return Group(Text(title, "bold", no_wrap=True, overflow="ellipsis"), middle, _legend(console.width))
+    legend = Columns(Text.assemble((key, "bold"), (f" {meaning} ", "dim")) for key, meaning in _KEYS.items())
+    return Group(Text(title, "bold", no_wrap=True, overflow="ellipsis"), middle, legend)
 
 
 def advice_text(match: Match) -> Text:
@@ -65,14 +67,3 @@ def _board(board: np.ndarray, roomy: bool) -> Text:
     for row in board:
         lines += [line(row, False), line(row, True), line(row, False), edge] if roomy else [line(row, True)]
     return Text("\n", no_wrap=True).join(lines if roomy else [*lines, edge])
-
-
-def _legend(width: int) -> Text:
-    """Lines break between keys, never between a key and its meaning."""
-    lines = [Text()]
-    for key, meaning in _KEYS.items():
-        entry = Text.assemble((key, "bold"), (f" {meaning}  ", "dim"))
-        if len(lines[-1]) + len(entry) > min(width, _WIDE):
-            lines.append(Text())
-        lines[-1] += entry
-    return Text("\n").join(lines)

@@ -1,6 +1,5 @@
 """Settings of a run that solves an endgame table."""
 
-from pathlib import Path
 from typing import Literal
 
 from twenty48.core.errors import InputError
@@ -8,7 +7,7 @@ from twenty48.core.machine import usable_memory
 from twenty48.learners.settings import RunConfig
 from twenty48.search.endgames.settings import Endgame, Formation, Goal
 from twenty48.storage import record
-from twenty48.storage.files import array_header, partial_path
+from twenty48.storage.files import array_header
 
 _LAYERS_AT_ONCE = 5
 
@@ -35,14 +34,12 @@ class EndgameRun(RunConfig):
 
     def bytes_to_write(self) -> int:
         header, written = self.header, 0
-        for name in (record.TABLE, partial_path(Path(record.TABLE)).name):
-            for path in self.output_dir.glob(f"*/*/{name}"):
-                with path.open("rb") as file:
-                    if (
-                        file.read(len(header)) == header
-                    ):  # an unfinished one has a hole, which its size counts
-                        status = path.stat()
-                        written = max(written, 512 * getattr(status, "st_blocks", status.st_size))
+        for path in self.output_dir.glob(f"*/*/*{record.TABLE}*"):  # whole or partial
+            with path.open("rb") as file:
+                if file.read(len(header)) == header:
+                    status = path.stat()  # an unfinished one has a hole, which its size counts
+                    taken = 512 * status.st_blocks if hasattr(status, "st_blocks") else status.st_size
+                    written = max(written, taken)
         return max(0, self.endgame.bytes - written)
 
     def preflight(self) -> None:

@@ -10,7 +10,6 @@ from twenty48.data.crowded import with_crowded_rows
 from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
 from twenty48.data.labelling import BoltzmannAgent, collect, label
 from twenty48.data.rows import Rows
-from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.labels.settings import LabelsRun
@@ -52,11 +51,8 @@ class LabelsLearner(Learner):
             rows = label(self.teacher, rows, turn_boards=self.labels.turn_boards)
         self.shards.append(write_shard(self.folder, number, rows))
         self.steps += rows.size
-        if (
-            not self.source
-            and not any(s.rows for s in self.shards[-_MOST_EMPTY_SHARDS:])
-            and number >= _MOST_EMPTY_SHARDS
-        ):
+        latest_rows = sum(shard.rows for shard in self.shards[-_MOST_EMPTY_SHARDS:])
+        if number >= _MOST_EMPTY_SHARDS and not latest_rows and not self.source:
             raise InputError(f"{_MOST_EMPTY_SHARDS} shards in a row kept no board: raise labels.keep")
         return {**metrics, "labels/shards": len(self.shards)} if rows.size else {}
 
@@ -73,9 +69,9 @@ class LabelsLearner(Learner):
         first = number * labels.games_per_shard
         seeds = stream_seeds(Stream.LABELLING, self.config.seed, labels.games_per_shard, first=first)
         player = BoltzmannAgent(self.player, self.noise, random) if self.noise else self.player
-        rows, games = collect(player, seeds, keep)
+        rows, metrics = collect(player, seeds, keep)
         rows = with_crowded_rows(player, rows, len(seeds), labels.crowded, random)
-        return rows._replace(games=rows.games + first), recent_play(games.score, games.max_tile)
+        return rows._replace(games=rows.games + first), metrics
 
     def state(self) -> State:
         return State({}, {"shards": [shard.model_dump() for shard in self.shards]})
@@ -93,10 +89,8 @@ class LabelsLearner(Learner):
         if isinstance(teacher["agent"], str):  # by its content, not by where it lay
             teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
         has_values, objective = self.teacher.gives_values, self.teacher.objective
-        write_manifest(
-            self.folder,
-            Manifest(teacher=teacher, has_values=has_values, objective=objective, shards=self.shards),
-        )
+        manifest = Manifest(teacher=teacher, has_values=has_values, objective=objective, shards=self.shards)
+        write_manifest(self.folder, manifest)
 
     def summary(self) -> dict[str, Any]:
         return {"rows": self.steps, "held_out_rows": sum(shard.held_out for shard in self.shards)}

@@ -6,7 +6,7 @@ learns that value from the large tiles alone, with a mark in every free cell.
 
 import numpy as np
 
-from twenty48.game.jit import inline, kernel
+from twenty48.game.jit import hot_kernel, inline
 from twenty48.game.lanes import Lanes, load, splat, store, where
 from twenty48.learners.ntuple.network import Layout, add_baseline, afterstate_values
 from twenty48.search.endgames.lookup import Solved, afterstate_chance, find
@@ -29,21 +29,15 @@ def seen_through(tables: Solved, afterstate: Lanes) -> tuple[Lanes, np.float32]:
 def values_with_tables(
     boards: np.ndarray, weights: np.ndarray, baseline: np.ndarray, shape: Layout, tables: Solved
 ) -> np.ndarray:
-    seen, factors = _all_seen_through(tables, boards)
+    seen, factors = np.empty_like(boards), np.empty(len(boards), np.float32)
+    _see_all_through(tables, boards, seen, factors)
     values = afterstate_values(seen, weights, _NO_BASELINE, shape)
     add_baseline(values, boards, baseline)
     return values * factors
 
 
-@kernel
-def _all_seen_through(tables: Solved, boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    seen, factors = np.empty_like(boards), np.empty(len(boards), np.float32)
-    _fill(tables, boards, seen, factors)
-    return seen, factors
-
-
-@inline
-def _fill(tables: Solved, boards: np.ndarray, seen: np.ndarray, factors: np.ndarray) -> None:
+@hot_kernel
+def _see_all_through(tables: Solved, boards: np.ndarray, seen: np.ndarray, factors: np.ndarray) -> None:
     for i in range(len(boards)):
         board, factors[i] = seen_through(tables, load(boards, i))
         store(seen, i, board)

@@ -111,9 +111,8 @@ class TeacherLearner(Learner):
         return tables | ({"baseline": self.baseline} if len(self.baseline) else {})
 
     def state(self) -> State:
-        return State(
-            self._tables_in_use() | self.players._asdict(), {"steps": self.steps, "stages": self.stages}
-        )
+        arrays = self._tables_in_use() | self.players._asdict()
+        return State(arrays, {"steps": self.steps, "stages": self.stages})
 
     def restore(self, state: State) -> None:
         self.steps, self.stages = state.facts["steps"], state.facts["stages"]

@@ -8,6 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from twenty48.game.jit import inline
 from twenty48.game.lanes import I8, I32, call_llvm
 from twenty48.storage.files import with_huge_pages
 
@@ -28,8 +29,14 @@ def _prefetch(to_write: bool) -> Any:
 
         return types.none(array, types.int64), emit
 
-    return start_to_fetch
+    @inline
+    def fetch_all(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
+        for start in range(0, len(indices), 8):
+            for i in range(8):
+                start_to_fetch(table, stride * indices[np.uint64(start + i)])
+
+    return fetch_all
 
 
-# Each takes a flat array and an index. The second also takes the cache line from any other core that has it.
-prefetch, prefetch_to_write = _prefetch(False), _prefetch(True)
+# The second also takes each cache line from any other core that has it.
+fetch, claim = _prefetch(to_write=False), _prefetch(to_write=True)

@@ -31,7 +31,7 @@ from twenty48.game.lanes import (
 )
 from twenty48.game.rules import tile_sum
 from twenty48.game.symmetry import CELL_ORDER
-from twenty48.learners.ntuple.memory import prefetch, prefetch_to_write
+from twenty48.learners.ntuple.memory import fetch
 from twenty48.learners.ntuple.settings import Tables
 
 BASELINE_SIZE = 2**15  # entries, one for every 8 of the tile sum
@@ -115,20 +115,6 @@ def write_indices(board: Lanes, shape: Layout, index_bytes: np.ndarray, row: int
 @inline
 def baseline_index(board: Lanes) -> np.uint64:
     return np.uint64(min(tile_sum(board) >> 3, BASELINE_SIZE - 1))
-
-
-@inline
-def fetch(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
-    for start in range(0, len(indices), 8):
-        for i in range(8):
-            prefetch(table, stride * indices[np.uint64(start + i)])
-
-
-@inline
-def claim(table: np.ndarray, indices: np.ndarray, stride: int) -> None:
-    for start in range(0, len(indices), 8):
-        for i in range(8):
-            prefetch_to_write(table, stride * indices[np.uint64(start + i)])
 
 
 @inline

@@ -147,24 +147,18 @@ class Teacher(Settings):
 
 class TeacherRun(RunConfig):
     after_training = ("teacher.endgames.least_chance",)
+    outside_identity = ("formation",)
 
     teacher: Teacher
     formation: Formation | None = None  # for the recipes of its tables
-
-    outside_identity = ("formation",)
 
     @property
     def _table_bytes(self) -> int:
         return self.teacher.tables.size * (12 if self.teacher.coherence else 4)
 
-    @property
-    def _endgame_bytes(self) -> int:
-        return (
-            sum(path.stat().st_size for path in self.teacher.endgames.files) if self.teacher.endgames else 0
-        )
-
     def memory(self) -> int:
-        return super().memory() + self._table_bytes + self._endgame_bytes
+        files = self.teacher.endgames.files if self.teacher.endgames else []
+        return super().memory() + self._table_bytes + sum(path.stat().st_size for path in files)
 
     def preflight(self) -> None:
         size, needed, memory = self.teacher.tables.size, self._table_bytes, usable_memory()
@@ -173,5 +167,5 @@ class TeacherRun(RunConfig):
                 f"teacher.tuples needs {needed / 1e9:.1f} GB for {size:,} weights; this machine has "
                 f"{memory / 1e9:.1f} GB and the limit is {MAX_WEIGHTS:,}: use fewer or shorter tuples"
             )
-        if self._endgame_bytes:
+        if self.teacher.endgames:
             require_memory(self.memory())

@@ -11,7 +11,8 @@ from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, largest, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn
 from twenty48.learners.ntuple.endgames import seen_through
-from twenty48.learners.ntuple.network import Layout, baseline_index, claim, fetch, total, write_indices
+from twenty48.learners.ntuple.memory import claim, fetch
+from twenty48.learners.ntuple.network import Layout, baseline_index, total, write_indices
 from twenty48.search.endgames.lookup import Solved, is_astray
 from twenty48.search.plies import reward
 
@@ -82,12 +83,9 @@ def train(learned: Learned, shape: Layout, tables: Solved, rule: Rule, player: P
     """
     length = rule.horizon + 1
     indices = np.empty((4 * length, 4 * len(shape.blocks)), np.uint32)
-    rows, sums, rewards = (
-        np.empty(length, np.int64),
-        np.empty(length, np.uint64),
-        np.empty(length, np.float32),
-    )
-    stretch = Stretch(indices, indices.view(np.uint8), np.empty(4 * length, np.float32), rows, sums, rewards)
+    factors, rewards = np.empty(4 * length, np.float32), np.empty(length, np.float32)
+    rows, sums = np.empty(length, np.int64), np.empty(length, np.uint64)
+    stretch = Stretch(indices, indices.view(np.uint8), factors, rows, sums, rewards)
     return _train(learned, shape, tables, rule, player, moves, stretch)
 
 
@@ -114,10 +112,8 @@ def _train(
             cost = np.float32(rule.stray_cost * (move >= 0 and is_astray(tables, board, rule.stray_exponent)))
             if move < 0 or played == rule.horizon or played == moves:
                 break
-            stretch.rows[played], stretch.rewards[played] = (
-                4 * played + move,
-                reward(gain, rule.move_reward) - cost,
-            )
+            stretch.rows[played] = 4 * played + move
+            stretch.rewards[played] = reward(gain, rule.move_reward) - cost
             player.counts[SCORE] += gain
             board, state = spawn(afterstate, state)
             played += 1

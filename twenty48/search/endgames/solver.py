@@ -19,9 +19,8 @@ class Halves(NamedTuple):
     lanes: np.ndarray  # uint8 [N, 16], as `Index.orders` gathers them
     empty: np.ndarray  # int64 [N]: how many cells are
     starts: np.ndarray  # by sum
-    spawns: (
-        np.ndarray
-    )  # int64 [M, 3]: for each empty cell, the half's rank, and its ranks with a 2 and a 4 there
+    # int64 [M, 3]: for each empty cell, the half's rank, and its ranks with a 2 and a 4 there
+    spawns: np.ndarray
     spawn_starts: np.ndarray  # by half
 
 
@@ -47,17 +46,8 @@ class Solver:
         """The chances of the same positions with a move to be made."""
         best, start = np.empty_like(chances), self._starts[layer]
         boards = self._first, self._second, self._large_tiles, self._scatter
-        parallel(
-            _best_moves,
-            layer + 1,
-            self._index,
-            *boards,
-            layer,
-            start,
-            chances,
-            best,
-            grain=self._grain(layer),
-        )
+        arguments = self._index, *boards, layer, start, chances, best
+        parallel(_best_moves, layer + 1, *arguments, grain=self._grain(layer))
         return best
 
     def _grain(self, layer: int) -> int:
