@@ -36,6 +36,8 @@ def test_stored_runs_still_open_whole_and_can_be_extended(folder, tmp_path):
         np.testing.assert_allclose(
             twenty48.load(folder).preferences(boards), expected["preferences"], atol=1e-3
         )
+    settings = record.read_info(folder).settings
+    assert not settings.keys() & {"network.kind", "schedule.shape", "optimiser.name", "distill.name"}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(shutil.copytree(folder.parent, tmp_path / "copy"))
         longer = train(tmp_path, f"resume={folder.name}", f"steps={2 * result.steps}")

@@ -19,7 +19,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from twenty48.core.errors import InputError
-from twenty48.storage.migrations import FORMATS, Stored, migrate, unstamped_as_first
+from twenty48.storage.migrations import FORMATS, Stored, migrate
 
 Arrays = dict[str, np.ndarray]
 
@@ -75,7 +75,8 @@ def write_yaml(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 
 def read_yaml(path: Path, kind: str) -> dict[str, Any]:
     with _refusing(path, kind):
-        return _current(path, kind, unstamped_as_first(kind, yaml.safe_load(path.read_bytes())), {}).content
+        first = {"format": 1, "file": kind}  # the first config.yaml had no number
+        return _current(path, kind, first | yaml.safe_load(path.read_bytes()), {}).content
 
 
 def write_arrays(path: Path, kind: str, arrays: Arrays, facts: Mapping[str, Any] | None = None) -> None:

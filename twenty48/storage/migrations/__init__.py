@@ -1,7 +1,6 @@
 """All that is known of earlier formats. Files pass through here as they are read, and stay as they are."""
 
 from collections.abc import Callable
-from typing import Any
 
 from twenty48.storage.migrations import checkpoints, configs, models, runs, studies
 from twenty48.storage.migrations.stored import Stored
@@ -24,8 +23,3 @@ def migrate(kind: str, version: int, stored: Stored) -> None:
     for leads_to, migration in _MIGRATIONS.get(kind, {}).items():
         if version < leads_to:
             migration(stored)
-
-
-def unstamped_as_first(kind: str, content: Any) -> Any:
-    """The first config.yaml had no number."""
-    return {"format": 1, "file": kind} | content

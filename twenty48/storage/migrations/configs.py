@@ -1,124 +1,111 @@
-"""Earlier config.yaml files."""
+"""Earlier config.yaml files. The settings in run.json take the same steps, but lack the unused keys."""
 
+import re
 from pathlib import PurePath
 from typing import Any
 
-from twenty48.storage.migrations.models import GAME_POINTS, ppo_network, student_network
-from twenty48.storage.migrations.names import use_stable_names
-from twenty48.storage.migrations.stored import Stored, beside
+from twenty48.core.settings import flatten
+from twenty48.storage.migrations.models import GAME_POINTS, network_part
+from twenty48.storage.migrations.stored import Stored, beside, put, use_stable_names
 
-LEARNERS = {
-    "ppo": ("twenty48.learners.ppo.learner.PPOLearner", "Environment steps"),
-    "teacher": ("twenty48.learners.ntuple.learner.TeacherLearner", "Moves"),
-    "labels": ("twenty48.learners.labels.learner.LabelsLearner", "Rows"),
-    "distill": ("twenty48.learners.distill.learner.DistillLearner", "Samples"),
+INPUT_KEY = r"(labels|distill)\.(teacher\.agent|relabel|start_from|data\..+\.source)"
+
+_LEARNERS = {
+    "ppo": "PPOLearner",
+    "teacher": "TeacherLearner",
+    "labels": "LabelsLearner",
+    "distill": "DistillLearner",
 }
-
-
 _AGENTS = {
-    "random": "twenty48.evaluation.baselines.RandomAgent",
-    "greedy": "twenty48.evaluation.baselines.GreedyAgent",
-    "expectimax": "twenty48.search.heuristics.symmetric_agent",
-    "corner": "twenty48.search.heuristics.corner_agent",
+    "random": "RandomAgent",
+    "greedy": "GreedyAgent",
+    "expectimax": "symmetric_agent",
+    "corner": "corner_agent",
 }
 _PICKED = {"optimiser": ("adam", "adamw", "soap"), "schedule": ("constant", "linear", "cosine")}
 _IN_PARTS = ("name", "betas", "weight_decay", "final_share")  # `optimiser` and `schedule` hold these too
 _PUBLISHED_CHANNELS = 128
 
 
-def _config(stored: Stored) -> None:
+def to_parts(stored: Stored) -> None:
+    """Up to 0.3.0, words such as `kind: conv` chose among our own parts."""
     config = stored.content
     learner = config["learner"]
-    config["learner"] = {"_target_": LEARNERS[learner][0]}
-    outputs = PurePath(config.pop("output_dir")).name
+    config["learner"] = {"_target_": _LEARNERS[learner]}
     if learner == "ppo":
         optimiser = {"name": "adam", "weight_decay": 0.0} | config.get("optimiser", {})
-        config["optimiser"] = _optimiser(**optimiser)
-        config["schedule"] = _schedule(**{"entropy": False} | config["schedule"])
-        config |= {"model": ppo_network(config["model"]), "terms": {}, "callbacks": {}}
+        config["optimiser"] = {"_target_": optimiser["name"]} | optimiser
+        config["schedule"] = {"_target_": config["schedule"]["shape"], "entropy": False} | config["schedule"]
+        config |= {"model": network_part(config["model"], of_ppo=True), "terms": {}, "callbacks": {}}
     elif learner == "teacher":
         config["teacher"] = {"baseline_rate": 0, "objective": GAME_POINTS} | config["teacher"]
     elif learner == "labels":
-        labels = config["labels"]
-        labels |= {"noise": labels.get("noise", 0), "relabel": _place(labels["relabel"], outputs)}
-        labels["teacher"]["agent"] = _place(labels["teacher"]["agent"], outputs)
+        config["labels"].setdefault("noise", 0)
     else:
-        _distill_config(stored, outputs)
+        old = config["distill"]["optimiser"]
+        config["optimiser"] = {"_target_": old["name"]} | {key: old[key] for key in ("betas", "weight_decay")}
+        config["schedule"] = {"_target_": "cosine", "end": old["final_share"]}
+        config["network"] = network_part(config["network"])
+        # A run kept the value head that it began with, which only its checkpoint recorded.
+        checkpoint = beside(stored, "checkpoint.safetensors")
+        additive = checkpoint and checkpoint["learner"].get("logit_share") is None
+        config["distill"] = {"downgrade": False, "relative_values": not additive} | config["distill"]
 
 
-def _distill_config(stored: Stored, outputs: str) -> None:
-    config, distill = stored.content, stored.content["distill"]
-    old = distill["optimiser"]
-    config["optimiser"] = _optimiser(old["name"], betas=old["betas"], weight_decay=old["weight_decay"])
-    config["schedule"] = _schedule("cosine", end=old["final_share"])
-    config["network"] = student_network(config["network"])
-    # A run kept the value head that it began with, which only its checkpoint recorded.
-    checkpoint = beside(stored, "checkpoint.safetensors")
-    additive = checkpoint and checkpoint["learner"].get("logit_share") is None
-    distill |= {"downgrade": distill.get("downgrade", False), "relative_values": not additive}
-    distill["start_from"] = _place(distill["start_from"], outputs)
-    for node, key in [
-        (distill["teacher"], "agent"),
-        *((data, "source") for data in distill["data"].values()),
-    ]:
-        if node:
-            node[key] = _place(node[key], outputs)
-
-
-def _optimiser(name: str, **arguments: Any) -> dict[str, Any]:
-    return {"_target_": f"twenty48.networks.optimisers.{name}", "name": name, **arguments}
-
-
-def _schedule(shape: str, **arguments: Any) -> dict[str, Any]:
-    return {"_target_": f"twenty48.networks.schedules.{shape}", "shape": shape, **arguments}
-
-
-def _place(source: str | None, outputs: str) -> Any:
-    """An input had a name, or an absolute path. One in the same `outputs` folder has moved with the run."""
-    if source in _AGENTS:
-        return {"_target_": _AGENTS[source]}
-    parts = PurePath(source or "").parts
-    if parts[-3:-1] == ("twenty48", "models"):
-        return parts[-1]
-    return (
-        f"../../{parts[-2]}/{parts[-1]}"
-        if parts[-3:-2] == (outputs,) or parts[-2:-1] == ("runs",)
-        else source
-    )
-
-
-def _one_key_for_each_thing(stored: Stored) -> None:
+def to_one_key_for_each_thing(stored: Stored) -> None:
     """Release 0.4.0 had a second way to say each of these, or an option that is gone."""
     config = stored.content
-    learner = config["learner"]["_target_"]
+    use_stable_names(config)
     for part, picker in (("optimiser", "name"), ("schedule", "shape")):
         node = config.get(part)
         if isinstance(node, dict) and node.get(picker) in _PICKED[part] and node.pop(picker) == "constant":
             node.pop("end", None)
-    (config["study"] or {}).pop("extra_seeds", None)
-    if learner == LEARNERS["ppo"][0]:
-        config["network"] = network = config.pop("model")
-        if was_narrow(config["budget"], network["_target_"], network.get("channels")):
-            config["form"] = "narrow"
-    elif learner == LEARNERS["distill"][0]:
-        distill = config["distill"]
-        distill |= {key: value for key, value in distill.pop("optimiser").items() if key not in _IN_PARTS}
-        if distill["precision"] == "auto":
-            distill["precision"] = "float32"
-    # An option that would still act stays, so that resuming is refused by its name.
-    elif learner == LEARNERS["labels"][0]:
-        del config["labels"]["late_from"]
-        if not config["labels"]["late_keep"]:
-            del config["labels"]["late_keep"]
-    elif learner == LEARNERS["teacher"][0]:
-        has_begun = stored.path.with_name("checkpoint.safetensors").exists()
-        if has_begun or not config["teacher"]["initial_value"]:
-            del config["teacher"]["initial_value"]
-    use_stable_names(config)
+    match config["learner"]["_target_"]:
+        case "PPOLearner":
+            config["ppo"] |= {"target_kl": None, "clip_range_vf": None, "normalize_advantage": True}
+            config["network"] = network = config.pop("model")
+            is_narrow = network["_target_"] == "ConvNetwork" and network["channels"] < _PUBLISHED_CHANNELS
+            if is_narrow and config["budget"] != "full":
+                config["form"] = "narrow"
+        case "DistillLearner":
+            distill = config["distill"]
+            distill |= {key: value for key, value in distill.pop("optimiser").items() if key not in _IN_PARTS}
+            if distill["precision"] == "auto":
+                distill["precision"] = "float32"
+        # An option that would still act stays, so that resuming is refused by its name.
+        case "LabelsLearner" if not config["labels"].get("late_keep"):
+            config["labels"].pop("late_keep", None)
+            config["labels"].pop("late_from", None)
+        case "TeacherLearner" if not config["teacher"].get("initial_value"):
+            config["teacher"].pop("initial_value", None)
 
 
-def was_narrow(budget: str, network: str, channels: Any) -> bool:
-    return budget != "full" and network.endswith(".ConvNetwork") and channels < _PUBLISHED_CHANNELS
+def _parts_and_inputs(stored: Stored) -> None:
+    config = stored.content
+    outputs = PurePath(config.pop("output_dir")).name
+    for key, source in flatten(config).items():
+        if re.fullmatch(INPUT_KEY, key) and source:
+            put(config, key, _place(source, outputs))
+    to_parts(stored)
 
 
-MIGRATIONS = {"config": {2: _config, 3: _one_key_for_each_thing}}
+def _place(source: str, outputs: str) -> Any:
+    """An input had a name, or an absolute path. One in the same `outputs` folder has moved with the run."""
+    if source in _AGENTS:
+        return {"_target_": _AGENTS[source]}
+    parts = PurePath(source).parts
+    if parts[-3:-1] == ("twenty48", "models"):
+        return parts[-1]
+    has_moved = parts[-3:-2] == (outputs,) or parts[-2:-1] == ("runs",)
+    return f"../../{parts[-2]}/{parts[-1]}" if has_moved else source
+
+
+def _present_keys(stored: Stored) -> None:
+    to_one_key_for_each_thing(stored)
+    (stored.content["study"] or {}).pop("extra_seeds", None)
+    has_begun = stored.path.with_name("checkpoint.safetensors").exists()
+    if has_begun and stored.content["learner"]["_target_"] == "TeacherLearner":
+        stored.content["teacher"].pop("initial_value", None)  # it has done its work
+
+
+MIGRATIONS = {"config": {2: _parts_and_inputs, 3: _present_keys}}

@@ -4,24 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from twenty48.storage.migrations.names import use_stable_names
-from twenty48.storage.migrations.stored import Stored, beside
+from twenty48.storage.migrations.stored import Stored, beside, use_stable_names
 from twenty48.storage.migrations.weights import linear_layers_of_model
 
-_NETWORKS = {
-    "conv": "twenty48.networks.conv.ConvNetwork",
-    "afterstate": "twenty48.networks.afterstate.AfterstateNetwork",
-    "transformer": "twenty48.networks.transformer.BoardTransformer",
-}
-
-
-_MODELS = {
-    "ppo": "twenty48.networks.agent.load_agent",
-    "ntuple": "twenty48.learners.ntuple.agent.load_agent",
-    "student": "twenty48.learners.distill.agent.load_agent",
-}
-
-
+_NETWORKS = {"conv": "ConvNetwork", "afterstate": "AfterstateNetwork", "transformer": "BoardTransformer"}
+_MODELS = {"ppo": "network_model", "ntuple": "ntuple_model", "student": "student_model"}
 GAME_POINTS = {"move_reward": 0.0, "downgrade_from": 32768}  # the only objective of 0.1.0
 
 
@@ -37,18 +24,19 @@ def _model(stored: Stored) -> None:
     kind, spec = stored.content.pop("kind"), stored.content["spec"]
     stored.content["_target_"] = _MODELS[kind]
     if kind == "ppo":
-        spec["network"] = ppo_network(spec.pop("model"))
+        spec["network"] = network_part(spec.pop("model"), of_ppo=True)
         return
     spec.setdefault("objective", GAME_POINTS)
     if kind == "student":
         share = spec.get("logit_share")
         spec |= {"logit_share": share or 0, "relative_values": share is not None}
-        spec |= {"network": student_network(spec["network"]), "downgrade": spec.get("downgrade", False)}
+        spec |= {"network": network_part(spec["network"]), "downgrade": spec.get("downgrade", False)}
 
 
 def _tuples_of_model(stored: Stored) -> None:
     described = beside(stored, "model.json") if "weights" in stored.arrays else {}
-    if described.get("kind") == "ntuple" or described.get("_target_") == _MODELS["ntuple"]:
+    use_stable_names(described)
+    if described.get("kind") == "ntuple" or described.get("_target_") == "ntuple_model":
         trade_index_bits(stored, described["spec"]["tuples"], weights=1)
 
 
@@ -74,15 +62,13 @@ def _dataset(stored: Stored) -> None:
     stored.content["objective"] = GAME_POINTS
 
 
-def ppo_network(model: dict[str, Any]) -> dict[str, Any]:
-    kind = model.pop("kind")
-    return {"_target_": _NETWORKS[kind]} | ({"gains": True} if kind == "afterstate" else {}) | model
-
-
-def student_network(network: dict[str, Any]) -> dict[str, Any]:
+def network_part(network: dict[str, Any], *, of_ppo: bool = False) -> dict[str, Any]:
+    kind = network.pop("kind")
     if "widths" in network:
         network["hidden"] = network.pop("widths")
-    return {"_target_": _NETWORKS[network.pop("kind")]} | network
+    if of_ppo and kind == "afterstate":
+        network.setdefault("gains", True)
+    return {"_target_": _NETWORKS[kind]} | network
 
 
 MIGRATIONS = {"model": {4: _model, 5: _tuples_of_model, 6: _layers_and_names}, "dataset": {2: _dataset}}

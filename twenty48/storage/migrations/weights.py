@@ -12,14 +12,7 @@ import numpy as np
 from twenty48.storage.migrations.stored import Stored
 
 _FEATURES = 656  # the afterstate network's inputs
-_TRUNK = (
-    "weight",
-    "bias",
-    "first.weight",
-    "first.bias",
-    "second.weight",
-    "second.bias",
-)
+_TRUNK = ("weight", "bias", "first.weight", "first.bias", "second.weight", "second.bias")
 # SOAP keeps these for each side of a matrix.
 _OTHER_SIDE = {"left": "right", "left_covariance": "right_covariance"}
 _OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
