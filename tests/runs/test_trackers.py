@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import pytest
 import wandb
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from tests.commands import command, finish, job, start, train, wait_for
+from tests.commands import command, finish, interrupt, job, start, train, wait_for
 from twenty48.core.interrupt import Interrupted
 from twenty48.storage import record
 
@@ -83,3 +84,15 @@ def test_a_stop_during_the_replay_leaves_the_run_finished(tmp_path, monkeypatch)
     monkeypatch.setattr("twenty48.evaluation.replay.write_median_gif", stopped)
     folder = train(tmp_path, "+exp=teacher", "tracker=wandb", "steps=20k")
     assert record.read_result(folder).score_mean
+
+
+def test_tensorboard_gets_an_extension_whole_and_each_row_once_after_a_kill(tmp_path):
+    first = train(tmp_path, "+exp=teacher", "tracker=tensorboard", "steps=20k")
+    folder = train(tmp_path, f"resume={first}", "tracker=tensorboard", "steps=40k")
+    interrupt(folder)
+    shutil.copy(first / record.CHECKPOINT, folder)  # as if the kill came before any later checkpoint
+    train(tmp_path, f"resume={folder}", "tracker=tensorboard")
+    events = EventAccumulator(str(folder / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("train/td_error")] == [
+        row["global_step"] for row in record.read_metrics(folder)
+    ]

@@ -46,14 +46,13 @@ def _send(folder: Path, settings: SyncSettings, scratch: Path) -> str | None:
     from twenty48.learners.settings import Tracker
     from twenty48.runs import wandb_copies
     from twenty48.storage import record
-    from twenty48.storage.files import read_yaml
     from twenty48.storage.locks import lock_if_free
     from twenty48.storage.upload import read_upload
 
     with lock_if_free(folder) as is_free:
         upload, is_run = read_upload(folder), (folder / record.RUN).exists()
         if is_run and not upload:  # it never got as far as W&B
-            tracker = checked(Tracker, read_yaml(folder / record.CONFIG, "config")["tracker"])
+            tracker = checked(Tracker, record.read_config(folder)["tracker"])
             upload = wandb_copies.run_upload(folder, tracker, {}, {})
             upload = upload.model_copy(update={"wanted": tracker.name == "wandb"})
         if not upload or upload.is_sent or not upload.wanted:
@@ -62,6 +61,10 @@ def _send(folder: Path, settings: SyncSettings, scratch: Path) -> str | None:
             raise InputError("another process is writing it")
         if not upload.url:
             upload = upload.model_copy(update=settings.model_dump(exclude={"runs"}, exclude_none=True))
-        if not (wandb_copies.send_run if is_run else wandb_copies.send_report)(folder, upload, scratch):
+        if is_run:
+            is_sent = wandb_copies.RunCopy(folder, upload, "online", scratch).close()
+        else:
+            is_sent = wandb_copies.send_report(folder, upload, scratch)
+        if not is_sent:
             raise InputError("the server has not confirmed all of it")
         return (read_upload(folder) or upload).url

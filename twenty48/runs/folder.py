@@ -13,13 +13,12 @@ from twenty48.learners.state import State
 from twenty48.runs import provenance
 from twenty48.runs.job import Job
 from twenty48.storage import record
-from twenty48.storage.files import link_or_copy, read_arrays, write_arrays, write_json, write_text, write_yaml
+from twenty48.storage.files import link_or_copy, read_arrays, write_arrays, write_json, write_yaml
 from twenty48.storage.upload import UPLOAD, new_id
 
 if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
     from twenty48.learners.base import Learner, Metrics
 
-_FURTHEST = ".furthest"
 _OUTCOME = (
     record.RUN,
     record.RESULT,
@@ -29,6 +28,7 @@ _OUTCOME = (
     record.MODEL_TABLE.format("*"),
     record.LOG,
     record.MEDIAN_GAME,
+    record.TENSORBOARD,
     UPLOAD,
 )
 
@@ -54,7 +54,7 @@ class RunFolder:
         study = values["study"] or {}
         earlier = record.read_info(self.path) if (self.path / record.RUN).exists() else None
         if job.extends and not earlier:
-            leave = shutil.ignore_patterns(*_OUTCOME, record.CHECKPOINT, ".*", "tensorboard")
+            leave = shutil.ignore_patterns(*_OUTCOME, record.CHECKPOINT, ".*")
             shutil.copytree(job.extends, self.path, ignore=leave, dirs_exist_ok=True)
             link_or_copy(job.extends / record.CHECKPOINT, self.path / record.CHECKPOINT)
             earlier = record.read_info(job.extends).model_copy(update={"id": new_id()})
@@ -67,22 +67,18 @@ class RunFolder:
             hardware=provenance.hardware(device, threads),
             note=job.note,
         )
-        self.info = record.RunInfo(
+        info = record.RunInfo(
+            **self._identity(),
             id=earlier.id if earlier else new_id(),
             **{key: values[key] for key in ("exp", "seed", "notes", "eval")},
             study=study.get("name"),
             baseline=study.get("baseline"),
             question=study.get("question", ""),
-            settings=job.settings,
-            code=job.code,
-            snapshot=job.snapshot,
             accepted=earlier.accepted if earlier else [],
-            unit=job.unit,
-            inputs=job.inputs,
             starts=[*earlier.starts, start] if earlier else [start],
         )
         write_yaml(self.path / record.CONFIG, "config", job.portable_values)
-        write_json(self.path / record.RUN, "run", self.info.model_dump())
+        write_json(self.path / record.RUN, "run", info.model_dump())
         self.update(status="running", error=None, exp=values["exp"], budget=values["budget"])
 
     def accept(self) -> None:
@@ -90,14 +86,13 @@ class RunFolder:
         job, info = self.job, record.read_info(self.path)
         if info.code == job.code:  # another of the sweep's requests is the same run
             return
-        accepted = [
-            *info.accepted,
-            record.Acceptance(time=_now(), command=job.command, earlier_code=info.code),
-        ]
-        present = {key: getattr(job, key) for key in ("settings", "code", "snapshot", "inputs")}
+        acceptance = record.Acceptance(time=_now(), command=job.command, earlier_code=info.code)
         self.update(status="finished")  # in the present format, since the first one needs its own run.json
-        info = info.model_copy(update=present | {"accepted": accepted})
+        info = info.model_copy(update=self._identity() | {"accepted": [*info.accepted, acceptance]})
         write_json(self.path / record.RUN, "run", info.model_dump())
+
+    def _identity(self) -> dict[str, Any]:
+        return {key: getattr(self.job, key) for key in record.Identity.model_fields}
 
     def update(self, **changes: Any) -> None:
         """Change result.json. Mere progress reaches the disk once a second."""
@@ -133,22 +128,15 @@ class RunFolder:
         )
         self.update(checkpoint_seconds=self.result.checkpoint_seconds + time.monotonic() - began)
 
-    def rewind(self, learner: Learner) -> float:
-        """Put the learner, the metrics and the result back to the last checkpoint, or to the beginning.
-
-        Returns the furthest step that was ever logged.
-        """
-        mark = self.path / _FURTHEST
-        steps = [row["global_step"] for row in record.read_metrics(self.path)[-1:]]
-        furthest = max([float(mark.read_text()) if mark.exists() else -1, *steps])
-        write_text(mark, str(furthest))
+    def rewind(self, learner: Learner) -> None:
+        """Put the learner, the metrics and the result back to the last checkpoint, or to the beginning."""
         facts: dict[str, Any] = {"metrics_bytes": 0, "train_seconds": 0}
         if (self.path / record.CHECKPOINT).exists():
             arrays, facts = read_arrays(self.path / record.CHECKPOINT, "checkpoint")
             learner.restore(State(arrays, facts["learner"]))
-            self.info.starts[-1] = self.info.starts[-1].model_copy(update={"from_step": learner.steps})
-            write_json(self.path / record.RUN, "run", self.info.model_dump())
+            info = record.read_info(self.path)
+            info.starts[-1] = info.starts[-1].model_copy(update={"from_step": learner.steps})
+            write_json(self.path / record.RUN, "run", info.model_dump())
         with (self.path / record.METRICS).open("ab") as metrics:
             metrics.truncate(min(facts["metrics_bytes"], metrics.tell()))
         self.update(status="running", steps=learner.steps, train_seconds=facts["train_seconds"])
-        return furthest

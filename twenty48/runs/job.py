@@ -3,20 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from twenty48.core.settings import Settings
 from twenty48.runs.identity import agent_digest
 from twenty48.storage import record
 
 
-class Job(Settings):
+class Job(record.Identity):
     values: dict[str, Any]  # the checked config, as JSON, with absolute paths
     portable_values: dict[str, Any]  # as in config.yaml
-    # These five are as in run.json.
-    settings: dict[str, Any]
-    code: str
-    snapshot: record.Snapshot
-    unit: str
-    inputs: dict[str, record.Input]
     targets: list[str]  # the dotted paths of its parts
     device: str  # `auto` only if a GPU would help
     memory: int  # bytes

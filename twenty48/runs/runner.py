@@ -26,7 +26,7 @@ from twenty48.runs import identity
 from twenty48.runs.folder import RunFolder
 from twenty48.runs.job import Job
 from twenty48.runs.snapshot import copy_users_source, take_snapshot
-from twenty48.runs.trackers import SafeTracker
+from twenty48.runs.trackers import Tracker
 from twenty48.storage import record
 from twenty48.storage.files import file_digest, read_arrays
 from twenty48.storage.locks import locked
@@ -40,20 +40,20 @@ def run(job: Job, threads: int) -> None:
     with contextlib.suppress(interrupt.Interrupted), locked(job.folder), trusting(job.trusted):
         if job.status() == "finished":
             return
-        folder = RunFolder(job)
-        with SafeTracker(folder) as tracker:
-            try:
-                _carry_out(threads, folder, tracker)
-            except interrupt.Interrupted:
-                folder.update(status="finished" if folder.is_trained else "interrupted", error=None)
-            except Exception as error:
-                expected = isinstance(error, InputError | Diverged | OSError)
-                folder.fail(str(error) if expected else repr(error))
-                with (job.folder / record.LOG).open("a", encoding="utf-8") as log:
-                    traceback.print_exc(file=log)
+        folder, tracker = RunFolder(job), Tracker()
+        try:
+            _carry_out(threads, folder, tracker)
+        except interrupt.Interrupted:
+            folder.update(status="finished" if folder.is_trained else "interrupted", error=None)
+        except Exception as error:
+            folder.fail(str(error) if isinstance(error, InputError | Diverged | OSError) else repr(error))
+            with (job.folder / record.LOG).open("a", encoding="utf-8") as log:
+                traceback.print_exc(file=log)
+        finally:
+            tracker.close()
 
 
-def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
+def _carry_out(threads: int, folder: RunFolder, tracker: Tracker) -> None:
     config = checked_config(folder.job.values)
     _require_code_as_planned(config, folder.job)
     threads = config.threads or threads
@@ -61,35 +61,37 @@ def _carry_out(threads: int, folder: RunFolder, tracker: SafeTracker) -> None:
     config = config.model_copy(update={"device": use_machine(config, threads)})
     outcome: dict[str, Any] = {"status": "finished", "error": None}
     if folder.is_trained:
-        folder.info = record.read_info(folder.path)
-        tracker.start(config, math.inf)
+        tracker.start(config, folder.job)
     else:
         folder.begin(config.device, threads)
         copy_users_source(folder.job.targets, folder.path / record.SOURCE / folder.job.snapshot.code)
         outcome["summary"] = _train(config, folder, tracker)
     outcome["weights"] = file_digest(identity.product(folder.path))
-    if config.learner.factory.product != "model":
+    if config.learner.factory.product == "model":
+        _evaluate(config, folder, outcome)
+    else:
         folder.update(**outcome)
-        tracker.conclude(None)
-        return
 
+
+def _evaluate(config: RunConfig, folder: RunFolder, outcome: dict[str, Any]) -> None:
+    """Play the evaluation games, and record their scores together with the training's `outcome`."""
     arrays, _ = read_arrays(folder.path / record.MODEL, "model")
     outcome["parameters"] = sum(array.size for array in arrays.values())
-    agent = load_agent(folder.path, device=config.device)
-    counts = MoveCounts()
+    agent, counts = load_agent(folder.path, device=config.device), MoveCounts()
     games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games), watch=counts.watch)
     name, summary = config.eval.name, summarise(games) | {"fixed_order_share": counts.fixed_order_share()}
-    scores = record.Scores(
-        eval=config.eval, agent=identity.agent_digest(folder.path, outcome["weights"]), summary=summary
-    )
+    evaluations = {key: each for key, each in folder.result.evaluations.items() if key != name}
+    played_by = identity.agent_digest(folder.path, outcome["weights"])
+    evaluations[name] = record.Scores(eval=config.eval, agent=played_by, summary=summary)
     folder.keep_earlier_games()
     write_games(folder.path / record.GAMES, games)
     record.earlier_games(folder.path, name).unlink(missing_ok=True)
-    evaluations = {key: each for key, each in folder.result.evaluations.items() if key != name} | {
-        name: scores
-    }
     folder.update(**outcome, score_mean=summary["score_mean"], evaluation=summary, evaluations=evaluations)
-    tracker.conclude((agent, games))
+    if config.tracker.name == "wandb":
+        from twenty48.evaluation.replay import write_median_gif
+
+        with contextlib.suppress(Exception):  # the run is finished, whatever becomes of its replay
+            write_median_gif(agent, games, folder.path / record.MEDIAN_GAME)
 
 
 def _require_code_as_planned(config: RunConfig, job: Job) -> None:
@@ -118,13 +120,14 @@ def use_machine(config: RunConfig, threads: int) -> str:
     return pick_device(config.device)
 
 
-def _train(config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> dict[str, Any]:
+def _train(config: RunConfig, folder: RunFolder, tracker: Tracker) -> dict[str, Any]:
     """Leaves the product in the folder, and returns the learner's summary."""
     config.preflight()
     learner: Learner = config.learner.factory(config, folder.path)
     learner.state()  # what cannot be saved is refused now, and not at the first checkpoint
     store_spec(type(learner), folder.path)
-    tracker.start(config, folder.rewind(learner))
+    folder.rewind(learner)
+    tracker.start(config, folder.job)
     try:
         _advance_to_the_end(learner, config, folder, tracker)
     except interrupt.Interrupted:
@@ -138,7 +141,7 @@ def _train(config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> dict[s
     return dict(learner.summary())
 
 
-def _advance_to_the_end(learner: Learner, config: RunConfig, folder: RunFolder, tracker: SafeTracker) -> None:
+def _advance_to_the_end(learner: Learner, config: RunConfig, folder: RunFolder, tracker: Tracker) -> None:
     garbage.collect_as_usual()
     due = time.monotonic() + config.checkpoint_seconds
     seconds, idle = folder.result.train_seconds, 0

@@ -5,14 +5,12 @@ import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from twenty48.core.settings import flatten, number_or_text
 from twenty48.learners.settings import Tracker
 from twenty48.runs.wandb_session import Session, destination
 from twenty48.storage import record
-from twenty48.storage.files import read_yaml
-from twenty48.storage.upload import Upload, new_id, read_upload
+from twenty48.storage.upload import Upload, read_upload
 
 
 def run_upload(
@@ -37,15 +35,16 @@ def final_numbers(result: record.Result) -> dict[str, float]:
 
 
 class RunCopy:
-    """Row n of the metrics is W&B's step n, so the server's last step says which rows it lacks."""
+    """Sends the folder's rows that W&B lacks, then those that it is given, and at its close the result.
 
-    def __init__(
-        self, folder: Path, upload: Upload, mode: str, local: Path, mirrored_step: float = -1
-    ) -> None:
+    Row n of the metrics is W&B's step n, so the server's last step says which rows it has.
+    """
+
+    def __init__(self, folder: Path, upload: Upload, mode: str, local: Path) -> None:
         import wandb
 
-        info = record.read_info(folder)
-        self._folder, self._weights, self._rows = folder.absolute(), upload.weights, 0
+        info, rows = record.read_info(folder), record.read_metrics(folder)
+        self._folder, self._weights, self._step = folder.absolute(), upload.weights, 0
         session = partial(
             Session,
             folder,
@@ -55,7 +54,7 @@ class RunCopy:
             group=info.study or info.exp,
             job_type=info.exp,
             notes=info.notes or None,
-            config=read_yaml(folder / record.CONFIG, "config") | upload.config,
+            config=record.read_config(folder) | upload.config,
         )
         is_given = upload.id != info.id and not upload.url  # as by WANDB_RUN_ID
         try:
@@ -66,46 +65,29 @@ class RunCopy:
             self._session = session(upload.model_copy(update={"id": info.id}))  # that id is another run's
         self._run = self._session.run
         self._run.define_metric("*", step_metric="global_step")
-        self._first_lacking = self._run.step if self._session.is_online else 0
-        self._mirrored_step = -1 if self._session.is_online else mirrored_step
+        logged_offline = len(rows) if upload.wanted and not is_given else 0  # by earlier starts
+        self._first_lacking = self._run.step if mode == "online" else logged_offline
+        for row in rows:
+            self.log(row)
 
     def log(self, row: dict[str, float]) -> None:
-        if self._rows >= self._first_lacking and row["global_step"] > self._mirrored_step:
-            self._run.log(row, step=self._rows, commit=True)
-        self._rows += 1
+        if self._step >= self._first_lacking:
+            self._run.log(row, step=self._step, commit=True)
+        self._step += 1
 
-    def conclude(self, result: record.Result) -> None:
+    def close(self) -> bool:
+        """True if the server has everything."""
         import wandb
 
-        self._run.summary.update(final_numbers(result))
+        result = record.read_result(self._folder)
+        if numbers := final_numbers(result):
+            self._run.summary.update(numbers)
         if (gif := self._folder / record.MEDIAN_GAME).exists():
             self._run.summary["median_game"] = wandb.Video(str(gif), format="gif")
         if self._weights and result.evaluations:
             for name in (record.MODEL, record.MODEL_SPEC):
                 self._run.save(glob.escape(str(self._folder / name)), self._folder, "now")
-
-    def close(self, succeeded: bool) -> bool:
-        return self._session.close(succeeded)
-
-
-def send_run(folder: Path, upload: Upload, local: Path, mode: str = "online") -> bool:
-    copy, result = RunCopy(folder, upload, mode, local), record.read_result(folder)
-    try:
-        for row in record.read_metrics(folder):
-            copy.log(row)
-        copy.conclude(result)
-    finally:
-        is_sent = copy.close(result.status == "finished")
-    return is_sent
-
-
-def report_upload(folder: Path, tracker: Tracker, study: str, summary: dict[str, Any]) -> Upload:
-    """Each report is a W&B run of its own, because the next one may lack some of its arms and figures."""
-    earlier = read_upload(folder)
-    if earlier and earlier.summary == summary:
-        return earlier
-    where = destination(tracker.project, tracker.entity)
-    return Upload(id=new_id(), config={"report_of": study}, summary=summary, **where)
+        return self._session.close(succeeded=result.status == "finished")
 
 
 def send_report(folder: Path, upload: Upload, local: Path) -> bool:
@@ -114,9 +96,6 @@ def send_report(folder: Path, upload: Upload, local: Path) -> bool:
     study = upload.config["report_of"]
     names = {"name": f"{study}-report", "group": study, "job_type": "report"}
     session = Session(folder, upload, "online", dir=local, config=upload.config, **names)
-    try:
-        figures = {f"figures/{path.stem}": wandb.Image(str(path)) for path in sorted(folder.glob("*.png"))}
-        session.run.summary.update(upload.summary | figures)
-    finally:
-        is_sent = session.close()
-    return is_sent
+    figures = {f"figures/{path.stem}": wandb.Image(str(path)) for path in sorted(folder.glob("*.png"))}
+    session.run.summary.update(upload.summary | figures)
+    return session.close()

@@ -26,6 +26,7 @@ TABLE = "table.safetensors"
 MODEL_TABLE = "table-{}.safetensors"  # those that a model plays with, by number
 LOG = "log.txt"
 MEDIAN_GAME = "median.gif"
+TENSORBOARD = "tensorboard"
 SOURCE = "source"  # a folder with the user's files, under the `code` of each start
 
 # The file that each kind of run makes.
@@ -117,10 +118,21 @@ class Acceptance(Settings):
     earlier_code: str
 
 
-class RunInfo(Settings):
-    """run.json: what was trained. `settings`, `seed`, `code` and the answers are its identity."""
+class Identity(Settings):
+    """What a run trains. Runs of one seed are the same if their settings, code and answers are."""
+
+    settings: dict[str, Any]  # those in use, by dotted key, with inputs by their content
+    code: str  # the snapshot's, after any others with which it was trained, each followed by a +
+    snapshot: Snapshot = Snapshot()
+    unit: str = "Steps"
+    inputs: dict[str, Input] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class RunInfo(Identity):
+    """run.json."""
 
     id: str  # also the W&B run's id
+    seed: int
     # These six are from the command that trained it. Other studies keep their own, in study.json.
     exp: str
     study: str | None
@@ -128,13 +140,7 @@ class RunInfo(Settings):
     question: str
     notes: str
     eval: Evaluation
-    seed: int
-    settings: dict[str, Any]  # those in use, by dotted key, with inputs by their content
-    code: str  # the snapshot's, after any others with which it was trained, each followed by a +
-    snapshot: Snapshot = Snapshot()
     accepted: list[Acceptance] = []  # noqa: RUF012
-    unit: str = "Steps"
-    inputs: dict[str, Input] = {}  # noqa: RUF012 (pydantic copies defaults)
     starts: list[Start]
 
 

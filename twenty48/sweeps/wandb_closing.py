@@ -14,9 +14,9 @@ from twenty48.reports.text import counted, plain
 from twenty48.reports.verdict import verdict
 from twenty48.runs import wandb_copies
 from twenty48.runs.job import Job, shortened
-from twenty48.runs.wandb_session import wandb_mode
+from twenty48.runs.wandb_session import destination, wandb_mode
 from twenty48.storage.locks import locked
-from twenty48.storage.upload import Upload, read_upload, write_upload
+from twenty48.storage.upload import Upload, new_id, read_upload, write_upload
 
 
 def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
@@ -38,7 +38,11 @@ def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
     study = config.study.name if config.study else comparison.title
     is_enabled = config.tracker.mode != "auto" or os.environ.get("WANDB_MODE") != "disabled"
     wanted = is_enabled and any(each.wanted for each in _uploads(run.folder for run in comparison.runs))
-    upload = wandb_copies.report_upload(folder, config.tracker, study, summary)
+    upload = read_upload(folder)
+    # Each report is a W&B run of its own, because the next one may lack some of its arms and figures.
+    if not upload or upload.summary != summary:
+        where = destination(config.tracker.project, config.tracker.entity)
+        upload = Upload(id=new_id(), config={"report_of": study}, summary=summary, **where)
     write_upload(folder, upload := upload.model_copy(update={"wanted": wanted}))
     # W&B is slow to import, and the runs know whether it was reached.
     was_online = any(run.url for run in comparison.runs)
@@ -56,7 +60,7 @@ def catch_up(job: Job, config: RunConfig) -> bool:
         return False
     with locked(job.folder), suppress(Exception):  # wandb.json says that it is unsent
         upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
-        wandb_copies.send_run(job.folder, upload, config.output_dir, wandb_mode(config.tracker.mode))
+        wandb_copies.RunCopy(job.folder, upload, wandb_mode(config.tracker.mode), config.output_dir).close()
     return True
 
 
