@@ -85,7 +85,7 @@ def _main(letter: Path) -> None:
     answer: object = RuntimeError("no run began: see above")
     try:
         _, studies, trusted = train(*pickle.loads(letter.read_bytes()))
-        if any(run.exists() for study in studies for run in study.runs):
+        if any(study.has_begun for study in studies):
             answer = studies, trusted
     except (InputError, OSError) as error:
         answer = error

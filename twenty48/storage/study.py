@@ -12,7 +12,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.settings import Settings, checked
 from twenty48.storage.files import read_json, write_json
 from twenty48.storage.locks import locked
-from twenty48.storage.record import Evaluation, Input, read_result
+from twenty48.storage.record import RESULT, Evaluation, Input, read_result
 
 STUDY = "study.json"
 
@@ -75,6 +75,10 @@ class Study(Settings):
     @property
     def runs(self) -> set[Path]:
         return {run for sweep in self.sweeps for run in sweep.runs}
+
+    @property
+    def has_begun(self) -> bool:
+        return any((run / RESULT).exists() for run in self.runs)
 
 
 def read_study(folder: Path) -> Study:

@@ -1,18 +1,22 @@
-"""The runs that an `output_dir` holds already."""
+"""The runs that an `output_dir` holds already, and what a command says of them."""
 
 import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from twenty48.core.errors import InputError
 from twenty48.core.trust import require_trust
 from twenty48.learners.base import checked_config
+from twenty48.runs.folder import RunFolder
+from twenty48.runs.identity import require_whole
+from twenty48.runs.job import Job, shortened
 from twenty48.runs.keys import settings_in_use
 from twenty48.storage import record
+from twenty48.storage.locks import is_locked, locked
 from twenty48.storage.study import STUDY
 
 RUNS = "runs"
@@ -59,21 +63,20 @@ class EarlierRun:
         is_equal = info.settings == settings and info.code == snapshot.code
         return is_equal and not info.snapshot.answered_otherwise(snapshot)
 
-    def is_acceptable(self, settings: dict[str, Any], snapshot: record.Snapshot) -> bool:
-        """True if only its source differs. A part that answers differently is known to have changed."""
-        return (
-            self.info.code != snapshot.code
-            and self.info.settings.get("learner._target_") == settings["learner._target_"]  # spares imports
-            and not self.info.snapshot.answered_otherwise(snapshot)
-            and self.is_finished
-            and self.present_settings() == settings
-        )
-
 
 def newest_acceptable(
     runs: list[EarlierRun], settings: dict[str, Any], snapshot: record.Snapshot
 ) -> EarlierRun | None:
-    found = [run for run in runs if run.is_acceptable(settings, snapshot)]
+    """Of the finished runs whose source alone differs. A part that answers differently has changed."""
+    found = [
+        run
+        for run in runs
+        if run.info.code != snapshot.code
+        and run.info.settings.get("learner._target_") == settings["learner._target_"]  # spares imports
+        and not run.info.snapshot.answered_otherwise(snapshot)
+        and run.is_finished
+        and run.present_settings() == settings
+    ]
     return max(found, key=lambda run: run.last_started, default=None)
 
 
@@ -82,7 +85,7 @@ class EarlierRuns:
 
     def __init__(self, output_dir: Path) -> None:
         self._folders: dict[int, list[Path]] = defaultdict(list)
-        self._runs: dict[int, list[EarlierRun]] = {}
+        self.of_seed = cache(self._read)
         studies = sorted(path.parent for path in output_dir.glob(f"*/{STUDY}"))
         for parent in dict.fromkeys([output_dir / RUNS, *studies]):
             for folder in sorted(parent.glob("*-seed*")):
@@ -90,10 +93,59 @@ class EarlierRuns:
                 if (seeds := re.findall(r"-seed(\d+)-", folder.name)) and not is_link_to_runs:
                     self._folders[int(seeds[-1])].append(folder)
 
-    def of_seed(self, seed: int) -> list[EarlierRun]:
-        if seed not in self._runs:
-            self._runs[seed] = []
-            for folder in self._folders[seed]:
-                with suppress(InputError):  # it has not begun, or is damaged
-                    self._runs[seed].append(EarlierRun(folder, record.read_info(folder)))
-        return self._runs[seed]
+    def _read(self, seed: int) -> list[EarlierRun]:
+        runs = []
+        for folder in self._folders[seed]:
+            with suppress(InputError):  # it has not begun, or is damaged
+                runs.append(EarlierRun(folder, record.read_info(folder)))
+        return runs
+
+
+def take_earlier_run(job: Job, earlier: list[EarlierRun]) -> str | None:
+    """Check a finished run, record it if the user accepts it, and say what will happen to the job."""
+    if result := job.result():
+        if result.status == "finished":
+            return _take_finished(job, result)
+        if is_locked(job.folder):
+            return f"Waiting for {job.shown()}: another process is training it."
+        return f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
+    if job.extends and EXTENDED in job.settings:
+        return f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
+    if job.extends:
+        return f"Reusing the weights of {shortened(job.extends)}: {job.note}."
+    return _why_not_reused(earlier, job)
+
+
+def _take_finished(job: Job, result: record.Result) -> str:
+    require_whole(job.shown(), result)
+    if job.accepts:
+        with locked(job.folder):
+            RunFolder(job).accept()
+        return f"Accepting {job.shown()}, though other code trained it."
+    left = "it is finished" if job.status() == "finished" else "only its evaluation is new"
+    return f"Reusing {job.shown()}: {left}."
+
+
+def _why_not_reused(runs: list[EarlierRun], job: Job) -> str | None:
+    if run := newest_acceptable(runs, job.settings, job.snapshot):
+        advice = "To keep the run all the same, add accept_old_code=true."
+        return f"Not reusing {shortened(run.folder)}: {_differences(run, job)}. {advice}"
+    if namesakes := [run for run in runs if run.info.exp == job.values["exp"]]:
+        run = max(namesakes, key=lambda run: (run.info.settings == job.settings, run.last_started))
+        return f"Not reusing {shortened(run.folder)}: {_differences(run, job)}."
+    return None
+
+
+def _differences(run: EarlierRun, job: Job) -> str:
+    settings, snapshot = run.present_settings(), run.info.snapshot
+    keys = sorted(key for key in settings | job.settings if settings.get(key) != job.settings.get(key))
+    reasons = [f"{key} was {settings.get(key)}, is now {job.settings.get(key)}" for key in keys[:3]]
+    if keys[3:]:
+        reasons.append(f"{len(keys) - 3} more settings differ")
+    reasons += [f"{name} answers differently now" for name in snapshot.answered_otherwise(job.snapshot)]
+    if edited := snapshot.edited(job.snapshot):
+        more = f" and {len(edited) - 3} more" if edited[3:] else ""
+        reasons.append(f"the code that trained it has changed, in {', '.join(edited[:3])}{more}")
+    elif run.info.code != job.code and not keys:
+        reasons.append("the code that trained it has changed")
+    return "; ".join(reasons) or "it is a copy of the same run"

@@ -66,7 +66,8 @@ def train_sweeps(
     check_settings(master.hydra)
     planner = Planner(composer, local=not is_slurm(master.hydra))
     tuners = [Tuner(design, planner) for design in designs if design.space]
-    requests = planner.plan(configs or [job for design in designs if not design.space for job in design.jobs])
+    jobs = [job for design in designs if not design.space for job in design.jobs]
+    requests = planner.plan(configs or jobs)
     refuse_idle_keys(requests)
     by_study = defaultdict(list)
     for request in requests:
@@ -102,7 +103,7 @@ def _stoppable() -> Iterator[None]:
 
 def _report(sweep: Sweep, trusted: list[str], logged: set[Path]) -> None:
     study, out = sweep.study(), shortened(sweep.folder) / "report"
-    if any((run / record.RESULT).exists() for run in study.runs):
+    if study.has_begun:
         results = Results.of_studies([study], trusted)
         results.report(out)
         if sweep.first.config.tracker.name == "wandb":

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
+from functools import partial
 
 from rich.console import Console
 from rich.live import Live
@@ -33,15 +34,32 @@ class JobProgress:
         self.job, self.name, self.total = job, name, job.values["steps"]
         self.status, self.steps, self.outcome = "waiting", 0, ""
         self.latest: dict[str, float] = {}
-        self.url: str | None = None
-        self.findings: set[str] = set()
+        self._told: set[str] = set()  # its URL and its diagnoses
         self._stale = self._stamp()  # a result left by an earlier attempt
 
     def _stamp(self) -> int:
         path = self.job.folder / record.RESULT
         return path.stat().st_mtime_ns if path.exists() else 0
 
-    def refresh(self) -> None:
+    def news(self, diagnosing: bool) -> Iterator[str]:
+        """Read its folder again, and give what has happened since."""
+        before = self.status
+        self._refresh()
+        if self.status == "waiting":
+            return
+        if (upload := read_upload(self.job.folder)) and upload.url and upload.url not in self._told:
+            self._told.add(upload.url)
+            yield upload.url
+        if ended := self.status not in (before, "running"):
+            yield ", ".join(filter(None, [self.status, self.outcome]))
+        if ended or (diagnosing and self.status == "running"):
+            (run,), _ = read_runs([self.job.folder])
+            for finding in diagnose(run):
+                if finding.name not in self._told:
+                    self._told.add(finding.name)
+                    yield f"{finding.name}. {finding.evidence} {finding.advice}"
+
+    def _refresh(self) -> None:
         if self._stamp() == self._stale or not (result := self.job.result()):
             return
         status, scores = self.job.status(), self.job.scores(result)
@@ -70,6 +88,7 @@ class JobProgress:
 class SweepView:
     def __init__(self, jobs: list[Job]) -> None:
         self.console = Console(highlight=False, markup=False, emoji=False)
+        self._say = partial(self.console.print, soft_wrap=True)
         names = [f"{job.values['exp']} seed {job.values['seed']}" for job in jobs]
         counts = Counter(names)
         self.runs = [
@@ -81,38 +100,17 @@ class SweepView:
 
     def update(self) -> None:
         now = time.monotonic()
-        diagnosing = now > self._diagnosed + _DIAGNOSE_EVERY
-        for run in self.runs:
-            before = run.status
-            if before == "finished":
-                continue
-            with suppress(InputError, OSError):  # a shared file system can be a moment behind
-                run.refresh()
-                upload = None if run.url or run.status == "waiting" else read_upload(run.job.folder)
-                if upload and upload.url:
-                    run.url = upload.url
-                    self._say(f"{run.name}: {run.url}")
-                ended = run.status != before and run.status != "running"
-                if ended:
-                    self._say(f"{run.name}: {run.status}" + (f", {run.outcome}" if run.outcome else ""))
-                if ended or (diagnosing and run.status == "running"):
-                    self._diagnose(run)
-        if diagnosing:
+        if diagnosing := now > self._diagnosed + _DIAGNOSE_EVERY:
             self._diagnosed = now
+        for run in self.runs:
+            if run.status != "finished":
+                with suppress(InputError, OSError):  # a shared file system can be a moment behind
+                    for line in run.news(diagnosing):
+                        self._say(f"{run.name}: {line}")
         if not self.console.is_terminal and now > self._printed + _PLAIN_EVERY:
             self._printed = now
             for run in self._running():
                 self._say("  ".join(filter(None, [run.name, *run.cells()])))
-
-    def _diagnose(self, run: JobProgress) -> None:
-        (stored,), _ = read_runs([run.job.folder])
-        for finding in diagnose(stored):
-            if finding.name not in run.findings:
-                run.findings.add(finding.name)
-                self._say(f"{run.name}: {finding.name}. {finding.evidence} {finding.advice}")
-
-    def _say(self, line: str) -> None:
-        self.console.print(line, soft_wrap=True)
 
     def _running(self) -> list[JobProgress]:
         return [run for run in self.runs if run.status == "running"]

@@ -19,10 +19,9 @@ from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
 from twenty48.sweeps import inputs
 from twenty48.sweeps.counting import counting
-from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns, newest_acceptable
+from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns, newest_acceptable, take_earlier_run
 from twenty48.sweeps.plan import Request
 from twenty48.sweeps.resume import continued
-from twenty48.sweeps.reuse import take_earlier_run
 
 
 class Store:
@@ -43,7 +42,7 @@ class Store:
             jobs.setdefault((job.folder, job.evaluation), job)
             self._planned.add(job.folder)
         for job in jobs.values():
-            earlier = self._earlier(job.folder.parents[1]).of_seed(job.values["seed"])
+            earlier = self._earlier(Path(job.values["output_dir"])).of_seed(job.values["seed"])
             with trusting(job.trusted):
                 if note := take_earlier_run(job, [run for run in earlier if run.folder not in self._planned]):
                     print(note, flush=True)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
@@ -31,19 +30,14 @@ from twenty48.sweeps.store import file_name
 from twenty48.sweeps.trainer import Trainer
 
 
-class Tuned(NamedTuple):
-    """The search whose winner a sweep confirms."""
-
-    name: str
-    sentence: str
-    trials: list[Path]
-
-
 class Sweep:
-    def __init__(self, requests: list[Request], planner: Planner, tuned: Tuned | None = None) -> None:
-        self._planner, self._tuned = planner, tuned
+    def __init__(
+        self, requests: list[Request], planner: Planner, study: Study | None = None, tuned: str = ""
+    ) -> None:
+        """For the winner of a search, `study` is that search's, and `tuned` says in words how it went."""
         self.first = first = requests[0]
-        self.folder = study_folder(first, tuned.name if tuned else None)
+        self._planner, self._study, self._tuned = planner, study or study_of(first), tuned
+        self.folder = study_folder(first, self._study)
         by_arm = defaultdict(list)
         for request in requests:
             by_arm[request.arm_id, request.config.eval].append(request)
@@ -58,7 +52,7 @@ class Sweep:
             margin=first.keys.margin,
             plan=self._plan(grid),
             factors=list(grid.levels),
-            tuned=tuned.sentence if tuned else "",
+            tuned=tuned,
         )
         self._refuse_a_changed_plan()
 
@@ -91,7 +85,7 @@ class Sweep:
             baseline=self._baseline,
             baseline_name=self._baseline_name,
         )
-        return _study(self.first, sweep, self._tuned)
+        return self._study.model_copy(update={"sweeps": [sweep]})
 
     def _record(self) -> None:
         if (study := self.study()).runs:
@@ -99,8 +93,7 @@ class Sweep:
 
     def _open_arms(self) -> list[list[Request]]:
         """Those whose comparisons need more seeds."""
-        study = self.study()
-        if not any(run.exists() for run in study.runs):
+        if not (study := self.study()).has_begun:
             return []
         comparison = Results.of_studies([study], ()).comparison()
         if comparison.grid.is_crossed:
@@ -169,14 +162,21 @@ class Sweep:
                 )
 
 
+def study_of(request: Request, default_name: str | None = None) -> Study:
+    """Without any sweeps."""
+    if study := request.config.study:
+        return Study(name=study.name, question=study.question, sweeps=[])
+    return Study(name=default_name, question="", sweeps=[])
+
+
 def lone_study(requests: Sequence[Request]) -> Study:
     """The record of one arm's runs, which are compared with nothing."""
-    first = requests[0]
-    return _study(first, SweepRecord(arms=[_arm_record(requests)], baseline_name=first.keys.baseline))
+    sweep = SweepRecord(arms=[_arm_record(requests)], baseline_name=requests[0].keys.baseline)
+    return study_of(requests[0]).model_copy(update={"sweeps": [sweep]})
 
 
-def study_folder(request: Request, default_name: str | None = None) -> Path:
-    name = request.config.study.name if request.config.study else default_name
+def study_folder(request: Request, study: Study | None = None) -> Path:
+    name = (study or study_of(request)).name
     return request.config.output_dir / (file_name(name) if name else RUNS)
 
 
@@ -186,16 +186,6 @@ def checked_metric(request: Request) -> Metric:
     if not is_ours(metric.name, spec) and not request.trusted:
         raise unknown_metric(metric.name)
     return metric
-
-
-def _study(request: Request, sweep: SweepRecord, tuned: Tuned | None = None) -> Study:
-    study = request.config.study
-    return Study(
-        name=tuned.name if tuned else study and study.name,
-        question=study.question if study else "",
-        sweeps=[sweep],
-        trials=tuned.trials if tuned else [],
-    )
 
 
 def _seeds(arm: list[Request]) -> list[int]:
@@ -237,7 +227,5 @@ def _terms(sweep: SweepRecord) -> tuple[object, ...]:
 
 def _had_a_wrong_metric(study: Study, sweep: SweepRecord) -> bool:
     """Such a sweep has shown nothing."""
-    if not any(run.exists() for run in sweep.runs):
-        return False
     alone = study.model_copy(update={"sweeps": [sweep]})
-    return Results.of_studies([alone], ()).as_recorded.lacks_metric
+    return alone.has_begun and Results.of_studies([alone], ()).as_recorded.lacks_metric

@@ -20,7 +20,7 @@ from twenty48.core.sources import digest
 from twenty48.reports.folders import read_runs
 from twenty48.reports.metrics import unknown_metric
 from twenty48.reports.text import counted, plain, significant, spreadsheet
-from twenty48.runs.job import shortened
+from twenty48.runs.job import Job, shortened
 from twenty48.runs.keys import with_value
 from twenty48.storage.files import write_text
 from twenty48.sweeps.designs import Design
@@ -28,7 +28,7 @@ from twenty48.sweeps.plan import Planner, Request, jobs_of, refuse_idle_keys
 from twenty48.sweeps.space import first_trials, read_dimension
 from twenty48.sweeps.store import file_name
 from twenty48.sweeps.supervisor import was_cut_off
-from twenty48.sweeps.sweep import Sweep, Tuned, checked_metric, lone_study, study_folder
+from twenty48.sweeps.sweep import Sweep, checked_metric, lone_study, study_folder, study_of
 from twenty48.sweeps.trainer import Trainer
 
 
@@ -52,17 +52,14 @@ class Tuner:
         requests = planner.plan(design.jobs)
         self.first = first = requests[0]
         self._seeds = [request.config.seed for request in requests]
-        self._baseline = [
-            each if "=" in each else f"+exp={each}" for each in (first.keys.baseline or "").split()
-        ]
+        baseline = (first.keys.baseline or "").split()
+        self._baseline = [word if "=" in word else f"+exp={word}" for word in baseline]
         self._metric = checked_metric(first)
         self._sign = {"max": 1, "min": -1, None: self._metric.better}[first.keys.tuning.goal]
         self._check()
-        asked = digest(
-            design.space, first.factors, self._seeds, self._metric.name, self._sign, first.keys.trials
-        )
-        self._name = first.config.study.name if first.config.study else f"tune_{first.config.exp}_{asked[:6]}"
-        self._folder = study_folder(first, self._name)
+        asked = design.space, first.factors, self._seeds, self._metric.name, self._sign, first.keys.trials
+        self._study = study_of(first, f"tune_{first.config.exp}_{digest(*asked)[:6]}")
+        self._folder = study_folder(first, self._study)
         self._trials: list[Trial] = []
         self.requests: list[Request] = []  # of the trials so far
 
@@ -83,10 +80,8 @@ class Tuner:
             for each, trial in zip(asked, self._train_trials(chosen, trainer), strict=True):
                 self._trials.append(trial)
                 search.tell(each, self._merit(trial))
-                words, score = (
-                    " ".join(trial.words),
-                    "no score" if trial.score is None else significant(trial.score),
-                )
+                words = " ".join(trial.words)
+                score = "no score" if trial.score is None else significant(trial.score)
                 print(plain(f"Trial {len(self._trials)} of {total}: {words}: {score}"), flush=True)
             self._write_trials()
         if (winner := max(self._trials, key=self._merit)).score is None:
@@ -157,11 +152,12 @@ class Tuner:
         print(plain(f"The winner is an arm now: +exp={path.stem} --config-dir {folder}"), flush=True)
         is_baseline = baseline[0].arm_id == tuned[0].arm_id
         requests = baseline if is_baseline else baseline + tuned
-        return Sweep(requests, self._planner, self._described(winner, is_baseline))
+        trials = {request.job.folder: request.job for request in self.requests if request.job}
+        study = self._study.model_copy(update={"trials": [*trials]})
+        return Sweep(requests, self._planner, study, self._in_words(winner, [*trials.values()], is_baseline))
 
-    def _described(self, winner: Trial, is_baseline: bool) -> Tuned:
-        jobs = {request.job.folder: request.job for request in self.requests if request.job}
-        seconds = sum(result.train_seconds for job in jobs.values() if (result := job.result()))
+    def _in_words(self, winner: Trial, jobs: list[Job], is_baseline: bool) -> str:
+        seconds = sum(result.train_seconds for job in jobs if (result := job.result()))
         sentences = [
             f"{' '.join(winner.words)} won a search of {counted(len(self._trials), 'trial')}, "
             "on other seeds and games than these.",
@@ -173,7 +169,7 @@ class Tuner:
         scores = [trial.score for trial in self._trials if trial.score is not None]
         if len(scores) > 1 and len(set(scores)) == 1:
             sentences.append("No trial scored above another, so the winner is only the first.")
-        return Tuned(self._name, " ".join(sentences), [*jobs])
+        return " ".join(sentences)
 
     def _write_arm(self, request: Request) -> Path:
         defaults: list[Any] = [request.typed["exp"]] if "exp" in request.typed else []
@@ -186,7 +182,7 @@ class Tuner:
                 defaults.append({f"override /{key}": request.typed[key]})
             else:
                 values = with_value(values, tuple(key.split(".")), override.value())
-        heading = plain(f"The winner of {self._name}, at budget={request.config.budget}.")
+        heading = plain(f"The winner of {self._study.name}, at budget={request.config.budget}.")
         text = f"# @package _global_\n# {heading}\n"
         text += yaml.safe_dump(
             {"defaults": [*defaults, "_self_"], **values}, sort_keys=False, allow_unicode=True

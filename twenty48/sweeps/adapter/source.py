@@ -121,9 +121,7 @@ def searching(folders: Sequence[Path]) -> Iterator[None]:
 
 @contextmanager
 def initialize(folders: Sequence[Path], job_name: str) -> Iterator[None]:
-    with searching(folders):
-        started = hydra.initialize(job_name=job_name, version_base="1.3")
-    with started:
+    with searching(folders), hydra.initialize(job_name=job_name, version_base="1.3"):
         yield
 
 
