@@ -44,7 +44,7 @@ distill:
   downgrade: true
   # float32, bf16, or on CUDA tf32.
   precision: float32
-  # auto: torch.compile for the transformer on CUDA.
+  # Train through torch.compile. auto: only the transformer on CUDA.
   compile: auto
 
   loss:

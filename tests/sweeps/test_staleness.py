@@ -166,9 +166,9 @@ def test_a_students_checks_do_not_train_it_again(outputs):
     uncalibrated = train(outputs, *words, "distill.checks.calibrate=false")
     assert record.read_info(uncalibrated).starts[-1].from_step == record.read_result(folder).steps
     assert (
-        twenty48.load(uncalibrated).calibration.temperature
+        twenty48.load(uncalibrated).student.spec.calibration.temperature
         == 1
-        != twenty48.load(folder).calibration.temperature
+        != twenty48.load(folder).student.spec.calibration.temperature
     )
 
 

@@ -51,21 +51,13 @@ class BoardTransformer(nn.Module):
             nn.LayerNorm(width),
         )
         self.policy, self.value = nn.Linear(width, 1), _two_layers(width, width, 1)
-        self._attend_in_training = self._attend
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
-        attend = self._attend_in_training if self.training else self._attend
-        return attend(boards, move_features(boards, self.published))
-
-    def _attend(self, boards: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
         tiles = nn.functional.embedding(boards.long().clamp(max=MAX_EXPONENT), self.exponents)
         tiles = (tiles + self.rows + self.columns).flatten(1, 2)  # [N, 16, width]
         moves = self.moves.expand(boards.shape[0], -1, -1)  # [N, 4, width]
         if self.features:
-            moves = moves + self.features(features.to(moves.dtype))
+            moves = moves + self.features(move_features(boards, self.published).to(moves.dtype))
         value = self.value_token.expand(boards.shape[0], -1, -1)  # [N, 1, width]
         tokens = self.blocks(torch.cat([tiles, moves, value], dim=1))
         return self.policy(tokens[:, 16:20])[..., 0], self.value(tokens[:, 20])[..., 0]
-
-    def compile_training(self) -> None:
-        self._attend_in_training = torch.compile(self._attend)  # play stays eager: its batches shrink

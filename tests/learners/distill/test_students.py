@@ -35,7 +35,7 @@ def student(network, canonical=True, **spec):
 @pytest.mark.parametrize("network", [AFTERSTATE, TRANSFORMER])
 @pytest.mark.parametrize("canonical", [True, False])
 def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientation(network, canonical):
-    agent = StudentAgent(student(network, canonical), Calibration(temperature=0.01))
+    agent = StudentAgent(student(network, canonical, calibration={"temperature": 0.01}))
     lopsided = np.array([b for b in BOARDS if len({image.tobytes() for image in reference.images(b)}) == 8])
 
     def probabilities(boards):
@@ -50,7 +50,7 @@ def test_probabilities_turn_and_mirror_with_the_board_only_in_canonical_orientat
 
 def test_a_network_that_downgrades_is_trained_on_the_boards_that_it_plays():
     net, legal = student(AFTERSTATE | {"downgrade_from": 64}), legal_moves(BOARDS)
-    trained_on = net(torch.tensor(BOARDS)).logits.detach().numpy()
+    trained_on = net(torch.tensor(BOARDS))[0].detach().numpy()
     np.testing.assert_allclose(StudentAgent(net).preferences(BOARDS)[legal], trained_on[legal], atol=1e-5)
 
 
@@ -66,7 +66,7 @@ def test_the_transformers_afterstate_value_is_the_mean_over_spawns_of_its_board_
         expected = [
             sum(
                 chance
-                * np.expm1(10 * float(net(torch.tensor(board[None])).values))
+                * np.expm1(10 * float(net(torch.tensor(board[None]))[1]))
                 * bool(reference.legal_slides(board))
                 for board, chance in reference.spawns(after)
             )
@@ -85,7 +85,7 @@ def test_a_search_sees_the_action_values_that_the_value_loss_aims_at(move_reward
             np.where(after.legal, values + after.gains * (not move_reward), np.nan)
         ).float()
         exact, off = [
-            net.value_loss(net(torch.tensor(BOARDS)).values, BOARDS, targets * factor) for factor in (1, 1.01)
+            net.value_loss(net(torch.tensor(BOARDS))[1], BOARDS, targets * factor) for factor in (1, 1.01)
         ]
     assert exact < 1e-3 * off
 
@@ -105,7 +105,7 @@ def test_a_student_sees_late_boards_downgraded(downgrade, tmp_path):
     assert np.allclose(*agent.preferences(boards), atol=1e-6) == downgrade
     rows, loss = blank_rows(2)._replace(boards=boards), plan(tmp_path, "+exp=student").config.distill.loss
     rows.moves[:] = 1
-    first, second = (losses(agent.student, rows.take(slice(i, i + 1)), loss).loss for i in range(2))
+    first, second = (losses(agent.student, rows.take(slice(i, i + 1)), loss)["loss"] for i in range(2))
     assert bool(first == second) == downgrade
 
 
@@ -125,14 +125,14 @@ def test_a_blunder_costs_its_chance_times_its_regret_up_to_a_limit(tmp_path):
     rows.boards[0, 1, 1], rows.values[0] = 1, [100_000, 99_700, 100_000, 0]
     loss = plan(tmp_path, "+exp=student", "distill.loss.temperature=0.001").config.distill.loss
     plain, charged = (losses(net, rows, loss.model_copy(update={"regret_weight": w})) for w in (0, 0.5))
-    expected = 0.5 * net(torch.tensor(rows.boards)).logits.softmax(dim=1)[0] @ torch.tensor([0.0, 3, 0, 100])
-    torch.testing.assert_close(charged.policy_loss - plain.policy_loss, expected)
+    expected = 0.5 * net(torch.tensor(rows.boards))[0].softmax(dim=1)[0] @ torch.tensor([0.0, 3, 0, 100])
+    torch.testing.assert_close(charged["policy_loss"] - plain["policy_loss"], expected)
 
 
 def test_the_value_heads_logits_are_its_values_in_units_of_the_temperature():
     net, after = student(AFTERSTATE, objective={"move_reward": 25}, logit_share=0.003), afterstates(BOARDS)
     logs = np.log(net.value_function()(after.boards.reshape(-1, 4, 4)).reshape(-1, 4) / net.LEVEL_POINTS)
-    found = net.value_logits(net(torch.tensor(BOARDS)).values).detach().numpy()
+    found = net.value_logits(net(torch.tensor(BOARDS))[1]).detach().numpy()
     np.testing.assert_allclose(found[after.legal], logs[after.legal] / 0.003, atol=1e-3)
 
 
@@ -148,10 +148,8 @@ def test_calibration_measures_of_known_predictions():
 
 def test_the_fitted_calibration_is_the_one_that_drew_the_moves():
     boards = np.tile(BOARDS, (400, 1, 1))
-    net, random = student(AFTERSTATE), np.random.default_rng(0)
-    chances = StudentAgent(net, Calibration(temperature=0.05, power=0.7)).probabilities(
-        boards, legal_moves(boards)
-    )
+    net = student(AFTERSTATE, calibration={"temperature": 0.05, "power": 0.7})
+    chances, random = StudentAgent(net).probabilities(boards, legal_moves(boards)), np.random.default_rng(0)
     moves = (chances.cumsum(axis=1) > random.random((len(boards), 1))).argmax(axis=1)
     rows = blank_rows(len(boards))._replace(boards=boards, moves=moves)
     fit = fit_calibration(StudentAgent(net), rows)

@@ -76,10 +76,10 @@ def test_a_search_uses_the_value_head_and_the_policy(trained, monkeypatch):
 
 def test_value_ranking_adds_the_policys_loss_on_the_values(outputs, trained):
     each = learner(outputs, *TINY)
-    rows, loss = each.mix.rows(0, 64), each.settings.loss
+    rows, loss = each.mix.rows(0, 64), each.loss
     each.student.net.layers[-1].weight.data[1] = each.student.net.layers[-1].bias.data[1] = 0  # no correction
     plain, ranked = (losses(each.student, rows, loss.model_copy(update={"value_ranking": w})) for w in (0, 2))
-    torch.testing.assert_close(ranked.value_loss - plain.value_loss, 2 * plain.policy_loss)
+    torch.testing.assert_close(ranked["value_loss"] - plain["value_loss"], 2 * plain["policy_loss"])
 
 
 def test_a_student_takes_its_teachers_objective_and_refuses_a_mix_of_two(outputs, trained):
@@ -169,6 +169,22 @@ def test_bf16_gives_nearly_the_float32_loss(outputs, trained, network):
     assert loss("bf16") != loss("float32") and loss("bf16") == pytest.approx(loss("float32"), rel=0.02)
 
 
+@pytest.mark.parametrize("network", ["afterstate_tiny", "conv"])
+def test_compile_acts_on_any_networks_training_and_not_on_its_play(outputs, trained, monkeypatch, network):
+    calls = []
+    monkeypatch.setattr(torch, "compile", lambda forward: lambda boards: calls.append(1) or forward(boards))
+    each = learner(outputs, "+exp=student", f"network={network}", "distill.compile=true")
+    each.agent.act(each.held_out.boards)
+    assert not calls
+    each.advance()
+    assert calls
+
+
+def test_only_an_earlier_run_may_have_additive_values(outputs, trained):
+    with pytest.raises(InputError, match="relative_values is gone"):
+        learner(outputs, *TINY, "+distill.relative_values=false")
+
+
 def test_a_nan_loss_fails_the_run(outputs, trained):
     folder = train(outputs, *TINY, "distill.learning_rate=1e30", status="failed")
     assert "NaN" in record.read_result(folder).error
@@ -184,7 +200,7 @@ def test_a_policy_teaches_at_once_with_its_probabilities(outputs):
     each = learner(outputs, *TINY, *words)
     rows = each.mix.rows(0, 200)
     expected = twenty48.load("ppo").probabilities(rows.boards, twenty48.legal_moves(rows.boards))
-    np.testing.assert_allclose(policy_targets(rows, rows.values, each.settings.loss), expected, atol=2e-3)
+    np.testing.assert_allclose(policy_targets(rows, rows.values, each.loss), expected, atol=2e-3)
     assert expected.max(axis=1).min() < 0.9 and record.read_result(train(outputs, *TINY, *words)).score_mean
 
 

@@ -9,7 +9,7 @@ from twenty48.core.settings import checked
 from twenty48.evaluation.agent import Agent
 from twenty48.learners.distill.calibration import calibrated
 from twenty48.learners.distill.guided import GuidedSearch
-from twenty48.learners.distill.settings import Calibration, StudentSpec
+from twenty48.learners.distill.settings import StudentSpec
 from twenty48.learners.distill.student import AfterstateStudent, Student, load_student
 from twenty48.networks.contract import Traceable
 from twenty48.networks.devices import pick_device
@@ -23,13 +23,12 @@ class StudentAgent(Agent):
 
     gives_logits = True
 
-    def __init__(self, student: Student, calibration: Calibration | None = None) -> None:
-        self.student, self.calibration = student, calibration or Calibration()
-        self.objective = student.spec.objective
+    def __init__(self, student: Student) -> None:
+        self.student, self.objective = student, student.spec.objective
         self._logits = student.frozen_logits()
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return calibrated(self.masked_preferences(boards, legal), self.calibration)
+        return calibrated(self.masked_preferences(boards, legal), self.student.spec.calibration)
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(self.student.view(boards))
@@ -47,7 +46,7 @@ def load_agent(
     if depth is None:
         if cutoff is not None:
             raise InputError("cutoff belongs to a search: give a depth too")
-        return StudentAgent(student, shape.calibration)
+        return StudentAgent(student)
     if not shape.has_values:
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
     search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})

@@ -7,7 +7,6 @@ import numpy as np
 from twenty48.data.rows import Rows
 from twenty48.evaluation.agent import Agent
 from twenty48.game.batch import legal_moves
-from twenty48.game.jit import kernel
 from twenty48.learners.distill.settings import Calibration
 
 BINS = 15
@@ -57,18 +56,9 @@ def assess(student: Agent, rows: Rows) -> dict[str, Any]:
 
 def calibrated(logits: np.ndarray, calibration: Calibration) -> np.ndarray:
     """Probabilities from masked logits. The order of the moves stays."""
-    return _calibrated(logits, float(calibration.power), float(calibration.temperature))
-
-
-@kernel
-def _calibrated(logits: np.ndarray, power: float, temperature: float) -> np.ndarray:
-    weights = np.empty(logits.shape)
-    for row in range(len(logits)):
-        best = np.float64(logits[row].max())
-        for move in range(4):
-            weights[row, move] = np.exp(-((best - logits[row, move]) ** power) / temperature)
-        weights[row] /= weights[row].sum()
-    return weights
+    gaps = logits.max(axis=1, keepdims=True) - logits.astype(float)
+    weights = np.exp(gaps**calibration.power / -calibration.temperature)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def fit_calibration(student: Agent, rows: Rows) -> Calibration:

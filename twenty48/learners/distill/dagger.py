@@ -15,10 +15,9 @@ class DaggerPool:
         self.settings, self._seed = settings, seed
         self.rows, self.rounds = blank_rows(0), 0
 
-    def is_due(self, progress: float) -> bool:
-        settings = self.settings
-        next_round = settings.start + (1 - settings.start) * self.rounds / settings.rounds
-        return settings.share > 0 and self.rounds < settings.rounds and progress >= next_round
+    def rounds_due(self, progress: float) -> int:
+        start, rounds = self.settings.start, self.settings.rounds if self.settings.share else 0
+        return sum(progress >= start + (1 - start) * done / rounds for done in range(rounds))
 
     def play_round(self, student: Agent, teacher: Agent) -> None:
         settings, random = self.settings, np.random.default_rng([self._seed, Stream.DAGGER, self.rounds])

@@ -15,11 +15,8 @@ class GuidedSearch(SearchAgent):
     """A searched move is worth the geometric mean of the search's value and the policy's."""
 
     def __init__(self, student: AfterstateStudent, search: Search) -> None:
+        super().__init__(student.value_function(), search, student.spec.objective, threaded=False)
         self._student, self._score = student, student.net.frozen_score()
-        super().__init__(self._value, search, student.spec.objective, threaded=False)
-
-    def _value(self, afterstates: np.ndarray) -> np.ndarray:
-        return self._student.points(self._score(afterstates), afterstates)
 
     def _action_values(self, boards: np.ndarray) -> np.ndarray:
         first, links = first_ply(self._student.view(boards), self.objective.move_reward)

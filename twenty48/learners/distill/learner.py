@@ -9,6 +9,7 @@ import torch
 
 from twenty48.core import interrupt
 from twenty48.core.errors import Diverged, InputError
+from twenty48.core.renamed import unknown_key
 from twenty48.data.dataset import Dataset
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import Rows, joined
@@ -24,14 +25,15 @@ from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.calibration import assess, fit_calibration
 from twenty48.learners.distill.dagger import DaggerPool
-from twenty48.learners.distill.losses import Losses, losses, value_targets
+from twenty48.learners.distill.losses import LOGGED, losses, value_targets
 from twenty48.learners.distill.sampling import Mix
-from twenty48.learners.distill.settings import Calibration, DistillRun, Loss, StudentSpec
-from twenty48.learners.distill.student import Student, as_student, load_student
+from twenty48.learners.distill.settings import DistillRun, Loss, StudentSpec
+from twenty48.learners.distill.student import AfterstateStudent, Student, as_student, load_student
 from twenty48.learners.state import State
 from twenty48.networks.devices import tf32
 from twenty48.networks.kernels.allocator import keep_freed_memory
 from twenty48.networks.optimisers import rate_setter
+from twenty48.networks.transformer import BoardTransformer
 from twenty48.networks.weights import module_arrays
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
@@ -60,81 +62,70 @@ def _objective(datasets: list[Dataset], dagger_teacher: Agent | None, loss: Loss
     return Objective(move_reward=max(rewards.values()), downgrade_from=downgrade_from)
 
 
+def _first_student(spec: StudentSpec, start_from: str | None) -> Student:
+    if not start_from:
+        return as_student(spec, spec.network.build())
+    arrays, _ = read_arrays(model_folder(start_from) / record.MODEL, "model")
+    try:
+        return load_student(spec, arrays)
+    except InputError:
+        raise InputError(f"distill.start_from={start_from} has another network") from None
+
+
 class DistillLearner(Learner):
     config_class = DistillRun
     config: DistillRun
-    checkpointed = (
-        "student",
-        "optimiser",
-        "updates",
-        "position",
-        "seconds",
-        "rows_logged",
-        "checks_done",
-        "sums",
-    )
+    checkpointed = ("student", "optimiser", "updates", "position", "seconds", "rows_logged", "sums")
     unit = "Samples"
 
     def __init__(self, config: DistillRun, folder: Path) -> None:
         super().__init__(config, folder)
         self.settings = settings = config.distill
+        if not settings.relative_values and not (folder / record.CHECKPOINT).exists():
+            raise InputError(unknown_key("distill.relative_values"))
         keep_freed_memory()
         self.teacher = settings.teacher.load(config.device) if settings.teacher else None
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
         datasets = [Dataset(data.source) for data in settings.data.values()]
-        if settings.loss.value_target == "auto":
+        self.loss = settings.loss
+        if self.loss.value_target == "auto":
             target = "action_values" if any(data.manifest.has_values for data in datasets) else "returns"
-            loss = settings.loss.model_copy(update={"value_target": target})
-            self.settings = settings = settings.model_copy(update={"loss": loss})
-        self.spec = StudentSpec(
+            self.loss = self.loss.model_copy(update={"value_target": target})
+        spec = StudentSpec(
             network=config.network,
             canonical=settings.symmetry == "canonical",
             has_values=settings.loss.value_weight > 0,
-            objective=_objective(datasets, self.teacher if settings.dagger.share else None, settings.loss),
+            objective=_objective(datasets, self.teacher if settings.dagger.share else None, self.loss),
             downgrade=settings.downgrade,
             relative_values=settings.relative_values,
             logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
         )
-        self.student = self._first_student().to(config.device).eval()
-        on_cuda = config.device.startswith("cuda")
-        self.bf16 = settings.precision == "bf16"
-        if (on_cuda if settings.compile == "auto" else settings.compile) and (
-            compile_training := getattr(self.student.net, "compile_training", None)
-        ):
-            compile_training()
+        self.student = _first_student(spec, settings.start_from).to(config.device).eval()
+        gains = config.device.startswith("cuda") and isinstance(self.student.net, BoardTransformer)
+        if gains if settings.compile == "auto" else settings.compile:
+            self.student.compile()
         self.optimiser = config.optimiser.build(
             self.student, settings.learning_rate, decay_vectors=settings.decay_vectors
         )
         self._set_rate = rate_setter(self.optimiser, settings.learning_rate)
         self._schedule = config.schedule.function()
-        self.calibration = Calibration()
 
         self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
-        if settings.loss.value_weight:
+        if settings.loss.value_weight and isinstance(self.student, AfterstateStudent):
             sample = self.mix.rows(0, _VALUE_SAMPLE)
-            targets = self.student.tensor(value_targets(sample, settings.loss))
+            targets = self.student.tensor(value_targets(sample, self.loss))
             self.student.start_values(self.student.view(sample.boards), targets)
-        self.held_out = joined(
-            [data.held_out_rows(-(-settings.checks.boards // len(datasets))) for data in datasets]
-        )
+        boards_each = math.ceil(settings.checks.boards / len(datasets))
+        self.held_out = joined([data.held_out_rows(boards_each) for data in datasets])
         self.dagger = DaggerPool(settings.dagger, config.seed)
-        self.updates = self.rows_logged = self.checks_done = 0
+        self.updates = self.rows_logged = 0
         self.position = settings.first_sample
         self.seconds = 0.0
-        self.sums = [0.0] * (1 + len(Losses._fields))  # since the last row: samples, then each loss
-
-    def _first_student(self) -> Student:
-        if not self.settings.start_from:
-            return as_student(self.spec, self.spec.network.build())
-        arrays, _ = read_arrays(model_folder(self.settings.start_from) / record.MODEL, "model")
-        try:
-            return load_student(self.spec, arrays)
-        except InputError:
-            raise InputError(f"distill.start_from={self.settings.start_from} has another network") from None
+        self.sums = [0.0] * (1 + len(LOGGED))  # since the last row: samples, then each loss
 
     @property
     def agent(self) -> StudentAgent:
-        return StudentAgent(self.student, self.calibration)
+        return StudentAgent(self.student)
 
     @property
     def progress(self) -> float:
@@ -156,7 +147,7 @@ class DistillLearner(Learner):
         if self.sums[0] and int(self.progress * _ROWS) > self.rows_logged:
             return self._metrics()
         began = jit.clock()
-        if self.teacher and self.dagger.is_due(self.progress):
+        if self.teacher and self.dagger.rounds < self.dagger.rounds_due(self.progress):
             self.dagger.play_round(self.agent, self.teacher)
         else:
             self._update()
@@ -180,21 +171,20 @@ class DistillLearner(Learner):
         self._set_rate(self.learning_rate(self.updates, self.progress))
         self.optimiser.step()
         self.sums = [total + size * mean for total, mean in zip(self.sums, [1, *means], strict=True)]
-        self.steps, self.updates, self.position = (
-            self.steps + size,
-            self.updates + 1,
-            self.position + size - own.size,
-        )
+        self.steps += size
+        self.updates += 1
+        self.position += size - own.size
 
     def _accumulate_gradients(self, batch: Rows) -> list[float]:
         self.optimiser.zero_grad()
         self.student.train()
-        step, shares = self.settings.micro_batch, []
+        step, device, shares = self.settings.micro_batch, torch.device(self.config.device).type, []
         for start in range(0, batch.size, step):
             interrupt.check()
             part = batch.take(slice(start, start + step))
-            with torch.autocast(self.config.device.partition(":")[0], torch.bfloat16, enabled=self.bf16):
-                share = torch.stack(losses(self.student, part, self.settings.loss)) * (part.size / batch.size)
+            with torch.autocast(device, torch.bfloat16, enabled=self.settings.precision == "bf16"):
+                terms = losses(self.student, part, self.loss).values()
+            share = torch.stack([*terms]) * (part.size / batch.size)
             share[0].backward()
             shares.append(share.detach())
         self.student.eval()
@@ -202,34 +192,31 @@ class DistillLearner(Learner):
 
     def _metrics(self) -> Metrics:
         checks, (samples, *totals) = self.settings.checks, self.sums
-        metrics = {
-            f"train/{name}": total / samples for name, total in zip(Losses._fields, totals, strict=True)
-        }
+        metrics = {f"train/{name}": total / samples for name, total in zip(LOGGED, totals, strict=True)}
         metrics["train/learning_rate"] = self.learning_rate(self.updates - 1, self.progress)
         if self.settings.dagger.share:
             metrics["train/dagger_rows"] = self.dagger.rows.size
-        if (checks_due := int(self.progress * checks.times)) > self.checks_done:
+        row = int(self.progress * _ROWS)
+        if row * checks.times // _ROWS > self.rows_logged * checks.times // _ROWS:
             games = play_games(self.agent, stream_seeds(Stream.MONITORING, self.config.seed, checks.games))
             metrics |= recent_play(games.score, games.max_tile)
             if self.held_out.size:
                 held_out = assess(self.agent, self.held_out)
                 metrics |= {f"heldout/{name}": held_out[name] for name in ("agreement", "confidence", "ece")}
-        self.checks_done, self.rows_logged = checks_due, int(self.progress * _ROWS)
-        self.sums = [0.0] * len(self.sums)
+        self.rows_logged, self.sums = row, [0.0] * len(self.sums)
         return metrics
 
     def state(self) -> State:
         arrays, facts = super().state()
         arrays |= {f"dagger.{name}": column for name, column in self.dagger.rows._asdict().items()}
-        return State(arrays, facts | {"dagger_rounds": self.dagger.rounds, "total": self.config.steps})
+        return State(arrays, facts | {"dagger_rounds": self.dagger.rounds})
 
     def restore(self, state: State) -> None:
         super().restore(state)
         self.dagger.rows = Rows(*(state.arrays[f"dagger.{name}"].copy() for name in Rows._fields))
-        self.dagger.rounds = state.facts["dagger_rounds"]
-        if (share := state.facts["total"] / self.config.steps) < 1:  # extended: less of the run is behind us
-            self.rows_logged, self.checks_done = int(self.rows_logged * share), int(self.checks_done * share)
-            self.dagger.rounds = int(self.dagger.rounds * share)
+        # Less of a run is behind us once it is extended.
+        self.dagger.rounds = min(state.facts["dagger_rounds"], self.dagger.rounds_due(self.progress))
+        self.rows_logged = min(self.rows_logged, int(self.progress * _ROWS))
 
     def _own_boards(self, stream: Stream) -> Rows:
         """Boards from fresh games of the student, with the teacher's labels."""
@@ -240,18 +227,17 @@ class DistillLearner(Learner):
         return label(self.teacher, rows.take(random.permutation(rows.size)[: checks.boards]))
 
     def save(self) -> None:
+        student = self.student
         if self.settings.checks.calibrate:
-            self.calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
-        spec = self.spec.model_copy(update={"calibration": self.calibration})
-        save_model(
-            self.folder, "twenty48.learners.distill.agent.load_agent", spec, module_arrays(self.student)
-        )
+            calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
+            student.spec = student.spec.model_copy(update={"calibration": calibration})
+        save_model(self.folder, "student_model", student.spec, module_arrays(student))
 
     def summary(self) -> dict[str, Any]:
         summary: dict[str, Any] = {
             "parameters": sum(parameter.numel() for parameter in self.student.parameters()),
             "latency_ms": 1000 * move_latency(self.agent),
-            "calibration": self.calibration.model_dump(),
+            "calibration": self.student.spec.calibration.model_dump(),
         }
         if self.held_out.size:
             summary["heldout"] = assess(self.agent, self.held_out)

@@ -1,7 +1,6 @@
 """What a student is trained to do."""
 
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,17 +8,11 @@ import torch
 from twenty48.data.rows import Rows, regrets
 from twenty48.game.batch import legal_moves
 from twenty48.learners.distill.settings import Loss
-from twenty48.learners.distill.student import Student
+from twenty48.learners.distill.student import AfterstateStudent, Student
 from twenty48.networks.contract import MASKED
 
 _MOST_REGRET = 0.1  # as a share of the best value
-
-
-class Losses(NamedTuple):
-    loss: torch.Tensor
-    policy_loss: torch.Tensor
-    value_loss: torch.Tensor
-    agreement: torch.Tensor
+LOGGED = ("loss", "policy_loss", "value_loss", "agreement")
 
 
 def policy_targets(rows: Rows, behind: np.ndarray, settings: Loss) -> np.ndarray:
@@ -39,7 +32,7 @@ def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
     return np.where(np.eye(4, dtype=bool)[rows.played], rows.returns[:, None], np.float32(np.nan))
 
 
-def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
+def losses(student: Student, rows: Rows, settings: Loss) -> dict[str, torch.Tensor]:
     boards = student.view(rows.boards)
     logits, values = student(student.tensor(boards))
     behind = regrets(rows.values, settings.temperature)
@@ -60,7 +53,7 @@ def losses(student: Student, rows: Rows, settings: Loss) -> Losses:
     value = policy.new_zeros(())
     if settings.value_weight:
         value = student.value_loss(values, boards, student.tensor(value_targets(rows, settings)))
-        ranks = settings.value_ranking and settings.value_target == "action_values"
-        if ranks and (ranked := student.value_logits(values)) is not None:
-            value = value + settings.value_ranking * ranking_loss(ranked)
-    return Losses(policy + settings.value_weight * value, policy, value, agreement)
+        ranks = settings.value_ranking and settings.value_target != "returns" and student.spec.logit_share
+        if ranks and isinstance(student, AfterstateStudent) and student.spec.relative_values:
+            value = value + settings.value_ranking * ranking_loss(student.value_logits(values))
+    return dict(zip(LOGGED, (policy + settings.value_weight * value, policy, value, agreement), strict=True))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,26 +22,19 @@ class Mix:
                 raise InputError(f"{dataset.folder} has no training rows: its few games are all held out")
         self._datasets, self._seed = datasets, seed
         self._counts = np.diff(np.round(np.cumsum([0, *weights]) / sum(weights) * _BLOCK)).astype(int)
-        self._latest: tuple[int, Rows] | None = None
+        self._block = lru_cache(maxsize=1)(self._read_block)
 
     def rows(self, position: int, count: int) -> Rows:
         blocks = range(position // _BLOCK, (position + count - 1) // _BLOCK + 1)
         ends = [(n, position - n * _BLOCK, position + count - n * _BLOCK) for n in blocks]
         return joined([self._block(n).take(slice(max(0, start), stop)) for n, start, stop in ends])
 
-    def _block(self, number: int) -> Rows:
-        if not self._latest or self._latest[0] != number:
-            parts = [
-                dataset.training_rows(
-                    _shuffled(number * int(count), count, dataset.training_size, self._seed)
-                )
-                for dataset, count in zip(self._datasets, self._counts, strict=True)
-            ]
-            self._latest = (
-                number,
-                joined(parts).take(np.random.default_rng([self._seed, number]).permutation(_BLOCK)),
-            )
-        return self._latest[1]
+    def _read_block(self, number: int) -> Rows:
+        parts = [
+            dataset.training_rows(_shuffled(number * int(count), count, dataset.training_size, self._seed))
+            for dataset, count in zip(self._datasets, self._counts, strict=True)
+        ]
+        return joined(parts).take(np.random.default_rng([self._seed, number]).permutation(_BLOCK))
 
 
 def _shuffled(first: int, count: int, size: int, seed: int) -> np.ndarray:
