@@ -10,7 +10,7 @@ import pytest
 import twenty48
 from tests.reports.made_up import compared, write_arm, write_run
 from twenty48.core.errors import InputError
-from twenty48.learners.base import learner_class
+from twenty48.learners.base import checked_config
 from twenty48.learners.report_spec import spec_of_learner, store_spec
 from twenty48.reports.charts import all_figures
 from twenty48.reports.published import published_for
@@ -112,7 +112,7 @@ def test_a_learner_that_declares_nothing_has_its_training_metrics_drawn(tmp_path
 def test_a_faulty_file_is_refused_before_training(spec_file, text, fault):
     spec_file.write_text(text)
     with pytest.raises(InputError, match=rf"my_learner\.report\.yaml.*{fault}"):
-        learner_class({"learner": {"_target_": "my_learner.Mine"}})
+        checked_config({"learner": {"_target_": "my_learner.Mine"}})
 
 
 def test_rounding_noise_is_not_drawn_as_kl(tmp_path):

@@ -23,7 +23,7 @@ def check() -> None:
 def listen() -> dict[int, Any]:
     """From now on, Ctrl-C, SIGTERM and a closed terminal request a stop. Returns the earlier handlers."""
     earlier = {}
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2"):  # the last is submitit's warning of a pre-emption
         number = getattr(signal, name, None)
         if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # nohup holds
             earlier[number] = signal.signal(number, lambda *_: requested.set())

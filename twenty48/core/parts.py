@@ -4,21 +4,19 @@ import inspect
 import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, get_type_hints
+from typing import Any, ClassVar, get_type_hints
 
 from pydantic import ConfigDict, RootModel, create_model, model_validator
 
 from twenty48.core.errors import InputError
 from twenty48.core.names import dotted_path, names_our_part, stable_name
-from twenty48.core.settings import Settings
+from twenty48.core.settings import Settings, dicts_in
 from twenty48.core.sources import PACKAGE
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 TARGET = "_target_"
 
@@ -46,7 +44,7 @@ class Part(RootModel[dict[str, Any]]):
             raise ValueError(f"should have a {TARGET}, such as my_ideas.Name")
         if "_args_" in node:
             raise ValueError(f"_args_ is not supported: give each argument of {node[TARGET]} by its name")
-        node = _retargeted(node, stable_name)
+        node = retarget(deepcopy(node), stable_name)
         if not callable(factory := imported(node[TARGET])):
             raise ValueError(f"{node[TARGET]} should be a class or a function")
         if not is_shipped(factory):
@@ -72,17 +70,13 @@ class Part(RootModel[dict[str, Any]]):
         if nested := {key: value for key, value in given.items() if any(targets(value))}:
             from hydra.utils import instantiate  # slow to import, and seldom needed
 
-            given |= instantiate(_retargeted(nested, dotted_path), _convert_="all")
+            given |= instantiate(retarget(deepcopy(nested), dotted_path), _convert_="all")
         return given
 
     def function(self) -> Callable[..., Any]:
         """For parts that are called again and again: a function with its arguments, or a class's instance."""
-        factory: Any = self.factory
-        return (
-            factory(**self.arguments)
-            if isinstance(self.factory, type)
-            else partial(factory, **self.arguments)
-        )
+        function = partial(self.factory, **self.arguments)
+        return function() if isinstance(self.factory, type) else function
 
     def unused(self) -> Collection[str]:
         return ()
@@ -90,7 +84,7 @@ class Part(RootModel[dict[str, Any]]):
     def check(self) -> None:
         """Try it out, and `expect` what its kind's contract says."""
 
-    def outputs(self) -> "ArrayLike":
+    def outputs(self) -> Any:
         """Numbers that it gives for fixed inputs, by which a change in it is noticed."""
         return []
 
@@ -127,20 +121,15 @@ def imported(target: str) -> Any:
 
 def targets(tree: Any) -> Iterator[str]:
     """Every `_target_` in plain containers."""
-    if isinstance(tree, dict) and TARGET in tree:
-        yield str(tree[TARGET])
-    if isinstance(tree, dict | list | tuple):
-        for child in tree.values() if isinstance(tree, dict) else tree:
-            yield from targets(child)
+    return (str(node[TARGET]) for node in dicts_in(tree) if TARGET in node)
 
 
-def _retargeted(tree: Any, rename: Callable[[str], str]) -> Any:
-    if isinstance(tree, dict):
-        return {
-            key: rename(str(child)) if key == TARGET else _retargeted(child, rename)
-            for key, child in tree.items()
-        }
-    return [_retargeted(child, rename) for child in tree] if isinstance(tree, list) else tree
+def retarget(tree: Any, rename: Callable[[str], str]) -> Any:
+    """Rename every `_target_` in place."""
+    for node in dicts_in(tree):
+        if TARGET in node:
+            node[TARGET] = rename(str(node[TARGET]))
+    return tree
 
 
 @contextmanager

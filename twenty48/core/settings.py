@@ -1,7 +1,7 @@
 """Field types that accept values as people type them, and checking a tree of them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -97,6 +97,15 @@ def _describe(fault: Any) -> str:
     if isinstance(fault["input"], dict | list):
         return f"{key}: {message}" if key else message
     return f"{key}={str(fault['input'])[:80]}: {message}"
+
+
+def dicts_in(tree: Any) -> Iterator[dict[str, Any]]:
+    """Every dict in plain containers, at any depth."""
+    if isinstance(tree, dict):
+        yield tree
+    if isinstance(tree, dict | list | tuple):
+        for child in tree.values() if isinstance(tree, dict) else tree:
+            yield from dicts_in(child)
 
 
 def flatten(tree: dict[str, Any], separator: str = ".") -> dict[str, Any]:

@@ -23,7 +23,7 @@ PACKAGE = Path(__file__).parent.parent
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 
 # A run records these libraries' versions instead, and a verdict says when they differ.
-_LIBRARIES = ("gymnasium", "numba", "numpy", "sb3_contrib", "stable_baselines3", "torch")
+LIBRARIES = ("gymnasium", "numba", "numpy", "sb3_contrib", "stable_baselines3", "torch")
 # `import twenty48` leads here, but no weight depends on them.
 _FRONT_ENDS = ("twenty48.commands", "twenty48.reports", "twenty48.sweeps")
 # No kernel reads a function or a constant from these.
@@ -81,7 +81,7 @@ def forget() -> None:
 def _source(name: str, is_named: bool) -> Source | None:
     """`is_named` says that a config names the module's package, which is then the user's wherever it lies."""
     package = name.partition(".")[0]
-    if package in _LIBRARIES or not (spec := _find(name)) or not (spec.has_location and spec.origin):
+    if package in LIBRARIES or not (spec := _find(name)) or not (spec.has_location and spec.origin):
         return None
     path = Path(spec.origin)
     if package in sys.stdlib_module_names and path.is_relative_to(sysconfig.get_path("stdlib")):

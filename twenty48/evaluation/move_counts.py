@@ -21,11 +21,7 @@ class MoveCounts:
 
     def fixed_order_share(self) -> float:
         """The largest share of the moves that is the first legal one of a single order."""
-        following = (
-            sum(
-                self._counts[4 * legal + next(move for move in order if legal >> move & 1)]
-                for legal in range(1, 16)
-            )
-            for order in permutations(range(4))
-        )
-        return float(max(following) / self._counts.sum())
+        orders = np.array(list(permutations(range(4))))
+        sets = np.arange(1, 16)[:, None]
+        first_legal = orders[np.arange(24), (sets[..., None] >> orders & 1).argmax(axis=2)]  # [15, 24]
+        return float(self._counts[4 * sets + first_legal].sum(axis=0).max() / self._counts.sum())

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import Games, timesteps
@@ -119,11 +119,6 @@ def write_gif(replay: Replay, path: Path) -> None:
 def _palette() -> Image.Image:
     """One palette for all frames, so that tiles do not flicker: each ground, fading into its ink."""
     inks = [(ground, ink_colour(exponent)) for exponent, ground in enumerate(TILE_COLOURS)]
-    swatches = [
-        Image.blend(Image.new("RGB", (1, 1), ground), Image.new("RGB", (1, 1), ink), share).tobytes()
-        for ground, ink in [*inks, (_PAPER, ink_colour(0)), (FRAME_COLOUR, _PAPER)]
-        for share in (0, 1 / 3, 2 / 3, 1)
-    ]
-    palette = Image.new("P", (1, 1))
-    palette.putpalette(b"".join(swatches))
-    return palette
+    pairs = [*inks, (_PAPER, ink_colour(0)), (FRAME_COLOUR, _PAPER)]
+    fades = [np.linspace(ImageColor.getrgb(ground), ImageColor.getrgb(ink), 4) for ground, ink in pairs]
+    return Image.fromarray(np.array(fades, np.uint8)).quantize()

@@ -88,8 +88,8 @@ class _Choice(Settings):
     learner: Part
 
 
-def learner_class(values: Mapping[str, Any]) -> type[Learner]:
-    """The class that a config's `learner` names."""
+def checked_config(values: Mapping[str, Any], *, mark_inputs: bool = False) -> RunConfig:
+    """As the `config_class` of the learner that the values name."""
     part = checked(_Choice, {"learner": values.get("learner")}).learner
     found = part.factory
     if not (inspect.isclass(found) and issubclass(found, Learner)):
@@ -103,8 +103,4 @@ def learner_class(values: Mapping[str, Any]) -> type[Learner]:
             f"learner: it holds only a {TARGET}: put {min(extra)} beside it, as its config_class says"
         )
     spec_of_learner(found)  # a fault in it is refused now, and not after training
-    return found
-
-
-def checked_config(values: Mapping[str, Any], *, mark_inputs: bool = False) -> RunConfig:
-    return checked(learner_class(values).config_class, values, context=mark_inputs)
+    return checked(found.config_class, values, context=mark_inputs)

@@ -30,8 +30,8 @@ def capture(values: Mapping[str, Any]) -> State:
     Each may be anything with a `state_dict`, a tensor, an array, a NumPy generator, a number or a string, or
     a dict, list, tuple, set or deque of these.
     """
-    arrays = {name: _as_array(value) for name, value in values.items() if _is_array(value)}
-    for first, second in combinations(arrays, 2):
+    arrays = {name: _as_array(value) for name, value in values.items()}
+    for first, second in combinations([name for name in arrays if isinstance(arrays[name], np.ndarray)], 2):
         if values[first] is not values[second] and np.shares_memory(arrays[first], arrays[second]):
             raise InputError(
                 f"{first} and {second} are views of one array: checkpoint one, or copy the other"
@@ -71,7 +71,7 @@ class _Encoder:
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._array("array", value, name)
         if hasattr(value, "detach") and not value.is_complex():
-            return self._array("bfloat16" if _is_bfloat16(value) else "tensor", value, name)
+            return self._array("bfloat16" if str(value.dtype) == "torch.bfloat16" else "tensor", value, name)
         if isinstance(value, dict):
             items = [[self.tree(key, name), self.tree(each, f"{name}.{key}")] for key, each in value.items()]
             return {"dict": items} if type(value) is dict else {"mapping": [type(value).__name__, items]}
@@ -125,71 +125,64 @@ class _Decoder:
                 current.bit_generator.state = _Decoder(self._arrays).value(content, None, name)
                 return current
             case {"dict": items}:
-                return self._dict(items, current if isinstance(current, dict) else {}, name)
+                return _refilled(current, self._entries(items, current, name))
+            case {"mapping": [kind, items]} if type(current).__name__ == kind:
+                return _refilled(current, self._entries(items, current, name))
             case {"mapping": [kind, items]}:
-                if type(current).__name__ != kind and kind not in _DICTS:
+                if kind not in _DICTS:
                     raise InputError(_MADE_TOO_LATE.format(f"{name}, a {kind},"))
-                return self._dict(items, current if type(current).__name__ == kind else _DICTS[kind](), name)
+                return _DICTS[kind](self._entries(items, None, name))
             case {"tuple": items}:
                 return tuple(self._items(items, current, name))
             case {"set": items}:
-                current = current if isinstance(current, set) else set()
-                current.clear()
-                current.update(self._items(items, None, name))
-                return current
+                return _refilled(current, set(self._items(items, None, name)))
             case {"deque": items}:
                 maxlen = tree.get("maxlen", getattr(current, "maxlen", None))
-                if not (isinstance(current, deque) and current.maxlen == maxlen):
-                    current = deque(maxlen=maxlen)
-                current.clear()
-                current.extend(self._items(items, None, name))
-                return current
+                return _refilled(current, deque(self._items(items, None, name), maxlen))
             case list():
-                current = current if isinstance(current, list) else []
-                current[:] = self._items(tree, current, name)
-                return current
+                return _refilled(current, self._items(tree, current, name))
+            case {"scalar": key}:
+                return self._arrays[key][()]
+            case {"array": key}:
+                return _filled_array(current, self._arrays[key])
         ((kind, key),) = tree.items()
-        return _filled(kind, current, self._arrays[key])
+        return _filled_tensor(current, self._arrays[key], kind)
 
     def _items(self, trees: list[Any], current: Any, name: str) -> list[Any]:
         if not (isinstance(current, list | tuple) and len(current) == len(trees)):
             current = [None] * len(trees)
         return [self.value(tree, current[i], f"{name}.{i}") for i, tree in enumerate(trees)]
 
-    def _dict(self, items: list[Any], current: dict[Any, Any], name: str) -> dict[Any, Any]:
-        before = dict(current)
-        current.clear()
-        for key_tree, tree in items:
-            key = self.value(key_tree, None, f"{name}'s key")
-            current[key] = self.value(tree, before.get(key), f"{name}.{key}")
-        return current
+    def _entries(self, items: list[Any], current: Any, name: str) -> dict[Any, Any]:
+        before = current if isinstance(current, dict) else {}
+        trees = {self.value(key, None, f"{name}'s key"): tree for key, tree in items}
+        return {key: self.value(tree, before.get(key), f"{name}.{key}") for key, tree in trees.items()}
 
 
-def _is_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray) or hasattr(value, "detach")
+def _as_array(value: Any) -> Any:
+    """A tensor in NumPy, which has no bfloat16. Anything else as it is."""
+    if not hasattr(value, "detach"):
+        return value
+    return (value.float() if str(value.dtype) == "torch.bfloat16" else value).numpy(force=True)
 
 
-def _is_bfloat16(tensor: Any) -> bool:
-    """NumPy has no such type."""
-    return str(tensor.dtype) == "torch.bfloat16"
+def _refilled(current: Any, new: Any) -> Any:
+    """The collection `current` with the content of `new`, or `new` itself if it is of another kind."""
+    if not isinstance(current, type(new)) or getattr(current, "maxlen", 0) != getattr(new, "maxlen", 0):
+        return new
+    current.clear()
+    (current.update if isinstance(new, dict | set) else current.extend)(new)
+    return current
 
 
-def _as_array(value: Any) -> np.ndarray:
-    if hasattr(value, "detach"):
-        return (value.float() if _is_bfloat16(value) else value).numpy(force=True)
-    return value
+def _filled_array(current: Any, array: np.ndarray) -> np.ndarray:
+    if not isinstance(current, np.ndarray) or (current.shape, current.dtype) != (array.shape, array.dtype):
+        return array.copy()
+    current[...] = array
+    return current
 
 
-def _filled(kind: str, current: Any, array: np.ndarray) -> Any:
-    if kind == "scalar":
-        return array[()]
-    if kind == "array":
-        if not (
-            isinstance(current, np.ndarray) and (current.shape, current.dtype) == (array.shape, array.dtype)
-        ):
-            return array.copy()
-        current[...] = array
-        return current
+def _filled_tensor(current: Any, array: np.ndarray, kind: str) -> Any:
     import torch
 
     loaded = torch.tensor(array, dtype=torch.bfloat16 if kind == "bfloat16" else None)

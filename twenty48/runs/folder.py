@@ -19,19 +19,6 @@ from twenty48.storage.upload import UPLOAD, new_id
 if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
     from twenty48.learners.base import Learner, Metrics
 
-_OUTCOME = (
-    record.RUN,
-    record.RESULT,
-    "games*.csv",
-    record.MODEL,
-    record.MODEL_SPEC,
-    record.MODEL_TABLE.format("*"),
-    record.LOG,
-    record.MEDIAN_GAME,
-    record.TENSORBOARD,
-    UPLOAD,
-)
-
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -54,7 +41,7 @@ class RunFolder:
         study = values["study"] or {}
         earlier = record.read_info(self.path) if (self.path / record.RUN).exists() else None
         if job.extends and not earlier:
-            leave = shutil.ignore_patterns(*_OUTCOME, record.CHECKPOINT, ".*")
+            leave = shutil.ignore_patterns(*record.OUTCOME, UPLOAD, record.CHECKPOINT, ".*")
             shutil.copytree(job.extends, self.path, ignore=leave, dirs_exist_ok=True)
             link_or_copy(job.extends / record.CHECKPOINT, self.path / record.CHECKPOINT)
             earlier = record.read_info(job.extends).model_copy(update={"id": new_id()})

@@ -23,16 +23,11 @@ def model_targets(folder: Path) -> list[str]:
     return [dotted_path(target) for target in targets(read_json(folder / record.MODEL_SPEC, "model"))]
 
 
-def model_content(folder: Path) -> str:
+def content(folder: Path, kind: str) -> str:
+    """A label of an input that changes when its content does. A manifest has its shards' checksums."""
+    if kind in ("dataset", "table"):
+        return f"{kind}@{file_digest(folder / record.PRODUCTS[kind])}"
     return f"model@{file_digest(folder / record.MODEL)}.{file_digest(folder / record.MODEL_SPEC)[:6]}"
-
-
-def dataset_content(folder: Path) -> str:
-    return f"dataset@{file_digest(folder / record.DATASET)}"  # it lists the checksums of the shards
-
-
-def table_content(folder: Path) -> str:
-    return f"table@{file_digest(folder / record.TABLE)}"
 
 
 def agent_digest(folder: Path, weights: str) -> str:

@@ -1,6 +1,8 @@
 """Walking a checked config by the keys that its run uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,19 +16,30 @@ from twenty48.runs.identity import DESCRIPTIVE, OPERATIONAL
 Key = tuple[str | int, ...]
 
 
-def leaves(config: RunConfig) -> Iterator[tuple[Key, Any]]:
-    """What decides the run besides its seed. Parts and inputs come whole."""
-    for name, value in config:
-        if name not in (*OPERATIONAL, *DESCRIPTIVE, "seed", *config.unused(), *config.outside_identity):
-            yield from _leaves(value, (name,))
+def leaves(node: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """What decides a config's run besides its seed. Parts and inputs come whole."""
+    children: Iterable[tuple[str | int, Any]]
+    if isinstance(node, dict):
+        children = [(str(name), child) for name, child in node.items()]
+    elif isinstance(node, list | tuple) and any(isinstance(each, BaseModel | InputLocation) for each in node):
+        children = enumerate(node)
+    elif isinstance(node, BaseModel) and not isinstance(node, Part | Recipe):
+        unused = (*node.unused(), *node.outside_identity) if isinstance(node, Settings) else ()
+        children = [(name, child) for name, child in node if name not in unused]
+    else:
+        yield key, node
+        return
+    for name, child in children:
+        if key or name not in (*OPERATIONAL, *DESCRIPTIVE, "seed"):
+            yield from leaves(child, (*key, name))
 
 
 def settings_in_use(config: RunConfig, contents: dict[str, str]) -> dict[str, Any]:
     """By dotted key. `contents` stands in for the inputs' locations."""
-    values = config.model_dump(mode="json")
+    values: Any = config.model_dump(mode="json")
     settings: dict[str, Any] = {}
     for key, leaf in leaves(config):
-        value = value_at(values, key)
+        value = reduce(getitem, key, values)
         if isinstance(leaf, Part):
             value = {name: each for name, each in value.items() if name not in leaf.unused()}
         settings |= flatten({dotted(key): contents.get(dotted(key), value)})
@@ -51,12 +64,6 @@ def dotted(key: Key) -> str:
     return ".".join(map(str, key))
 
 
-def value_at(values: Any, key: Key) -> Any:
-    for name in key:
-        values = values[name]
-    return values
-
-
 def with_value(values: Any, key: Key, value: Any) -> Any:
     """A copy of plain containers, with one value changed."""
     if not key:
@@ -66,20 +73,3 @@ def with_value(values: Any, key: Key, value: Any) -> Any:
         values.get(key[0], {}) if isinstance(values, dict) else values[key[0]], key[1:], value
     )
     return copy
-
-
-def _leaves(node: Any, key: Key) -> Iterator[tuple[Key, Any]]:
-    children: Any = None
-    if isinstance(node, dict):
-        children = [(str(name), child) for name, child in node.items()]
-    elif isinstance(node, list | tuple) and any(
-        isinstance(child, BaseModel | InputLocation) for child in node
-    ):
-        children = enumerate(node)
-    elif isinstance(node, BaseModel) and not isinstance(node, Part | Recipe):
-        unused = (*node.unused(), *node.outside_identity) if isinstance(node, Settings) else ()
-        children = [(name, child) for name, child in node if name not in unused]
-    if children is None:
-        yield key, node
-    for name, child in children or ():
-        yield from _leaves(child, (*key, name))

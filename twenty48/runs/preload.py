@@ -1,9 +1,8 @@
 """A sweep's fork server imports this first, so that its jobs share the slow start that they all need."""
 
-from twenty48.core import garbage
-from twenty48.runs import worker
+from twenty48.core import garbage, interrupt
 
-worker.listen()  # Ctrl-C is meant for the jobs
+interrupt.listen()  # Ctrl-C is meant for the jobs
 garbage.collect_seldom()
 
 from twenty48.game.batch import legal_moves  # noqa: E402

@@ -2,23 +2,14 @@
 
 import platform
 import re
-import sys
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from twenty48.core.machine import usable_cores, usable_memory
+from twenty48.core.sources import LIBRARIES
 
-_LIBRARIES = (
-    "twenty48",
-    "numpy",
-    "numba",
-    "torch",
-    "stable-baselines3",
-    "sb3-contrib",
-    "gymnasium",
-    "hydra-core",
-    "wandb",
-)
+_LIBRARIES = ("twenty48", *(name.replace("_", "-") for name in LIBRARIES), "hydra-core", "wandb")
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 def versions() -> dict[str, str]:
@@ -33,11 +24,8 @@ def _version(library: str) -> str:
 
 
 def hardware(device: str, threads: int) -> dict[str, str | int]:
-    cpu = platform.processor() or platform.machine()
-    if sys.platform == "linux" and (
-        match := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
-    ):
-        cpu = match[1]
+    described = _CPU_INFO.read_text() if _CPU_INFO.exists() else ""
+    cpu, *_ = *re.findall(r"model name\s*: (.+)", described), platform.processor() or platform.machine()
     if device.startswith("cuda"):
         import torch
 

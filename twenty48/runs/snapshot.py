@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from numpy.typing import ArrayLike
-
 from twenty48.core.answers import Answers, Question, fixed_boards, repeatable_answers
 from twenty48.core.parts import Part, blaming, is_shipped
 from twenty48.core.sources import digest, source_digests, sources
 from twenty48.evaluation.loading import agent_outputs, is_url
-from twenty48.learners.settings import AgentChoice, RunConfig
+from twenty48.learners.settings import RunConfig
 from twenty48.runs.keys import agent_choices, leaves
 from twenty48.storage.files import replacing
 from twenty48.storage.record import Snapshot
@@ -32,12 +30,8 @@ def _questions(config: RunConfig) -> Iterator[tuple[str, Question]]:
             yield f"{leaf.target}#{digest(type(leaf).__name__, leaf.root)}", leaf.outputs
     for choice in agent_choices(config):
         if is_url(choice.agent):
-            yield str(choice.agent), partial(_remote_outputs, choice)
-
-
-def _remote_outputs(choice: AgentChoice) -> ArrayLike:
-    """On small tiles, because macroxue's server takes minutes to build its tables for large ones."""
-    return agent_outputs(choice.load(), fixed_boards(largest=8))
+            # On small tiles, because macroxue's server takes minutes to build its tables for large ones.
+            yield str(choice.agent), partial(agent_outputs, choice.load(), fixed_boards(largest=8))
 
 
 def copy_users_source(targets: Iterable[str], folder: Path) -> None:

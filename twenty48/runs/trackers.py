@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from twenty48.learners.base import Metrics
@@ -37,21 +37,18 @@ class TensorBoard:
 
 def _wandb(config: RunConfig, job: Job) -> RunCopy:
     """If the server does not take the run, it is kept offline."""
-    mode = wandb_mode(config.tracker.mode)
     upload = run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
-    try:
-        return RunCopy(job.folder, upload, mode, config.output_dir)
-    except Exception:
-        if mode != "online":
-            raise
-    return RunCopy(job.folder, upload.model_copy(update={"tried_online": True}), "offline", config.output_dir)
+    if (mode := wandb_mode(config.tracker.mode)) == "online":
+        with suppress(Exception):
+            return RunCopy(job.folder, upload, mode, config.output_dir)
+        upload, mode = upload.model_copy(update={"tried_online": True}), "offline"
+    return RunCopy(job.folder, upload, mode, config.output_dir)
 
 
 class Tracker:
     """The run's copy in W&B or TensorBoard. It is given up at its first failure."""
 
-    def __init__(self) -> None:
-        self._copy: RunCopy | TensorBoard | None = None
+    _copy: RunCopy | TensorBoard | None = None
 
     def start(self, config: RunConfig, job: Job) -> None:
         with self._safely():

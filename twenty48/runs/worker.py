@@ -3,7 +3,6 @@
 import gc
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 from pathlib import Path
@@ -14,7 +13,7 @@ from twenty48.core import interrupt, sources
 def work(job_file: Path, threads: int, environment: dict[str, str]) -> None:
     """Train the job. It saves and stops at a signal, or when its supervisor dies."""
     interrupt.requested.clear()  # a fork inherits the flag
-    listen()
+    interrupt.listen()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     os.environ.clear()
     os.environ.update(environment)
@@ -39,12 +38,6 @@ def work(job_file: Path, threads: int, environment: dict[str, str]) -> None:
     numba.config.reload_config()
     sources.forget()
     run(job, threads)
-
-
-def listen() -> None:
-    """Also to SIGUSR2, which is submitit's warning of a pre-emption or a time-out."""
-    interrupt.listen()
-    signal.signal(signal.SIGUSR2, lambda *_: interrupt.requested.set())
 
 
 def _stop_with_parent() -> None:

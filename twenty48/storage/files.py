@@ -24,6 +24,7 @@ from twenty48.storage.migrations import FORMATS, Stored, migrate
 Arrays = dict[str, np.ndarray]
 
 _MAX_JSON_BYTES, _MAX_MODEL_JSON_BYTES = 128 << 20, 1 << 20
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 _DTYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
     f"{sign}{8 * size}": f"<{sign.lower()}{size}" for sign in "IU" for size in (1, 2, 4, 8)
 }
@@ -48,11 +49,6 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def read_bytes(path: Path) -> bytes:
-    _require_regular(path)
-    return path.read_bytes()
-
-
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
@@ -63,7 +59,7 @@ def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:
-    with _refusing(path, kind):
+    with refusing(path, kind):
         if path.stat().st_size > (_MAX_MODEL_JSON_BYTES if kind == "model" else _MAX_JSON_BYTES):
             raise InputError(f"{path} is too large for a twenty48 {kind} file")
         return _current(path, kind, json.loads(path.read_bytes()), {}).content
@@ -74,7 +70,7 @@ def write_yaml(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 
 
 def read_yaml(path: Path, kind: str) -> dict[str, Any]:
-    with _refusing(path, kind):
+    with refusing(path, kind):
         first = {"format": 1, "file": kind}  # the first config.yaml had no number
         return _current(path, kind, first | yaml.safe_load(path.read_bytes()), {}).content
 
@@ -114,15 +110,14 @@ def link_or_copy(source: Path, path: Path) -> None:
 
 def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
     """A file's arrays, as read-only memory maps that processes share, and its facts."""
-    with _refusing(path, kind):
-        with safe_open(path, "numpy") as file:  # checks that the header and the size agree
-            facts = json.loads((file.metadata() or {}).get("twenty48", "null"))
-            with path.open("rb") as raw:
-                mapping = mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
+    with refusing(path, kind):
+        # Opening it checks that the header and the size agree.
+        with safe_open(path, "numpy"), path.open("rb") as file:
+            mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         content = np.frombuffer(with_huge_pages(mapping), np.uint8)
         start = 8 + int(content[:8].view("<u8")[0])
         header = json.loads(content[8:start].tobytes())
-        header.pop("__metadata__", None)
+        facts = json.loads(header.pop("__metadata__", {}).get("twenty48", "null"))
         arrays = {}
         for name, entry in header.items():
             data = content[start:][slice(*entry["data_offsets"])]
@@ -132,7 +127,7 @@ def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
 
 
 def file_digest(path: Path) -> str:
-    with _refusing(path, "run"):
+    with refusing(path, "run"):
         status = path.stat()
         return _digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
@@ -156,39 +151,25 @@ def _stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
 
 def _current(path: Path, kind: str, content: Any, arrays: Arrays) -> Stored:
     """What a file holds, in the newest format."""
-    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+    if not isinstance(content, dict) or content.pop("file", None) != kind:
         raise InputError(f"{path} is not a twenty48 {kind} file")
     if (version := content.pop("format")) > FORMATS[kind]:
         raise InputError(f"{path} has format {version}, newer than this release reads: upgrade twenty48")
-    if content.pop("file", None) != kind:
-        raise InputError(f"{path} is not a twenty48 {kind} file")
     stored = Stored(path, content, arrays)
     migrate(kind, version, stored)
     return stored
 
 
-def _require_regular(path: Path) -> None:
-    """Reading a pipe or a device may never end."""
-    if not stat.S_ISREG(path.stat().st_mode):
-        raise InputError(f"{path} is not a regular file")
-
-
 @contextmanager
-def _refusing(path: Path, kind: str) -> Iterator[None]:
+def refusing(path: Path, kind: str) -> Iterator[None]:
+    """Around the reading of a file. Whatever goes wrong becomes one line that names it."""
     try:
-        _require_regular(path)
+        if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe or a device may never end
+            raise InputError(f"{path} is not a regular file")
         yield
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except (
-        SafetensorError,
-        yaml.YAMLError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ):
+    except (SafetensorError, yaml.YAMLError, *_MALFORMED):
         raise InputError(f"{path} is cut off, damaged or not a twenty48 {kind} file") from None

@@ -3,8 +3,9 @@
 import errno
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
@@ -12,51 +13,42 @@ from twenty48.core import interrupt
 
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _LEASE, _LEASE_SECONDS = ".lease", 60
+_FOR_EVER = -1
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[bool]:
     """Wait until no other process writes into this folder."""
-    with _lock(folder) as lock:
-        while not _acquired(lock, 0.2):
-            interrupt.check()
-        yield
+    return _holding(folder, _FOR_EVER)
 
 
-@contextmanager
-def lock_if_free(folder: Path) -> Iterator[bool]:
+def lock_if_free(folder: Path) -> AbstractContextManager[bool]:
     """Waits only for a lease that looks abandoned: it is taken over once it has been seen to run out."""
-    seconds = 0
     with suppress(FileNotFoundError):
         if time.time() - (folder / _LEASE).stat().st_mtime > _LEASE_SECONDS:
-            seconds = 2 * _LEASE_SECONDS
-    with _lock(folder) as lock:
-        yield _acquired(lock, seconds)
+            return _holding(folder, 2 * _LEASE_SECONDS)
+    return _holding(folder, 0)
 
 
 def is_locked(folder: Path) -> bool:
-    with _lock(folder) as lock:
-        return not _acquired(lock, 0)
+    with _holding(folder, 0) as is_ours:
+        return not is_ours
 
 
 @contextmanager
-def _lock(folder: Path) -> Iterator[BaseFileLock]:
+def _holding(folder: Path, seconds: float) -> Iterator[bool]:
     """The system frees a dead process's `flock`. Without that, a lease ends when it is no longer renewed."""
     folder.mkdir(parents=True, exist_ok=True)
     lock: BaseFileLock = FileLock(folder / ".lock", fallback_to_soft=False)
+    check: Any = interrupt.check if seconds else None  # it raises, at a stop
+    with suppress(Timeout):
+        try:
+            lock.acquire(seconds, cancel_check=check)
+        except OSError as error:  # which a Timeout is too
+            if error.errno not in _NO_FLOCK:
+                raise
+            lock = SoftFileLease(folder / _LEASE, lease_duration=_LEASE_SECONDS)
+            lock.acquire(seconds, cancel_check=check)
     try:
-        _acquired(lock, 0)
-    except OSError as error:
-        if error.errno not in _NO_FLOCK:
-            raise
-        lock = SoftFileLease(folder / _LEASE, lease_duration=_LEASE_SECONDS)
-    try:
-        yield lock
+        yield lock.is_locked
     finally:
         lock.release()
-
-
-def _acquired(lock: BaseFileLock, seconds: float) -> bool:
-    with suppress(Timeout):
-        return lock.is_locked or bool(lock.acquire(timeout=seconds))
-    return False

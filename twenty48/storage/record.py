@@ -8,10 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from twenty48.core.answers import Answers, agree
-from twenty48.core.errors import InputError
 from twenty48.core.settings import GameCount, Settings, Whole, checked
 from twenty48.core.sources import digest
-from twenty48.storage.files import read_bytes, read_json, read_yaml
+from twenty48.storage.files import read_json, read_yaml, refusing
 
 RUN = "run.json"
 RESULT = "result.json"
@@ -29,6 +28,8 @@ MEDIAN_GAME = "median.gif"
 TENSORBOARD = "tensorboard"
 SOURCE = "source"  # a folder with the user's files, under the `code` of each start
 
+# What is a finished run's own, and no part of a run that extends it.
+OUTCOME = (RUN, RESULT, "games*.csv", MODEL, MODEL_SPEC, "table-*.safetensors", LOG, MEDIAN_GAME, TENSORBOARD)
 # The file that each kind of run makes.
 PRODUCTS = {"dataset": DATASET, "table": TABLE, "model": MODEL}
 
@@ -184,13 +185,11 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def read_metrics(folder: Path) -> list[dict[str, float]]:
     """Rows with `global_step`, `train_seconds` and the learner's metrics. Not every row has every metric."""
-    path = folder / METRICS
-    # What follows the last newline is a row still being written.
-    lines = read_bytes(path).split(b"\n")[:-1] if path.exists() else []
-    try:
-        return json.loads(b"[" + b",".join(lines) + b"]")
-    except ValueError:
-        raise InputError(f"{path} is damaged") from None
+    if not (path := folder / METRICS).exists():
+        return []
+    with refusing(path, "metrics"):
+        # What follows the last newline is a row still being written.
+        return json.loads(b"[" + b",".join(path.read_bytes().split(b"\n")[:-1]) + b"]")
 
 
 def earlier_games(folder: Path, evaluation: str) -> Path:
@@ -203,8 +202,6 @@ def read_games(folder: Path, evaluation: str | None = None) -> dict[str, np.ndar
     path = folder / GAMES
     if evaluation and (earlier := earlier_games(folder, evaluation)).exists():
         path = earlier
-    try:
-        rows = list(csv.DictReader(read_bytes(path).decode("utf-8-sig").splitlines()))
+    with refusing(path, "games"):
+        rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
         return {name: np.array([int(row[name]) for row in rows], np.int64) for name in GAME_COLUMNS}
-    except (OSError, ValueError, KeyError, TypeError, OverflowError):
-        raise InputError(f"{path} is missing or damaged: it needs {','.join(GAME_COLUMNS)}") from None

@@ -127,7 +127,9 @@ def _without_replaced_runs(earlier: SweepRecord, later: SweepRecord) -> SweepRec
             return arm.code == again.code and seed not in again.runs
         if repr((arm.budget, arm.choices)) in asked:
             # The same words now give other settings. Finished runs stay, as an arm to compare with.
-            return bool(arm.id) and not _has_failed(run)
+            with suppress(InputError):
+                return bool(arm.id) and read_result(run).status != "failed"
+            return bool(arm.id)
         return True
 
     arms = [
@@ -135,12 +137,6 @@ def _without_replaced_runs(earlier: SweepRecord, later: SweepRecord) -> SweepRec
         for arm in earlier.arms
     ]
     return earlier.model_copy(update={"arms": arms})
-
-
-def _has_failed(run: Path) -> bool:
-    with suppress(InputError):
-        return read_result(run).status == "failed"
-    return False
 
 
 def _is_superseded(earlier: SweepRecord, later: SweepRecord) -> bool:

@@ -13,15 +13,13 @@ from twenty48.runs.keys import Key, leaves
 from twenty48.storage import record
 from twenty48.storage.files import read_json
 
-_CONTENT = {"dataset": identity.dataset_content, "table": identity.table_content}
-
 
 def find_input(source: str, kind: str, config_dirs: Sequence[Path] = ()) -> loading.AgentPart | str:
     """An agent's part, a URL, or the absolute path of a finished model, dataset or table."""
     path = Path(source).expanduser()
     if os.path.exists(path / record.RESULT) and (status := record.read_result(path).status) != "finished":  # noqa: PTH110
         raise InputError(f"{source} is {status}: finish it first, with resume={source}")
-    if kind in _CONTENT:
+    if kind in ("dataset", "table"):
         if not os.path.exists(path / (name := record.PRODUCTS[kind])):  # noqa: PTH110 (Path.exists raises on over-long names)
             raise InputError(f"{source} is not a {kind}: give a folder that holds {name}")
         if kind == "table":  # its run's record is all that can tell damage
@@ -44,11 +42,6 @@ def on_disk(config: RunConfig) -> dict[Key, InputLocation]:
         for key, leaf in leaves(config)
         if isinstance(leaf, InputLocation) and not loading.is_url(leaf)
     }
-
-
-def content(location: str, kind: str) -> str:
-    """A label that changes when the content does."""
-    return _CONTENT.get(kind, identity.model_content)(Path(location))
 
 
 def playing_code(location: InputLocation) -> list[str]:

@@ -8,7 +8,7 @@ from twenty48.core.trust import require_trust
 from twenty48.evaluation.loading import shipped_models
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import RunConfig
-from twenty48.runs.identity import OPERATIONAL
+from twenty48.runs.identity import OPERATIONAL, content
 from twenty48.runs.keys import dotted, with_value
 from twenty48.storage import record
 from twenty48.sweeps import inputs
@@ -49,14 +49,14 @@ def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tu
     return checked_config(values, mark_inputs=True), EarlierRun(folder, info)
 
 
-def _same_input(key: str, locations: list[str], kind: str, content: str) -> str:
+def _same_input(key: str, locations: list[str], kind: str, known: str) -> str:
     """The first of the locations that holds what the run began with."""
     fault = f"is not at {locations[-1]} any more"
     for location in locations:
         if not (Path(location).expanduser().exists() or location in shipped_models()):
             continue
         found = str(inputs.find_input(location, kind))
-        if inputs.content(found, kind).startswith(content):
+        if content(Path(found), kind).startswith(known):
             return found
         fault = f"has changed since the run began ({found})"
     raise InputError(f"the run's input {key} {fault}: add ++{key}=FOLDER, where it is as it was")

@@ -13,6 +13,7 @@ from twenty48.core.sources import digest
 from twenty48.core.trust import trusting
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import RunConfig
+from twenty48.runs.identity import content
 from twenty48.runs.job import Job
 from twenty48.runs.keys import Key, dotted, settings_in_use, targets_in_use, with_value
 from twenty48.runs.snapshot import take_snapshot
@@ -56,7 +57,7 @@ class Store:
                 values = with_value(values, key, str(job.folder.resolve()))
             config = checked_config(values, mark_inputs=True)
         locations = inputs.on_disk(config)
-        contents = {dotted(key): inputs.content(str(each), each.kind) for key, each in locations.items()}
+        contents = {dotted(key): content(Path(each), each.kind) for key, each in locations.items()}
         targets = targets_in_use(config).union(*map(inputs.playing_code, locations.values()))
         settings, snapshot = settings_in_use(config, contents), take_snapshot(config, targets, self._answers)
         if request.resumed:

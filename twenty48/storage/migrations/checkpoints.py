@@ -6,10 +6,9 @@ import numpy as np
 
 from twenty48.storage.migrations.models import trade_index_bits
 from twenty48.storage.migrations.stored import Stored, beside
-from twenty48.storage.migrations.weights import linear_layers_of_checkpoint
 
 
-def _checkpoint(stored: Stored) -> None:
+def to_trees(stored: Stored) -> None:
     """The structure of a network's and an optimiser's state lay in the arrays' names alone."""
     facts, names = stored.content["learner"], list(stored.arrays)
 
@@ -45,10 +44,7 @@ def _checkpoint(stored: Stored) -> None:
     facts["optimiser"] = {"stateful": {"dict": [["state", moments]]}}
 
 
-def _tuples_of_checkpoint(stored: Stored) -> None:
+def to_traded_index_bits(stored: Stored) -> None:
     teacher = beside(stored, "config.yaml").get("teacher") if "coherence" in stored.arrays else None
     if isinstance(teacher, dict) and "tuples" in teacher:
         trade_index_bits(stored, teacher["tuples"], weights=1, coherence=2)
-
-
-MIGRATIONS = {"checkpoint": {2: _checkpoint, 3: _tuples_of_checkpoint, 4: linear_layers_of_checkpoint}}

@@ -80,7 +80,7 @@ def to_one_key_for_each_thing(stored: Stored) -> None:
             config["teacher"].pop("initial_value", None)
 
 
-def _parts_and_inputs(stored: Stored) -> None:
+def to_relative_inputs(stored: Stored) -> None:
     config = stored.content
     outputs = PurePath(config.pop("output_dir")).name
     for key, source in flatten(config).items():
@@ -100,12 +100,9 @@ def _place(source: str, outputs: str) -> Any:
     return f"../../{parts[-2]}/{parts[-1]}" if has_moved else source
 
 
-def _present_keys(stored: Stored) -> None:
+def to_present_keys(stored: Stored) -> None:
     to_one_key_for_each_thing(stored)
     (stored.content["study"] or {}).pop("extra_seeds", None)
     has_begun = stored.path.with_name("checkpoint.safetensors").exists()
     if has_begun and stored.content["learner"]["_target_"] == "TeacherLearner":
         stored.content["teacher"].pop("initial_value", None)  # it has done its work
-
-
-MIGRATIONS = {"config": {2: _parts_and_inputs, 3: _present_keys}}

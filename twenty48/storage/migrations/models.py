@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from twenty48.storage.migrations import weights
 from twenty48.storage.migrations.stored import Stored, beside, use_stable_names
-from twenty48.storage.migrations.weights import linear_layers_of_model
 
 _NETWORKS = {"conv": "ConvNetwork", "afterstate": "AfterstateNetwork", "transformer": "BoardTransformer"}
 _MODELS = {"ppo": "network_model", "ntuple": "ntuple_model", "student": "student_model"}
 GAME_POINTS = {"move_reward": 0.0, "downgrade_from": 32768}  # the only objective of 0.1.0
 
 
-def _model(stored: Stored) -> None:
+def to_loaders(stored: Stored) -> None:
     """Both files: model.json has no arrays, and model.safetensors no content."""
     if "by_gain" in stored.arrays:
         for name in list(stored.arrays):
@@ -33,7 +33,7 @@ def _model(stored: Stored) -> None:
         spec |= {"network": network_part(spec["network"]), "downgrade": spec.get("downgrade", False)}
 
 
-def _tuples_of_model(stored: Stored) -> None:
+def to_traded_index_bits(stored: Stored) -> None:
     described = beside(stored, "model.json") if "weights" in stored.arrays else {}
     use_stable_names(described)
     if described.get("kind") == "ntuple" or described.get("_target_") == "ntuple_model":
@@ -53,12 +53,12 @@ def trade_index_bits(stored: Stored, tuples: list[str], **numbers_for_an_index: 
                     part[:] = part.swapaxes(0, 2)
 
 
-def _layers_and_names(stored: Stored) -> None:
-    linear_layers_of_model(stored)
+def to_stable_names(stored: Stored) -> None:
+    weights.of_model(stored)
     use_stable_names(stored.content)
 
 
-def _dataset(stored: Stored) -> None:
+def add_objective(stored: Stored) -> None:
     stored.content["objective"] = GAME_POINTS
 
 
@@ -69,6 +69,3 @@ def network_part(network: dict[str, Any], *, of_ppo: bool = False) -> dict[str, 
     if of_ppo and kind == "afterstate":
         network.setdefault("gains", True)
     return {"_target_": _NETWORKS[kind]} | network
-
-
-MIGRATIONS = {"model": {4: _model, 5: _tuples_of_model, 6: _layers_and_names}, "dataset": {2: _dataset}}

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
@@ -16,7 +15,7 @@ from twenty48.storage.migrations.stored import Stored, beside, put
 _UNITS = {"ppo": "Environment steps", "teacher": "Moves", "labels": "Rows", "distill": "Samples"}
 
 
-def _run(stored: Stored) -> None:
+def add_inputs(stored: Stored) -> None:
     settings, typed = stored.content["settings"], flatten(beside(stored, "config.yaml"))
     inputs = {
         # A recipe's run was known by its own settings, which say nothing of its content.
@@ -26,6 +25,10 @@ def _run(stored: Stored) -> None:
     }
     stored.content.update(unit=_UNITS[settings["learner"]], eval=_evaluation(settings), inputs=inputs)
     _as_config(configs.to_parts, stored)
+
+
+def to_present_keys(stored: Stored) -> None:
+    _as_config(configs.to_one_key_for_each_thing, stored)
 
 
 def _as_config(migration: Callable[[Stored], None], stored: Stored) -> None:
@@ -38,7 +41,7 @@ def _as_config(migration: Callable[[Stored], None], stored: Stored) -> None:
     stored.content["settings"] = flatten(config)
 
 
-def _result(stored: Stored) -> None:
+def add_evaluations(stored: Stored) -> None:
     summary, settings = stored.content.get("evaluation"), beside(stored, "run.json").get("settings", {})
     if summary and "eval.games" in settings:
         played = _evaluation(settings)
@@ -46,7 +49,7 @@ def _result(stored: Stored) -> None:
         stored.content["evaluations"] = {"{first_seed}+{games}".format(**played): scores}
 
 
-def _parameters(stored: Stored) -> None:
+def add_parameters(stored: Stored) -> None:
     if (path := stored.path.with_name("model.safetensors")).is_file():
         with suppress(SafetensorError), safe_open(path, "numpy") as file:  # loading it will name the damage
             shapes = [file.get_slice(name).get_shape() for name in file.keys()]  # noqa: SIM118
@@ -55,9 +58,3 @@ def _parameters(stored: Stored) -> None:
 
 def _evaluation(settings: dict[str, Any]) -> dict[str, int]:
     return {key: settings.pop(f"eval.{key}") for key in ("games", "first_seed")}
-
-
-MIGRATIONS = {
-    "run": {2: _run, 3: partial(_as_config, configs.to_one_key_for_each_thing)},
-    "result": {2: _result, 3: _parameters},
-}

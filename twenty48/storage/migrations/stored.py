@@ -2,12 +2,15 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
 from safetensors import safe_open
+
+from twenty48.core.parts import retarget
 
 # Files of releases up to 0.4.0 knew our parts by their dotted paths.
 _STABLE_NAMES = {
@@ -46,9 +49,5 @@ def put(tree: dict[str, Any], dotted_key: str, value: Any) -> None:
 
 
 def use_stable_names(tree: Any) -> None:
-    if isinstance(tree, dict) and isinstance(tree.get("_target_"), str):
-        for path, name in _STABLE_NAMES.items():
-            tree["_target_"] = re.sub(rf"^twenty48\.{path}$", name, tree["_target_"])
-    if isinstance(tree, dict | list):
-        for child in tree.values() if isinstance(tree, dict) else tree:
-            use_stable_names(child)
+    for path, name in _STABLE_NAMES.items():
+        retarget(tree, partial(re.sub, rf"^twenty48\.{path}$", name))

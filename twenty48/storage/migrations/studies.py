@@ -6,7 +6,7 @@ from typing import Any
 from twenty48.storage.migrations.stored import Stored
 
 
-def _study(stored: Stored) -> None:
+def to_arms(stored: Stored) -> None:
     """Format 1 listed runs and no arms. Each run becomes an arm, and a report pools the equal ones."""
     content = stored.content
     analyses, name = content["sweeps"], content.pop("baseline")
@@ -28,6 +28,3 @@ def _study(stored: Stored) -> None:
     content["sweeps"] = list(sweeps.values())
     if any(analysis["tuned"] for analysis in analyses.values()):
         content["trials"] = content.pop("replaced")
-
-
-MIGRATIONS = {"study": {2: _study}}

@@ -4,11 +4,11 @@ They are known by their names and neighbours, since a user's network may hold on
 """
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from twenty48.core.settings import dicts_in
 from twenty48.storage.migrations.stored import Stored
 
 _FEATURES = 656  # the afterstate network's inputs
@@ -21,13 +21,14 @@ Arrays = dict[str, np.ndarray]
 Entries = list[list[Any]]  # a dict, as a checkpoint holds it
 
 
-def linear_layers_of_model(stored: Stored) -> None:
+def of_model(stored: Stored) -> None:
     for old, new in _new_names(stored.arrays).items():
         stored.arrays[new] = stored.arrays.pop(old).T.copy()
 
 
-def linear_layers_of_checkpoint(stored: Stored) -> None:
-    statefuls, shapes = list(_statefuls(stored.content.get("learner"))), []
+def of_checkpoint(stored: Stored) -> None:
+    statefuls = [node["stateful"].get("dict", []) for node in dicts_in(stored.content) if "stateful" in node]
+    shapes = []
     for entries in statefuls:
         weights = _tensors(entries, stored.arrays)
         renamed = _new_names(weights)
@@ -91,12 +92,3 @@ def _tensors(entries: Entries, arrays: Arrays) -> Arrays:
     return {
         name: arrays[node["tensor"]] for name, node in entries if isinstance(node, dict) and "tensor" in node
     }
-
-
-def _statefuls(tree: Any) -> Iterator[Entries]:
-    """The entries of each `state_dict` in a checkpoint."""
-    if isinstance(tree, dict) and isinstance(tree.get("stateful"), dict):
-        yield tree["stateful"].get("dict", [])
-    elif isinstance(tree, dict | list):
-        for child in tree.values() if isinstance(tree, dict) else tree:
-            yield from _statefuls(child)
