@@ -14,7 +14,7 @@ def compare(samples, baseline, **rule):
     arms = [
         each if isinstance(each, Sample) else Sample(np.array(each, float)) for each in (baseline, *samples)
     ]
-    return judge(arms, [*against_baseline(len(arms), 0).values()], Rule(**rule))
+    return judge(dict(enumerate(arms)), [*against_baseline(range(len(arms)), 0).values()], Rule(**rule))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -66,7 +66,8 @@ def test_seeds_that_play_alike_are_told_to_play_more_games():
 def test_a_verdict_passes_its_level_on_to_later_looks():
     baseline = np.resize([-1.0, 1.0], 6)
     near, far, level = baseline + 1.9, baseline[:4] + 50, baseline
-    assert compare([near, far, far, far], baseline, looks=(4, 6))[0][3:5] == ("higher", 6)
+    found = compare([near, far, far, far], baseline, looks=(4, 6))[0]
+    assert (found.verdict, found.seeds) == ("higher", 6)
     assert compare([near, level, level, level], baseline, looks=(4, 6))[0].verdict == "inconclusive"
 
 

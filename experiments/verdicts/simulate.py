@@ -75,7 +75,7 @@ class Study(NamedTuple):
     def terms(self) -> tuple[list[Term], int]:
         """And how many of them, from the first, keep a plan going."""
         if not self.grid:
-            return [*against_baseline(len(self.means), 0).values()], len(self.means) - 1
+            return [*against_baseline(range(len(self.means)), 0).values()], len(self.means) - 1
         cells = [*itertools.product(*map(range, self.grid))][: len(self.means) - self.missing]
         effects = factorial.effects({cell: arm for arm, cell in enumerate(cells)})
         return [*effects.values()], sum(len(effect) == 1 for effect in effects)
@@ -100,7 +100,7 @@ def carry_out(study: Study, terms: list[Term], leading: int, games: np.ndarray) 
         samples = [
             Sample(values[:n], covariance) for (values, covariance), n in zip(arms, seeds, strict=True)
         ]
-        found = judge(samples, terms, rule, forecast=False)
+        found = judge(dict(enumerate(samples)), terms, rule, forecast=False)
         wanted = [arm for i in range(leading) if found[i].is_open for arm in terms[i].weights]
         if not wanted:
             break

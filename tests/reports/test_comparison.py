@@ -61,6 +61,12 @@ def test_labels_that_leave_settings_out_say_so(tmp_path):
     assert [row[0] for row in all_tables(comparison)["settings"].rows] == list("wxyz")
 
 
+def test_a_null_that_nobody_typed_is_in_no_label(tmp_path):
+    for score, form in enumerate([None, "narrow"], 1):
+        write_run(tmp_path, "a", 0, score, settings={"form": form})
+    assert scores(tmp_path) == {"a": [1], "a form=narrow": [2]}
+
+
 def test_other_code_is_never_pooled(tmp_path):
     write_run(tmp_path, "a", 0, 1, code="old")
     write_run(tmp_path, "a", 1, 2, code="new")

@@ -71,7 +71,7 @@ def test_a_users_learner_gets_charts_columns_and_diagnoses_without_being_importe
     found = twenty48.results(tmp_path / "runs")
     comparison = found.comparison(metric="loss")
     assert (comparison.metric.better, comparison.values[comparison.arms[0]]) == (-1, {0: 10, 1: 30})
-    assert found.runs["loss"].tolist()[:2] == [10, 30]
+    assert found.runs["loss"].dropna().tolist() == [10, 30]  # PPO logs the key too, as another loss
     # Its names are the report's own, too, which keeps them.
     assert titles(comparison).items() > {("loss", "My loss"), ("scores_2", "My entropy")}
     tables = all_tables(comparison)

@@ -63,20 +63,13 @@ def test_every_arm_of_a_wide_sweep_is_in_the_table_and_the_best_are_drawn(tmp_pa
     assert len(comparison.differences) == 19
 
 
-def test_a_key_that_an_earlier_release_lacked_is_no_difference(tmp_path):
-    new = {"gamma": 0.9, "added": 1, "mine": 1, "form": "narrow"}
-    for exp, release, settings in [
-        ("old", "0.3.0", {"gamma": 0.99, "gone": 2}),
-        ("new", "0.5.0", new),
-        ("other", "0.5.0", {key: value for key, value in new.items() if key != "mine"}),
-    ]:
-        path = write_run(tmp_path, exp, 0, 1, settings=settings) / "run.json"
-        path.write_text(
-            path.read_text().replace('"versions": {}', f'"versions": {{"twenty48": "{release}"}}')
-        )
-    table = all_tables(compared([tmp_path]))["settings"]
-    assert [row[0] for row in table.rows] == ["form", "gamma", "mine"]
-    assert table.caption.endswith("have these settings: added=1, gone=2.")
+def test_settings_that_an_arm_lacks_are_shown_unless_its_learner_has_none_such(tmp_path):
+    write_run(tmp_path, "a", 0, 1, settings={"gamma": 0.9, "added": 1})
+    write_run(tmp_path, "b", 0, 1, settings={"gamma": 0.9})
+    write_run(tmp_path, "student", 0, 1, settings=STUDENT | {"rounds": 3})
+    rows = all_tables(compared([tmp_path]))["settings"].rows
+    assert [row[0] for row in rows] == ["added", "learner._target_"]
+    assert rows[0] == ["added", "1", "unset", "unset"]
 
 
 def test_names_and_notes_stay_text(tmp_path, capsys):

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import number_or_text, parse_number
+from twenty48.learners.report_spec import ReportSpec
 from twenty48.reports.folders import Run
-from twenty48.reports.text import listed, plain, setting_text
-from twenty48.storage.record import fixed_inputs
+from twenty48.reports.text import counted, listed, plain, setting_text, unused_name
 from twenty48.storage.study import Choice
 
 Item = TypeVar("Item")
@@ -43,11 +43,6 @@ class Arm:
     def typed(self) -> dict[str, str]:
         return {key: text for choice in self.choices[::-1] for key, text in choice.items() if key != "exp"}
 
-    @property
-    def fixed_inputs(self) -> set[str]:
-        """The teachers, datasets and models that are the same for all of its seeds, by their content."""
-        return {each for run in self.runs[:1] for each in fixed_inputs(run.info.settings, run.info.inputs)}
-
     def value(self, key: str) -> Any:
         """A setting, or what was typed for a group or an input. None if it has neither."""
         if key in self.typed and isinstance(self.settings.get(key, ""), str):
@@ -60,9 +55,8 @@ class Arm:
         return None
 
     def shown(self, key: str) -> str | None:
-        """The value as it is typed."""
-        value = self.value(key)
-        return None if value is None and key not in self.settings else setting_text(value)
+        """The value as it is typed. A null that nobody typed is as good as no setting."""
+        return None if (value := self.value(key)) is None and key not in self.typed else setting_text(value)
 
     def level(self, choice: Choice, key: str) -> str | None:
         """The value of a key under one of its choices."""
@@ -80,6 +74,9 @@ class Arm:
         """The mean over the finished runs that have this measure."""
         values = [value for run in self.finished if isinstance(value := measure(run), int | float)]
         return sum(values) / len(values) if values else None
+
+    def final(self, key: str) -> float | None:
+        return self.mean(lambda run: run.final(key))
 
     def answers_to(self, name: str) -> bool:
         """True if each word of the name is its `exp`, or a `key=value` that holds for it."""
@@ -108,41 +105,52 @@ def _comparable(text: str | None) -> Any:
     return text and parse_number(text.lower() if text.lower() in ("true", "false") else text)
 
 
-def group_arms(runs: Iterable[Run]) -> tuple[list[Arm], list[Run]]:
-    """Labelled arms in natural order, and the runs left out because they repeat a seed.
+def group_arms(runs: Sequence[Run]) -> tuple[list[Arm], list[str]]:
+    """Labelled arms in natural order, and a note on each kind of run that is left out.
 
     A sweep's arms stay as it stored them. Those of several sweeps, and loose runs, are pooled if their
     settings and code are equal.
     """
-    stored = _grouped(runs, lambda run: (id(run.sweep), run.arm_number) if run.sweep else id(run))
-    arms, repeats = [], []
-    for position, equal in enumerate(
-        _grouped(stored, lambda arm: json.dumps(arm[0].settings, sort_keys=True))
-    ):
+    agents = [run for run in runs if run.score is not None or run.result.status != "finished"]
+    stored = _grouped(agents, lambda run: (id(run.sweep), run.arm_number) if run.sweep else id(run))
+    pooled = _grouped(stored, lambda arm: json.dumps(arm[0].settings, sort_keys=True))
+    arms, repeats, notes = [], [], []
+    for position, equal in enumerate(pooled):
         asked = [run for arm in equal for run in arm]
-        kept = []
-        for copies in _grouped(asked[::-1], lambda run: run.info.seed):
-            # The copy that counts is never chosen by its score.
-            first, *others = sorted(copies, key=lambda run: (run.score is None, -run.steps, run.started))
-            kept.append(first)
-            repeats += [run for run in others if run.folder.resolve() != first.folder.resolve()]
-        kept.sort(key=lambda run: run.info.seed)
+        # The copy of a seed that counts is never chosen by its score.
+        ranked = sorted(asked[::-1], key=lambda run: (run.score is None, -run.steps, run.started))
+        copies = _grouped(sorted(ranked, key=lambda run: run.info.seed), lambda run: run.info.seed)
+        kept = [first for first, *_ in copies]
+        repeats += [
+            run for first, *others in copies for run in others if not run.folder.samefile(first.folder)
+        ]
         settings = asked[0].settings | {"budget": kept[0].result.budget}
         choices = distinct(choice for arm in equal for choice in arm[0].choices)
         arms.append(Arm(settings, choices, position if asked[0].sweep else math.inf, kept, asked))
-    return sorted(label_arms(arms), key=lambda arm: _natural(arm.label)), repeats
+    arms = sorted(label_arms(arms), key=lambda arm: _natural(arm.label))
+    if datasets := len(runs) - len(agents):
+        notes.append(f"Left out: {counted(datasets, 'run')} without a score, such as a dataset.")
+    if seeds := [f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats]:
+        notes.append(f"A seed counts once, so these further copies are left out: {listed(seeds)}.")
+    if any(arm.abridged for arm in arms):
+        notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
+    return arms, notes
 
 
 def distinct(choices: Iterable[Choice]) -> list[Choice]:
     return list({frozenset(choice.items()): choice for choice in choices}.values())
 
 
-def label_arms(arms: Sequence[Arm]) -> list[Arm]:
-    """The arms in the order of their positions, each with a label that tells it from the others."""
-    always = ["budget"] if len({arm.settings.get("budget") for arm in arms}) > 1 else []
-    by_name = _grouped(arms, lambda arm: tuple(arm.names))
-    labelled = [arm for namesakes in by_name for arm in _labelled(namesakes, always)]
-    return sorted(labelled, key=lambda arm: arm.position)
+def by_spec(arms: Iterable[Arm]) -> list[tuple[ReportSpec, list[Arm]]]:
+    """What each learner declares, and its arms."""
+    groups = _grouped(arms, lambda arm: arm.runs[0].spec.model_dump_json())
+    return [(group[0].runs[0].spec, group) for group in groups]
+
+
+def unit_of(arms: Iterable[Arm]) -> str:
+    """What their learners call a step, if they agree."""
+    units = {arm.runs[0].info.unit for arm in arms}
+    return units.pop() if len(units) == 1 else "Steps"
 
 
 def varying_keys(arms: Sequence[Arm]) -> list[str]:
@@ -152,32 +160,41 @@ def varying_keys(arms: Sequence[Arm]) -> list[str]:
     return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
 
 
-def _labelled(namesakes: list[Arm], always: list[str]) -> list[Arm]:
-    keys = varying_keys(namesakes)
-    typed = dict.fromkeys(key for arm in namesakes for key in arm.typed)
-    needed = [key for key in typed if len({arm.shown(key) for arm in namesakes}) > 1]
-    as_typed = bool(needed) and _count_labels(namesakes, needed) == len(namesakes)
-    if len(keys) > _MOST_KEYS_IN_LABEL:  # a config group or a budget changes many keys together
-        keys.sort(key=lambda key: key not in ("budget", "steps"))
-    elif not needed:
-        needed = [key for key in keys if key != "code"]
-    if not as_typed:
-        for key in keys:
-            if _count_labels(namesakes, [*needed, key]) > _count_labels(namesakes, needed):
-                needed.append(key)
-    shown = list(dict.fromkeys([*always, *needed]))
-    abridged = not as_typed and bool(set(keys) - {*shown, "code"})
-    labels = [_label(arm, shown) for arm in namesakes]
-    counts = Counter(labels)  # values can differ and still read alike, as 1 and "1" do
-    return [
-        replace(
-            arm,
-            keys=shown,
-            abridged=abridged,
-            label=f"{label} #{i + 1}" if counts[label] > 1 else label,
-        )
-        for i, (arm, label) in enumerate(zip(namesakes, labels, strict=True))
-    ]
+def swept_keys(arms: Sequence[Arm]) -> list[str]:
+    """The typed keys in which these arms differ."""
+    typed = dict.fromkeys(key for arm in arms for key in arm.typed)
+    return [key for key in typed if len({arm.shown(key) for arm in arms}) > 1]
+
+
+def label_arms(arms: Sequence[Arm]) -> list[Arm]:
+    """The arms in the order of their positions, each with a label that tells it from the others."""
+    always = ["budget"] if len({arm.settings.get("budget") for arm in arms}) > 1 else []
+    labelled: dict[str, Arm] = {}
+    for namesakes in _grouped(arms, lambda arm: tuple(arm.names)):
+        telling, abridged = _telling_keys(namesakes)
+        keys = list(dict.fromkeys([*always, *telling]))
+        for arm in namesakes:
+            label = unused_name(_label(arm, keys), labelled)  # values can read alike, as 1 and "1" do
+            labelled[label] = replace(arm, keys=keys, label=label, abridged=abridged)
+    return sorted(labelled.values(), key=lambda arm: arm.position)
+
+
+def _telling_keys(arms: list[Arm]) -> tuple[list[str], bool]:
+    """The keys that tell these arms apart, and whether they hide further differences."""
+
+    def count_labels(keys: list[str]) -> int:
+        return len({_label(arm, keys) for arm in arms})
+
+    keys, varying = swept_keys(arms), varying_keys(arms)
+    if count_labels(keys) == len(arms):
+        return keys, False
+    if not keys and len(varying) <= _MOST_KEYS_IN_LABEL:
+        keys = [key for key in varying if key != "code"]
+    # A budget changes many keys together, and says the most.
+    for key in sorted(varying, key=lambda key: key not in ("budget", "steps")):
+        if count_labels([*keys, key]) > count_labels(keys):
+            keys.append(key)
+    return keys, bool(set(varying) - {*keys, "budget", "code"})
 
 
 def _label(arm: Arm, keys: Iterable[str]) -> str:
@@ -185,15 +202,11 @@ def _label(arm: Arm, keys: Iterable[str]) -> str:
     return plain(" ".join([" = ".join(arm.names), *words]))
 
 
-def _count_labels(arms: list[Arm], keys: list[str]) -> int:
-    return len({_label(arm, keys) for arm in arms})
-
-
-def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> Iterable[list[Item]]:
+def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
-    return groups.values()
+    return list(groups.values())
 
 
 def _natural(label: str) -> list[str | float]:

@@ -1,79 +1,102 @@
 """Arms set against a baseline, and a grid's factors against their references."""
 
 import math
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.reports.arms import Arm, find_baseline, group_arms
+from twenty48.reports.arms import Arm, Item, find_baseline, group_arms
 from twenty48.reports.folders import Run
 from twenty48.reports.grid import Grid
-from twenty48.reports.metrics import Metric, parse_metric
+from twenty48.reports.metrics import parse_metric
 from twenty48.reports.text import counted, listed, number_format, plain
 from twenty48.statistics.contrasts import Contrast, Mean, Weights, contrast, games_covariance, mean_of
 from twenty48.statistics.factorial import Effect
-from twenty48.statistics.verdicts import Judgement, Rule, Sample, against_baseline, judge, without_copies
+from twenty48.statistics.verdicts import (
+    Judgement,
+    Rule,
+    Sample,
+    Term,
+    against_baseline,
+    judge,
+    without_copies,
+)
 from twenty48.storage import record
 from twenty48.storage.study import Analysis, SweepRecord
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Judgement):
+    """The judgement of an arm, or of a grid's effect."""
+
+    name: str
+    against: str
+    minutes_needed: float | None  # to train the seeds that are needed, one run at a time
+
+    @property
+    def differs(self) -> bool:
+        return self.verdict in ("higher", "lower")
+
+
 class Comparison:
-    arms: list[Arm]
-    baseline: Arm | None  # None while it has no finished run
-    named_baseline: str | None
-    analysis: Analysis
-    notes: list[str]  # what a reader must know to trust the numbers
-    recorded: Analysis  # as its sweep had it, before any other metric or margin was asked for
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        notes: Sequence[str],
+        baseline: str | None = None,
+        metric: str | None = None,
+        margin: float | None = None,
+    ) -> None:
+        """What is not given is as the latest sweep had it."""
+        current = [run for run in runs if not run.replaced]
+        self.arms, left_out = group_arms(current)
+        self.notes = [*map(plain, [*notes, *left_out])]  # what a reader must know to trust the numbers
+        if replaced := len(runs) - len(current):
+            self.notes.append(
+                f"Left out: {counted(replaced, 'run')} of arms that were trained anew, as after an edit. "
+                'In twenty48.results().runs their status is "replaced".'
+            )
+        self.runs = [run for arm in self.arms for run in arm.runs]
+        self.title = plain(", ".join(sorted({run.info.study or "" for run in self.runs} - {""}))) or "Runs"
+        self.question = plain(" ".join(dict.fromkeys(run.info.question for run in self.runs)))
 
-    @property
-    def runs(self) -> list[Run]:
-        return [run for arm in self.arms for run in arm.runs]
+        sweep, self.recorded = self._deciding_sweep(current)
+        self.metric = parse_metric(metric or self.recorded.metric, [arm.runs[0].spec for arm in self.arms])
+        self.margin, self.plan = margin or self.recorded.margin, self.recorded.plan
+        self.rule = Rule(self.margin, self.plan.looks, self.plan.family) if self.plan else Rule(self.margin)
 
-    @property
-    def title(self) -> str:
-        return plain(", ".join(sorted({run.info.study or "" for run in self.runs} - {""}))) or "Runs"
+        self.values = {arm: by_seed for arm in self.arms if (by_seed := self.metric.by_seed(arm.runs))}
+        self.scored = list(self.values)
+        self.format = number_format([value for each in self.values.values() for value in each.values()])
+        self.lacks_metric = not self.values and any(arm.finished for arm in self.arms)
+        if lacking := [arm.label for arm in self.arms if arm.finished and arm not in self.values]:
+            self.notes.append(plain(f"These arms have no {self.metric.name}: {listed(lacking)}."))
 
-    @property
-    def question(self) -> str:
-        return plain(" ".join(dict.fromkeys(run.info.question for run in self.runs)))
+        base, self.named_baseline, why = self._recorded_baseline(sweep)
+        if baseline:
+            base, self.named_baseline, why = find_baseline(self.arms, baseline), baseline, ""
+        self.baseline = base if base in self.values else None  # None while it has no finished run
+        failed = [arm for arm in self.arms if all(run.result.status == "failed" for run in arm.runs)]
+        self.grid = Grid.of(self.scored, self.baseline, self.recorded.factors, failed)
+        # A grid's answer is its effects. More verdicts would double the chance of a false one.
+        self.judges_arms = bool(self.named_baseline) or not self.grid.is_crossed
+        if why and self.scored[1:] and self.judges_arms and not self.recorded.tuned:
+            self.notes.insert(0, why)
 
     @cached_property
-    def metric(self) -> Metric:
-        return parse_metric(self.analysis.metric, [arm.runs[0].spec for arm in self.arms])
-
-    @cached_property
-    def values(self) -> dict[Arm, dict[int, float]]:
-        """By seed, for the arms that have any."""
-        found = {
-            arm: {run.info.seed: value for run in arm.runs if (value := self.metric.of(run)) is not None}
-            for arm in self.arms
-        }
-        return {arm: values for arm, values in found.items() if values}
-
-    @cached_property
-    def scored(self) -> list[Arm]:
-        """Statistics know an arm by its place here."""
-        return list(self.values)
-
-    @cached_property
-    def format(self) -> str:
-        return number_format([value for values in self.values.values() for value in values.values()])
-
-    @cached_property
-    def means(self) -> list[Mean]:
-        return [
-            mean_of([*values.values()], self._covariance(arm, [*values]))
+    def means(self) -> dict[Arm, Mean]:
+        return {
+            arm: mean_of([*values.values()], self._covariance(arm, [*values]))
             for arm, values in self.values.items()
-        ]
+        }
 
     def estimate(self, of: Arm | Weights) -> Contrast:
-        if isinstance(of, Arm):
-            return contrast(self.means, {self._numbers[of]: 1})
-        return contrast(self.means, without_copies(of, self._samples))
+        return contrast(self.means, {of: 1} if isinstance(of, Arm) else without_copies(of, self._samples))
 
     @cached_property
     def copies(self) -> dict[Arm, Arm]:
@@ -104,59 +127,34 @@ class Comparison:
         return found
 
     @cached_property
-    def grid(self) -> Grid:
-        return Grid.of(self.scored, self.baseline, self.analysis.factors, self._failed)
-
-    @cached_property
-    def differences(self) -> dict[Arm, Judgement]:
-        if self.baseline not in self.values:
+    def differences(self) -> dict[Arm, Outcome]:
+        if not ((base := self.baseline) and self.judges_arms):
             return {}
-        assert self.baseline
-        terms = against_baseline(len(self.scored), self._numbers[self.baseline])
-        found = judge(self._samples, [*terms.values()], self.rule)
-        return {self.scored[number]: each for number, each in zip(terms, found, strict=True)}
+        names = {arm: (arm.label, base.label) for arm in self.scored}
+        return self._judge(against_baseline(self.scored, base), names, self.rule)
 
     @cached_property
-    def effects(self) -> dict[Effect, Judgement]:
-        terms = self.grid.effects
-        return dict(
-            zip(
-                terms, judge(self._samples, [*terms.values()], self.rule._replace(together=True)), strict=True
-            )
-        )
-
-    @property
-    def lacks_metric(self) -> bool:
-        return not self.values and any(arm.finished for arm in self.arms)
-
-    @property
-    def judges_arms(self) -> bool:
-        """A grid's answer is its effects. More verdicts would double the chance of a false one."""
-        return bool(self.named_baseline) or not self.grid.is_crossed
-
-    @property
-    def chosen_afterwards(self) -> list[str]:
-        """Those parts of the question that are not as the sweep had them."""
-        same = {
-            "metric": self.metric.name == parse_metric(self.recorded.metric).name,
-            "margin": self.analysis.margin == self.recorded.margin,
-            "baseline": not self.baseline or any(run.is_baseline for run in self.baseline.asked),
+    def effects(self) -> dict[Effect, Outcome]:
+        names = {
+            effect: (self.grid.name(effect), self.grid.reference(effect)) for effect in self.grid.effects
         }
-        return [part for part, is_same in same.items() if not is_same]
+        return self._judge(self.grid.effects, names, self.rule._replace(together=True))
 
-    @property
-    def rule(self) -> Rule:
-        plan = self.analysis.plan
-        return Rule(self.analysis.margin, plan.looks, plan.family) if plan else Rule(self.analysis.margin)
+    def effects_of(self, factors: int) -> list[Outcome]:
+        """The main effects (1) or the interactions (2), if they are the answer."""
+        effects = self.effects if self.grid.is_crossed else {}
+        return [found for effect, found in effects.items() if len(effect) == factors]
 
-    @cached_property
-    def _numbers(self) -> dict[Arm, int]:
-        return {arm: number for number, arm in enumerate(self.scored)}
-
-    @cached_property
-    def _failed(self) -> list[Arm]:
-        """Arms with nothing but failures. Their numbers follow those of the scored ones."""
-        return [arm for arm in self.arms if all(run.result.status == "failed" for run in arm.runs)]
+    def _judge(
+        self, terms: Mapping[Item, Term], names: Mapping[Item, tuple[str, str]], rule: Rule
+    ) -> dict[Item, Outcome]:
+        outcomes = {}
+        for key, found in zip(terms, judge(self._samples, [*terms.values()], rule), strict=True):
+            seconds = sum(arm.mean(lambda run: run.result.train_seconds) for arm in terms[key].weights)
+            minutes = found.seeds_needed and found.seeds_needed * seconds / 60
+            name, against = names[key]
+            outcomes[key] = Outcome(**vars(found), name=name, against=against, minutes_needed=minutes)
+        return outcomes
 
     def _covariance(self, arm: Arm, seeds: list[int]) -> np.ndarray | None:
         """A seed whose games are missing shares nothing."""
@@ -167,114 +165,50 @@ class Comparison:
         return games_covariance(np.array([games.get(seed, missing) for seed in seeds], float))
 
     @cached_property
-    def _samples(self) -> list[Sample]:
-        samples = []
-        # A seed that fails would hardly have been a good one.
-        survivors = frozenset({self.metric.better} - {0} or {1, -1})
-        for arm, values in self.values.items():
-            failed = {run.info.seed for run in arm.runs if run.result.status == "failed"}
-            ended = {*failed, *(run.info.seed for run in arm.finished)}
-            seeds = sorted(ended)
-            if plan := self.analysis.plan:
-                seeds = plan.seeds[
-                    : next((i for i, seed in enumerate(plan.seeds) if seed not in ended), None)
-                ]
-            bias = frozenset(-1 for run in arm.finished if self.metric.cut_short(run))
-            found = np.array([values.get(seed, math.nan) for seed in seeds])
-            original = self._numbers[self.copies[arm]] if arm in self.copies else None
-            samples.append(
-                Sample(found, self._covariance(arm, seeds), bias | survivors if failed else bias, original)
+    def _samples(self) -> dict[Arm, Sample]:
+        samples = {}
+        for arm in self.arms:
+            ended = [run.info.seed for run in arm.runs if run.result.status in ("finished", "failed")]
+            seeds = list(takewhile(ended.__contains__, self.plan.seeds)) if self.plan else ended
+            values = np.array([self.values.get(arm, {}).get(seed, math.nan) for seed in seeds])
+            bias = {-1 for run in arm.finished if self.metric.cut_short(run)}
+            if len(ended) > len(arm.finished):  # a seed that fails would hardly have been a good one
+                bias |= {self.metric.better} if self.metric.better else {1, -1}
+            samples[arm] = Sample(values, self._covariance(arm, seeds), frozenset(bias), self.copies.get(arm))
+        return samples
+
+    def _deciding_sweep(self, runs: list[Run]) -> tuple[SweepRecord | None, Analysis]:
+        """The sweep whose question stands. Its plan holds only for its own runs, and its grid for its arms."""
+        sweeps = list({id(run.sweep): run.sweep for run in runs if run.sweep and run.sweep.analysis}.values())
+        whole_plans = [
+            each for each in sweeps if each.plan and {run.folder for run in self.runs} <= each.runs
+        ]
+        sweep = (whole_plans or sweeps)[-1] if sweeps else None
+        analysis = sweep.analysis if sweep and sweep.analysis else Analysis()
+        if not whole_plans and any(each.plan for each in sweeps):
+            self.notes.append(
+                "These runs come from several sweeps, and some got their seeds by a plan that stops at "
+                "a verdict. Only that sweep's own report allows for this."
             )
-        return samples + [Sample(np.empty(0), bias=survivors) for _ in self._failed]
+            analysis = analysis.model_copy(update={"plan": None})
+        if not all(any(run.sweep is sweep for run in arm.asked) for arm in self.arms):
+            analysis = analysis.model_copy(update={"factors": None})
+        return sweep, analysis
 
+    def _recorded_baseline(self, sweep: SweepRecord | None) -> tuple[Arm | None, str | None, str]:
+        """The baseline, the name that it was given, and why it was chosen if that is not plain.
 
-def compare_runs(
-    runs: list[Run],
-    notes: list[str],
-    baseline: str | None = None,
-    metric: str | None = None,
-    margin: float | None = None,
-) -> Comparison:
-    """What is not given is as the latest sweep had it."""
-    notes = list(notes)
-    arms = _arms(runs, notes)
-    sweeps = list({id(run.sweep): run.sweep for run in runs if run.sweep and run.sweep.analysis}.values())
-    sweep, recorded = _deciding_sweep(arms, sweeps, notes)
-    analysis = recorded.model_copy(
-        update={"metric": metric or recorded.metric, "margin": margin or recorded.margin}
-    )
-    base, name, why = _recorded_baseline(arms, sweep)
-    if baseline:
-        base, name, why = find_baseline(arms, baseline), baseline, ""
-    comparison = Comparison(arms, base, name, analysis, [], recorded)
-    if why and comparison.scored[1:] and comparison.judges_arms and not analysis.tuned:
-        notes.insert(0, why)
-    if lacking := [arm.label for arm in arms if arm.finished and arm not in comparison.values]:
-        notes.append(f"These arms have no {analysis.metric}: {listed(lacking)}.")
-    comparison.notes.extend(map(plain, notes))
-    return comparison if base in comparison.values else replace(comparison, baseline=None)
-
-
-def _arms(runs: list[Run], notes: list[str]) -> list[Arm]:
-    """Adds a note on each kind of run that is left out."""
-    current = [run for run in runs if not run.replaced]
-    if replaced := len(runs) - len(current):
-        notes.append(
-            f"Left out: {counted(replaced, 'run')} of arms that were trained anew, as after an edit. "
-            'In twenty48.results().runs their status is "replaced".'
-        )
-    agents = [run for run in current if run.score is not None or run.result.status != "finished"]
-    if datasets := len(current) - len(agents):
-        notes.append(f"Left out: {counted(datasets, 'run')} without a score, such as a dataset.")
-    arms, repeats = group_arms(agents)
-    if repeats:
-        seeds = listed([f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats])
-        notes.append(f"A seed counts once, so these further copies are left out: {seeds}.")
-    if any(arm.abridged for arm in arms):
-        notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
-    return arms
-
-
-def _deciding_sweep(
-    arms: list[Arm], sweeps: list[SweepRecord], notes: list[str]
-) -> tuple[SweepRecord | None, Analysis]:
-    """The sweep whose question stands. Its plan holds only for its own runs, and its grid for its arms."""
-    folders = {run.folder for arm in arms for run in arm.runs}
-    whole_plans = [sweep for sweep in sweeps if sweep.plan and folders <= sweep.runs]
-    sweep = (whole_plans or sweeps)[-1] if sweeps else None
-    analysis = sweep.analysis if sweep and sweep.analysis else Analysis()
-    if not whole_plans and any(each.plan for each in sweeps):
-        notes.append(
-            "These runs come from several sweeps, and some got their seeds by a plan that stops at "
-            "a verdict. Only that sweep's own report allows for this."
-        )
-        analysis = analysis.model_copy(update={"plan": None})
-    if not all(any(run.sweep is sweep for run in arm.asked) for arm in arms):
-        analysis = analysis.model_copy(update={"factors": None})
-    return sweep, analysis
-
-
-def _recorded_baseline(arms: list[Arm], sweep: SweepRecord | None) -> tuple[Arm | None, str | None, str]:
-    """The baseline, the name that it was given, and why it was chosen if that is not plain.
-
-    Scores have no say.
-    """
-    if sweep:
-        name = sweep.baseline_name
-    else:
-        naming = [run for arm in arms for run in arm.runs if run.info.baseline]
-        name = max(naming, key=lambda run: run.started).info.baseline if naming else None
-    matches = [arm for arm in arms if any(run.is_baseline and run.sweep is sweep for run in arm.asked)]
-    if name and not matches:
-        matches = [arm for arm in arms if arm.answers_to(name)]
-    if not matches and name:
-        return None, name, ""
-    if not matches:
-        first = next((arm for arm in arms if arm.scores), None)
-        why = f"No baseline was named, so the first arm stands in: {first and first.label}."
-        return first, None, f"{why} Choose one with baseline=."
-    base = max(matches, key=lambda arm: max(run.started for run in arm.runs))
-    if len(matches) > 1 or any(run.is_baseline for arm in arms if arm is not base for run in arm.asked):
-        return base, name, f"Several arms have been the baseline, so it is the latest: {base.label}."
-    unnamed = "No baseline was named, so it is the sweep's first arm. Choose another with baseline=."
-    return base, name, "" if name else unnamed
+        Scores have no say.
+        """
+        name = sweep.baseline_name if sweep else None
+        if not sweep and (naming := [run for run in self.runs if run.info.baseline]):
+            name = max(naming, key=lambda run: run.started).info.baseline
+        fitting = [arm for arm in self.arms if arm.answers_to(name)] if name else self.scored[:1]
+        marked = [(arm, run.sweep) for arm in self.arms for run in arm.asked if run.is_baseline]
+        if not (matches := [arm for arm, each in marked if each is sweep] or fitting):
+            return None, name, ""
+        base = max(matches, key=lambda arm: max(run.started for run in arm.runs))
+        if len({*matches, *(arm for arm, _ in marked)}) > 1:
+            return base, name, f"Several arms have been the baseline, so it is the latest: {base.label}."
+        why = f"No baseline was named, so the first arm stands in: {base.label}. Choose one with baseline=."
+        return base, name, "" if name else why

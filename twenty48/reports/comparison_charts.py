@@ -1,125 +1,139 @@
-"""The charts of a comparison's result: estimates, differences, effects and responses."""
+"""The figures of a comparison's result: effects, responses, estimates and differences."""
 
 import itertools
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from twenty48.reports.arms import Arm
-from twenty48.reports.chart_types import Chart, Forest, HeatMap, Lines, Row, Series
-from twenty48.reports.comparison import Comparison
+from twenty48.reports.comparison import Comparison, Outcome
+from twenty48.reports.drawing import Chart, Figure, Forest, HeatMap, Lines, Row, Series
+from twenty48.reports.metrics import CURVE, SCORE, TRAIN_SCORE
 from twenty48.reports.text import plain
 from twenty48.statistics import factorial
-from twenty48.statistics.verdicts import Judgement
 
-MOST_ROWS = 16
-
-_MOST_RESPONSES, _MOST_MAPS, _MOST_LEVELS = 6, 3, 12
+_MOST_ROWS, _MOST_RESPONSES, _MOST_MAPS, _MOST_LEVELS = 16, 6, 3, 12
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and one of Paul Tol's.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#882255"]
 _VERDICT_COLOURS = {"higher": "#00754f", "lower": "#b3261e", "equivalent": "#2456a6"}
 _INK, _GREY = "#333333", "#777777"
 
 
-def estimates(
-    comparison: Comparison, arms: list[Arm], colours: dict[Arm, str], references: dict[str, float]
-) -> Forest:
-    rows = []
+def drawn_arms(comparison: Comparison) -> dict[Arm, str]:
+    """The arms that get lines, and their colours."""
+    return dict(zip(_leading_arms(comparison, len(_COLOURS)), _COLOURS, strict=False))
+
+
+def _leading_arms(comparison: Comparison, count: int) -> list[Arm]:
+    """All the arms in their order or, if they are too many, the baseline and the best of the rest."""
+    merits = {arm: (comparison.metric.better or 1) * mean.value for arm, mean in comparison.means.items()}
+    ranked = sorted(
+        comparison.arms, key=lambda arm: (arm is not comparison.baseline, -merits.get(arm, -math.inf))
+    )
+    return [arm for arm in comparison.arms if arm in ranked[:count]]
+
+
+def selection(comparison: Comparison, shown: int) -> str:
+    if len(comparison.arms) <= shown:
+        return ""
+    return f" Of {len(comparison.arms)} arms, these are the baseline and the best others."
+
+
+def comparison_figures(comparison: Comparison, references: dict[str, float]) -> Iterator[tuple[str, Figure]]:
+    if comparison.metric.name not in (SCORE, TRAIN_SCORE, CURVE, "auc"):
+        references = {}
+    margin = " The shaded band is the margin." if comparison.margin else ""
+    yield (
+        "effects",
+        Figure("Effects", f"With 95% intervals that hold together.{margin}", _effects(comparison)),
+    )
+
+    caption = "Means over the other factors. Bars are 95% intervals."
+    yield "responses", Figure("Responses", caption, _responses(comparison, references) | _maps(comparison))
+
+    arms = [arm for arm in _leading_arms(comparison, _MOST_ROWS) if arm in comparison.values]
+    colours, rows = drawn_arms(comparison) if len(comparison.arms) <= len(_COLOURS) else {}, []
     for arm in arms:
         mean, seeds = comparison.estimate(arm), list(comparison.values[arm].values())
         rows.append(Row(arm.label, colours.get(arm, _INK), mean.value, mean.interval(), seeds))
-    return Forest("Each arm", _axis(comparison), rows, references=references)
+    charts: dict[str, Chart] = {"scores": Forest("Each arm", _axis(comparison), rows, references)}
+    caption = "Dots are seeds. Diamonds are means, with 95% intervals."
+    if judged := [comparison.differences[arm] for arm in arms if arm in comparison.differences]:
+        charts["differences"] = _verdicts("Difference from the baseline", comparison, judged)
+        caption += margin
+    if rows:
+        yield "scores", Figure("Arms", caption + selection(comparison, _MOST_ROWS), charts)
 
 
-def differences(comparison: Comparison, arms: list[Arm]) -> Forest:
-    judged = {arm.label: comparison.differences[arm] for arm in arms if arm in comparison.differences}
-    return _verdicts("Difference from the baseline", comparison, judged)
-
-
-def effects(comparison: Comparison) -> dict[str, Chart]:
-    if not comparison.grid.is_crossed:
-        return {}
+def _effects(comparison: Comparison) -> dict[str, Chart]:
     charts: dict[str, Chart] = {}
     for name, title, factors in (("effects", "Main effects", 1), ("interactions", "Interactions", 2)):
-        terms = {effect: each for effect, each in comparison.effects.items() if len(effect) == factors}
-        largest = sorted(terms, key=lambda effect: -abs(terms[effect].value))[: MOST_ROWS // factors]
-        judged = {comparison.grid.name(effect): terms[effect] for effect in terms if effect in largest}
-        cut = f": the {len(largest)} largest" if len(largest) < len(terms) else ""
-        charts[name] = _verdicts(title + cut, comparison, judged)
+        if terms := comparison.effects_of(factors):
+            largest = sorted(terms, key=lambda each: -abs(each.value))[: _MOST_ROWS // factors]
+            cut = f": the {len(largest)} largest" if len(largest) < len(terms) else ""
+            charts[name] = _verdicts(title + cut, comparison, sorted(largest, key=terms.index))
     return charts
 
 
-def responses(comparison: Comparison, references: dict[str, float]) -> dict[str, Chart]:
-    """A curve for each numeric factor, and a map for each two factors. Interacting pairs come first."""
+def _verdicts(title: str, comparison: Comparison, judged: Sequence[Outcome]) -> Forest:
+    rows = [
+        Row(each.name, _VERDICT_COLOURS.get(each.verdict, _GREY), each.value, each.interval, (), each.verdict)
+        for each in judged
+    ]
+    margin = np.mean([each.margin for each in judged if each.margin] or [0])
+    return Forest(title, f"Change in the {comparison.metric.title}", rows, margin=float(margin))
+
+
+def _responses(comparison: Comparison, references: dict[str, float]) -> dict[str, Chart]:
+    """A curve for each numeric factor."""
     grid = comparison.grid
-    numeric = [factor for factor, key in enumerate(grid.levels) if grid.numbers(key)]
-    charts: dict[str, Chart] = {
-        f"response_{factor + 1}": _response(comparison, factor, references)
-        for factor in numeric[:_MOST_RESPONSES]
-    }
-    if not grid.is_crossed:
-        return charts
-    interacting = {
-        tuple(factor for factor, _ in effect)
-        for effect, each in comparison.effects.items()
-        if each.verdict in ("higher", "lower")
-    }
-    short = [factor for factor, levels in enumerate(grid.levels.values()) if len(levels) <= _MOST_LEVELS]
-    pairs = sorted(
-        itertools.combinations(short, 2),
-        key=lambda pair: (pair not in interacting, len({*pair} - {*numeric})),
-    )
-    for across, down in pairs[:_MOST_MAPS]:
-        charts[f"map_{across + 1}_{down + 1}"] = _map(comparison, across, down)
+    charts: dict[str, Chart] = {}
+    for factor, (key, levels) in enumerate(grid.levels.items()):
+        numbers, marginals = grid.numbers(factor), factorial.marginals(grid.cells, (factor,))
+        if not numbers or len(marginals) < 2 or len(charts) == _MOST_RESPONSES:
+            continue
+        shown = sorted((level for (level,) in marginals), key=numbers.__getitem__)
+        x, means = [numbers[level] for level in shown], [comparison.estimate(marginals[i,]) for i in shown]
+        low, high = np.array([mean.interval() or (mean.value, mean.value) for mean in means]).T
+        series = Series("", _INK, "joined", x, [mean.value for mean in means], (low, high))
+        ticks = {numbers[level]: levels[level] for level in shown} if len(shown) <= 5 else None
+        chart = Lines(f"Response to {plain(key)}", plain(key), _axis(comparison), [series], references)
+        charts[f"response_{factor + 1}"] = chart._replace(x_ticks=ticks, log_x=0 < 8 * x[0] <= x[-1])
     return charts
 
 
-def _response(comparison: Comparison, factor: int, references: dict[str, float]) -> Lines:
-    key, levels = list(comparison.grid.levels.items())[factor]
-    numbers = comparison.grid.numbers(key) or []
-    marginals = factorial.marginals(comparison.grid.cells, (factor,))
-    shown = sorted((level for (level,) in marginals), key=lambda level: numbers[level])
-    chart = Lines(f"Response to {plain(key)}", plain(key), _axis(comparison), [], references=references)
-    if len(shown) < 2:
-        return chart
-    x, means = (
-        [numbers[level] for level in shown],
-        [comparison.estimate(marginals[level,]) for level in shown],
-    )
-    low, high = np.array([mean.interval() or (mean.value, mean.value) for mean in means]).T
-    return chart._replace(
-        series=[Series("", _INK, "joined", x, [mean.value for mean in means], (low, high))],
-        x_ticks={numbers[level]: levels[level] for level in shown} if len(shown) <= 5 else None,
-        log_x=0 < 8 * x[0] <= x[-1],
-    )
+def _maps(comparison: Comparison) -> dict[str, Chart]:
+    """A map for each two factors. Interacting pairs come first, and then numeric ones."""
+    if not (grid := comparison.grid).is_crossed:
+        return {}
+    interacting = {tuple(dict(effect)) for effect, each in comparison.effects.items() if each.differs}
+    short = [factor for factor, levels in enumerate(grid.levels.values()) if len(levels) <= _MOST_LEVELS]
+    pairs = list(itertools.combinations(short, 2))
+    pairs.sort(key=lambda pair: (pair not in interacting, sum(not grid.numbers(factor) for factor in pair)))
+    return {
+        f"map_{across + 1}_{down + 1}": _map(comparison, across, down) for across, down in pairs[:_MOST_MAPS]
+    }
 
 
 def _map(comparison: Comparison, across: int, down: int) -> HeatMap:
     grid = comparison.grid
-    x_key, y_key = (list(grid.levels)[factor] for factor in (across, down))
-    x_order, y_order = (
-        np.argsort(grid.numbers(key) or range(len(grid.levels[key]))) for key in (x_key, y_key)
-    )
-    values = np.full((len(y_order), len(x_order)), np.nan)
+    (x_key, x_levels), (y_key, y_levels) = ([*grid.levels.items()][factor] for factor in (across, down))
+    values = np.full((len(y_levels), len(x_levels)), np.nan)
     for (x_level, y_level), weights in factorial.marginals(grid.cells, (across, down)).items():
         values[y_level, x_level] = comparison.estimate(weights).value
+    x_order = np.argsort(grid.numbers(across) or range(len(x_levels)))
+    y_order = np.argsort(grid.numbers(down) or range(len(y_levels)))
     return HeatMap(
         title=plain(f"{x_key} and {y_key}"),
         value_label=_axis(comparison),
         x_label=plain(x_key),
         y_label=plain(y_key),
-        x_ticks=[plain(grid.levels[x_key][level]) for level in x_order],
-        y_ticks=[plain(grid.levels[y_key][level]) for level in y_order],
+        x_ticks=[plain(x_levels[level]) for level in x_order],
+        y_ticks=[plain(y_levels[level]) for level in y_order],
         values=values[y_order][:, x_order],
         format=comparison.format,
     )
-
-
-def _verdicts(title: str, comparison: Comparison, judged: dict[str, Judgement]) -> Forest:
-    rows = [
-        Row(label, _VERDICT_COLOURS.get(each.verdict, _GREY), each.value, each.interval, remark=each.verdict)
-        for label, each in judged.items()
-    ]
-    margins = [each.margin for each in judged.values() if each.margin]
-    margin = float(np.mean(margins)) if margins else None
-    return Forest(title, f"Change in the {comparison.metric.title}", rows, zero=True, margin=margin)
 
 
 def _axis(comparison: Comparison) -> str:

@@ -187,4 +187,4 @@ def _as_listed(run: Run, study: Study, sweep: SweepRecord, number: int) -> Run:
 
 def _columns(rows: list[dict[str, float]]) -> dict[str, np.ndarray]:
     rows = sorted(rows, key=lambda row: float(row[STEP]))
-    return {name: np.array([row.get(name) for row in rows], float) for name in set().union(*rows)}
+    return {name: np.array([row.get(name) for row in rows], float) for name in sorted(set().union(*rows))}

@@ -8,6 +8,7 @@ from twenty48.reports.tables import Table
 from twenty48.reports.text import plain
 
 _COLUMN_LETTERS, _CELL_LETTERS, _PAGE_LINES = 55, 40, 40
+_DETAILS = ("Seed: value", "Against")  # the columns that a paper can do without
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},
@@ -36,7 +37,7 @@ def _settable(sign: str) -> str:
 
 def latex_table(table: Table, name: str) -> str:
     """Across both columns of a page if it is wide, and in several floats if it is long."""
-    columns = range(len(table.header) - table.details)
+    columns = [i for i, name in enumerate(table.header) if name not in _DETAILS]
     letters = [max(len(row[i]) for row in [table.header, *table.rows]) for i in columns]
     sides = "".join(
         "r" if i in table.numeric else "l" if letters[i] <= _CELL_LETTERS else "p{18em}" for i in columns

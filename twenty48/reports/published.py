@@ -1,7 +1,5 @@
 """The results that published systems report for our arms, from conf/published.yaml."""
 
-from functools import cache
-
 import yaml
 
 from twenty48.core.settings import Count, Settings
@@ -23,11 +21,6 @@ def published_for(arm: Arm) -> Published | None:
     is_changed = any(key.partition(".")[0] not in _NO_CHANGE_TO_THE_RECIPE for key in arm.typed)
     if steps is None or is_changed or arm.settings["budget"] != "full" or arm.settings.get("form"):
         return None
-    candidates = (each for name in arm.names for each in _by_arm().get(name, []))
+    by_name = yaml.safe_load((CONF / "published.yaml").read_bytes())
+    candidates = (Published(**each) for name in arm.names for each in by_name.get(name, []))
     return next((each for each in candidates if abs(steps / each.steps - 1) < 0.02), None)
-
-
-@cache
-def _by_arm() -> dict[str, list[Published]]:
-    tree = yaml.safe_load((CONF / "published.yaml").read_bytes())
-    return {name: [Published(**each) for each in results] for name, results in tree.items()}

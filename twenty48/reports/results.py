@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import Margin, Settings, Text, checked
 from twenty48.core.trust import trusting
-from twenty48.reports.arms import Arm
-from twenty48.reports.comparison import Comparison, compare_runs
+from twenty48.reports.comparison import Comparison, Outcome
 from twenty48.reports.folders import Run, read_runs
 from twenty48.reports.metrics import unknown_metric
 from twenty48.reports.run_table import run_rows
-from twenty48.reports.verdict import minutes_needed, verdict
-from twenty48.statistics.verdicts import Judgement
+from twenty48.reports.verdict import verdict
 from twenty48.storage.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-_JUDGED = ["low", "high", "verdict", "withheld", "p", "seeds", "more_seeds", "more_minutes"]
 
 
 class _Question(Settings):
@@ -48,7 +43,7 @@ class Results:
     ) -> Comparison:
         self._refuse_edits()
         asked = checked(_Question, {"baseline": baseline, "metric": metric, "margin": margin})
-        comparison = compare_runs(self._runs, self._notes, asked.baseline, asked.metric, asked.margin)
+        comparison = Comparison(self._runs, self._notes, asked.baseline, asked.metric, asked.margin)
         if comparison.lacks_metric:
             raise unknown_metric(comparison.metric.name, comparison.runs)
         return comparison
@@ -56,7 +51,7 @@ class Results:
     @cached_property
     def as_recorded(self) -> Comparison:
         """Also where the sweep's metric was a slip."""
-        return compare_runs(self._runs, self._notes)
+        return Comparison(self._runs, self._notes)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -67,9 +62,7 @@ class Results:
     def _runs_as_read(self) -> pd.DataFrame:
         import pandas as pd
 
-        comparison = self.as_recorded
-        listed = zip(run_rows(comparison), comparison.runs, strict=True)
-        rows = [row | {"folder": str(run.folder)} for row, run in listed]
+        rows = [row | {"folder": str(run.folder)} for run, row in run_rows(self.as_recorded).items()]
         # These have no arm, so that grouping by arm never pools them with the runs that replaced them.
         rows += [
             {"status": "replaced", "score_mean": run.score, "steps": run.steps, "folder": str(run.folder)}
@@ -83,11 +76,8 @@ class Results:
         """Verdicts come from the folders. New columns and another order are harmless."""
         if "runs" not in vars(self):
             return
-        read = self._runs_as_read
-        kept = self.runs.reindex(columns=read.columns)
-        if not kept.sort_values("folder", ignore_index=True).equals(
-            read.sort_values("folder", ignore_index=True)
-        ):
+        read = self._runs_as_read.sort_values("folder", ignore_index=True)
+        if not self.runs.reindex(columns=read.columns).sort_values("folder", ignore_index=True).equals(read):
             raise InputError(
                 "`runs` has been edited, but verdicts come from the runs' folders. "
                 "To compare only some runs, read those: twenty48.results(*kept['folder'])"
@@ -99,14 +89,7 @@ class Results:
         import pandas as pd
 
         frames = [
-            pd.DataFrame(
-                {
-                    "arm": arm.label,
-                    "seed": run.info.seed,
-                    "id": run.info.id,
-                    **dict(sorted(run.metrics.items())),
-                }
-            )
+            pd.DataFrame({"arm": arm.label, "seed": run.info.seed, "id": run.info.id} | run.metrics)
             for arm in self.as_recorded.arms
             for run in arm.runs
             if run.metrics
@@ -117,38 +100,21 @@ class Results:
         self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
     ) -> pd.DataFrame:
         """A row for each arm but the baseline. What is not given is as the sweep had it."""
-        import pandas as pd
-
         comparison = self.comparison(baseline, metric, margin)
         if not comparison.judges_arms:
             raise InputError("these arms are a grid: use effects(), or name a baseline= to compare them with")
-        if not (base := comparison.baseline):
+        if not comparison.baseline:
             raise InputError(verdict(comparison).lines()[0])
-        rows = [
-            [arm.label, *_cells(found, [arm, base]), base.label]
-            for arm, found in comparison.differences.items()
-        ]
-        return pd.DataFrame(rows, columns=["arm", "difference", *_JUDGED, "baseline"])
+        return _frame(comparison.differences.values(), "arm", "difference", "baseline")
 
     def effects(
         self, baseline: str | None = None, metric: str | None = None, margin: float | None = None
     ) -> pd.DataFrame:
         """A row for each main effect and two-way interaction. The baseline's levels are the references."""
-        import pandas as pd
-
         comparison = self.comparison(baseline, metric, margin)
-        grid, arms = comparison.grid, comparison.scored
-        if not grid.effects and arms[1:]:
+        if not comparison.effects and comparison.scored[1:]:
             raise InputError("these arms are no grid, in which factors change one at a time: use compare()")
-        rows = [
-            [
-                grid.name(effect),
-                *_cells(found, [arms[i] for i in grid.effects[effect].weights]),
-                grid.reference(effect),
-            ]
-            for effect, found in comparison.effects.items()
-        ]
-        return pd.DataFrame(rows, columns=["term", "effect", *_JUDGED, "against"])
+        return _frame(comparison.effects.values(), "term", "effect", "against")
 
     def report(
         self,
@@ -163,27 +129,21 @@ class Results:
         """Print the report, and write its files into `out`."""
         from twenty48.reports.report import write_report
 
+        comparison = self.comparison(baseline, metric, margin)
+        target = Path(publish).expanduser() if publish else None
         with trusting(self._trusted):
-            target = Path(publish).expanduser() if publish else None
-            write_report(
-                self.comparison(baseline, metric, margin), Path(out).expanduser(), target, replay_seconds
-            )
+            write_report(comparison, Path(out).expanduser(), target, replay_seconds)
 
     def __repr__(self) -> str:
         return "\n".join(verdict(self.as_recorded).lines())
 
 
-def _cells(found: Judgement, arms: list[Arm]) -> list[Any]:
-    low, high = found.interval or (None, None)
-    minutes = minutes_needed(found, arms) if found.seeds_needed else None
-    return [
-        found.value,
-        low,
-        high,
-        found.verdict,
-        found.withheld,
-        found.p,
-        found.seeds,
-        found.seeds_needed,
-        minutes,
-    ]
+def _frame(outcomes: Iterable[Outcome], name: str, value: str, against: str) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = []
+    for each in outcomes:
+        judged = each.value, *(each.interval or (None, None)), each.verdict, each.withheld, each.p, each.seeds
+        rows.append([each.name, *judged, each.seeds_needed, each.minutes_needed, each.against])
+    judged_names = value, "low", "high", "verdict", "withheld", "p", "seeds"
+    return pd.DataFrame(rows, columns=[name, *judged_names, "more_seeds", "more_minutes", against])

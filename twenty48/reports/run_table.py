@@ -5,51 +5,40 @@ import io
 from typing import Any
 
 from twenty48.core.settings import flatten
-from twenty48.reports.arms import varying_keys
+from twenty48.reports.arms import swept_keys, varying_keys
 from twenty48.reports.comparison import Comparison
-from twenty48.reports.declared import training_columns
+from twenty48.reports.folders import Run
+from twenty48.reports.metrics import training_columns
 from twenty48.reports.text import setting_text, spreadsheet
 
 FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
 
 
-def run_rows(comparison: Comparison) -> list[dict[str, Any]]:
-    """All have the same keys."""
-    arms, training = comparison.arms, training_columns(comparison.arms)
-    typed = dict.fromkeys(key for arm in arms for key in arm.typed)
-    factors = [key for key in typed if len({arm.shown(key) for arm in arms}) > 1]
-    keys = [*factors, *varying_keys(arms)]
-    rows = []
-    for arm in arms:
+def run_rows(comparison: Comparison) -> dict[Run, dict[str, Any]]:
+    factors, varying, rows = swept_keys(comparison.arms), varying_keys(comparison.arms), {}
+    for arm in comparison.arms:
         for run in arm.runs:
+            first = run.info.exp, run.info.seed, run.result.budget, run.steps, run.score
             summary = flatten({"final": run.result.summary}, "/")
-            row = {key: arm.value(key) for key in keys} | run.result.evaluation
-            row |= {key: value for key, value in summary.items() if not isinstance(value, list)}
-            row |= {column: run.final(metric.key) for column, metric in training.items()}
-            row |= {
-                comparison.metric.name: comparison.metric.of(run),
-                "exp": run.info.exp,
-                "seed": run.info.seed,
-                "budget": run.result.budget,
-                "steps": run.steps,
-                "score_mean": run.score,
-                "arm": arm.label,
-                "status": run.result.status,
-                "train_seconds": run.result.train_seconds,
-                "code": run.info.code,
-                "id": run.info.id,
-                "notes": run.info.notes,
-            }
-            rows.append(row)
-    leading = [*FIRST_COLUMNS, "arm", *factors, "status", "train_seconds", *training]
-    columns = dict.fromkeys([*leading, *(column for row in rows for column in row)])
-    return [{column: row.get(column) for column in columns} for row in rows]
+            # Of two columns with one name, the earlier stands.
+            row = rows[run] = dict(zip(FIRST_COLUMNS, first, strict=True))
+            for columns in (
+                {"arm": arm.label} | {key: arm.value(key) for key in factors},
+                {"status": run.result.status, "train_seconds": run.result.train_seconds},
+                {name: run.final(metric.key) for name, metric in training_columns(run.spec).items()},
+                {key: arm.value(key) for key in varying if key != "code"} | run.result.evaluation,
+                {key: value for key, value in summary.items() if not isinstance(value, list)},
+                {comparison.metric.name: comparison.metric.of(run)},
+                {"code": run.info.code, "id": run.info.id, "notes": run.info.notes},
+            ):
+                row |= {name: value for name, value in columns.items() if name not in row}
+    return rows
 
 
 def results_csv(comparison: Comparison) -> str:
-    rows = run_rows(comparison)
-    text = io.StringIO()
-    lines = [[*rows[0]] if rows else FIRST_COLUMNS, *(map(_rounded, row.values()) for row in rows)]
+    rows, text = run_rows(comparison).values(), io.StringIO()
+    columns = dict.fromkeys([*FIRST_COLUMNS, *(name for row in rows for name in row)])
+    lines = [columns, *([_rounded(row.get(name)) for name in columns] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, line) for line in lines)
     return text.getvalue()
 

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import count
 from statistics import median
 from typing import Any
 
@@ -51,13 +52,19 @@ def span(interval: tuple[float, float] | None, spec: str = ",.0f") -> str:
     return f"{interval[0]:{spec}} to {interval[1]:{spec}}" if interval else MISSING
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+def counted(amount: int, noun: str) -> str:
+    return f"1 {noun}" if amount == 1 else f"{amount:,} {noun}s"
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Two learners may choose the same name, or one that the report uses itself."""
+    names = (f"{name}_{n}" if n > 1 else name for n in count(1))
+    return next(each for each in names if each not in taken)
 
 
 def number_format(values: Sequence[float]) -> str:

@@ -7,10 +7,10 @@ import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
 from twenty48.evaluation.scores import REPORTED_TILES
-from twenty48.reports.arms import Arm, group_arms, varying_keys
-from twenty48.reports.declared import grouped_by_spec, unused_name
+from twenty48.reports.arms import Arm, by_spec, group_arms, varying_keys
 from twenty48.reports.folders import STEP, Run
 from twenty48.reports.metrics import CURVE
+from twenty48.reports.text import unused_name
 
 # Keys under eval/ and final/ are single values, and the rest are curves.
 _EVERY_LEARNER = {
@@ -37,7 +37,7 @@ def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.W
     keys = dict.fromkeys(
         each for key in keys for each in varying_keys(arms) if f"{each}.".startswith(f"{key}.")
     )
-    declared = [metric for spec, _ in grouped_by_spec(arms) for metric in spec.metrics.values()]
+    declared = [metric for spec, _ in by_spec(arms) for metric in spec.metrics.values()]
     logarithmic = {metric.key for metric in declared if metric.chart == "log"}
     return workspaces.Workspace(
         entity=entity,
@@ -64,7 +64,7 @@ def _sections(arms: list[Arm]) -> dict[str, list[str]]:
     logged = {key for run in runs for key, values in run.metrics.items() if np.nan_to_num(values).any()}
     logged.update(*(run.final_values for run in runs))
     wanted = dict(_EVERY_LEARNER)
-    for spec, _ in grouped_by_spec(arms):
+    for spec, _ in by_spec(arms):
         for section in (*spec.figures.values(), *spec.tables.values()):
             wanted[unused_name(section.title, wanted)] = [spec.metrics[name].key for name in section.metrics]
     rest = logged.difference(*wanted.values())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,8 @@ from scipy import special
 
 LEVEL = 0.05
 
-Weights = Mapping[int, float]  # by the arm's number
+Arm = Any  # a key that stands for one, such as its number
+Weights = Mapping[Arm, float]
 
 
 class Mean(NamedTuple):
@@ -70,7 +71,7 @@ class Contrast(NamedTuple):
         return 2 * float(special.stdtr(self.freedom, -abs(self.value) / self.error))
 
 
-def contrast(means: Sequence[Mean] | Mapping[int, Mean], weights: Weights) -> Contrast:
+def contrast(means: Mapping[Arm, Mean], weights: Weights) -> Contrast:
     """If most of the arms have several seeds, one with a single seed is given their largest spread."""
     used = [(weight, means[arm]) for arm, weight in weights.items()]
     value = sum(weight * mean.value for weight, mean in used)

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from twenty48.statistics.contrasts import Weights
+from twenty48.statistics.contrasts import Arm, Weights
 from twenty48.statistics.verdicts import Term
 
 Cell = tuple[int, ...]
@@ -13,7 +13,7 @@ Effect = tuple[tuple[int, int], ...]  # a factor and its level; two of them for 
 _MOST_INTERACTIONS = 200
 
 
-def effects(cells: Mapping[Cell, int]) -> dict[Effect, Term]:
+def effects(cells: Mapping[Cell, Arm]) -> dict[Effect, Term]:
     """Main effects, then interactions of two factors, from each cell's arm. Several cells may be one arm.
 
     A main effect is a level less the reference, averaged over all the other factors' levels at which both are
@@ -21,28 +21,22 @@ def effects(cells: Mapping[Cell, int]) -> dict[Effect, Term]:
     """
     levels = [sorted({*column} - {0}) for column in zip(*cells, strict=True)]
     mains = [(factor, level) for factor, others in enumerate(levels) for level in others]
+    pairs = [(a, b) for a, b in itertools.combinations(mains, 2) if a[0] != b[0]]
     wanted: list[Effect] = [(main,) for main in mains]
-    count = (len(mains) ** 2 - sum(len(each) ** 2 for each in levels)) // 2
-    if count <= _MOST_INTERACTIONS:
-        wanted += [(a, b) for a, b in itertools.combinations(mains, 2) if a[0] != b[0]]
+    if len(pairs) <= _MOST_INTERACTIONS:
+        wanted += pairs
     overall = _mean([{arm: 1.0} for arm in cells.values()])
-    holding = defaultdict(list)
-    for cell in cells:
-        for main in enumerate(cell):
-            holding[main].append(cell)
     found = {}
     for effect in wanted:
-        corners = (
-            cell for cell in holding[effect[0]] if all(cell[factor] == level for factor, level in effect)
-        )
+        corners = (cell for cell in cells if all(cell[factor] == level for factor, level in effect))
         if weights := _mean([each for corner in corners if (each := _differences(cells, corner, effect))]):
             found[effect] = Term(weights, overall)
     return found
 
 
-def marginals(cells: Mapping[Cell, int], factors: tuple[int, ...]) -> dict[Cell, Weights]:
+def marginals(cells: Mapping[Cell, Arm], factors: tuple[int, ...]) -> dict[Cell, Weights]:
     """The mean at each level of these factors, over the others' settings that have the most levels."""
-    by_context: dict[Cell, dict[Cell, int]] = defaultdict(dict)
+    by_context: dict[Cell, dict[Cell, Arm]] = defaultdict(dict)
     for cell, arm in cells.items():
         context = tuple(level for factor, level in enumerate(cell) if factor not in factors)
         by_context[context][tuple(cell[factor] for factor in factors)] = arm
@@ -51,9 +45,9 @@ def marginals(cells: Mapping[Cell, int], factors: tuple[int, ...]) -> dict[Cell,
     return {levels: _mean([{arms[levels]: 1.0} for arms in complete]) for levels in fullest}
 
 
-def _differences(cells: Mapping[Cell, int], corner: Cell, effect: Effect) -> dict[int, float] | None:
+def _differences(cells: Mapping[Cell, Arm], corner: Cell, effect: Effect) -> dict[Arm, float] | None:
     """None if one of the two or four cells is missing."""
-    weights: dict[int, float] = defaultdict(float)
+    weights: dict[Arm, float] = defaultdict(float)
     for at_reference in itertools.product((False, True), repeat=len(effect)):
         reset = {factor for (factor, _), is_reset in zip(effect, at_reference, strict=True) if is_reset}
         cell = tuple(0 if factor in reset else level for factor, level in enumerate(corner))
@@ -63,8 +57,8 @@ def _differences(cells: Mapping[Cell, int], corner: Cell, effect: Effect) -> dic
     return weights
 
 
-def _mean(contrasts: list[dict[int, float]]) -> dict[int, float]:
-    total: Counter[int] = Counter()
+def _mean(contrasts: list[dict[Arm, float]]) -> dict[Arm, float]:
+    total: Counter[Arm] = Counter()
     for each in contrasts:
         total.update(each)
     return {arm: weight / len(contrasts) for arm, weight in total.items() if weight}

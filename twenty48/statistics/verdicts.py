@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from twenty48.statistics.contrasts import LEVEL, Contrast, Mean, Weights, contrast, holm, mean_of
+from twenty48.statistics.contrasts import LEVEL, Arm, Contrast, Mean, Weights, contrast, holm, mean_of
 from twenty48.statistics.sequential import look_levels
 
 # "same" is no finding: the arms are copies of each other, so there is nothing to test.
@@ -27,7 +28,7 @@ class Sample(NamedTuple):
     covariance: np.ndarray | None = None  # their `games_covariance`, if they come from games
     # Which way its mean may be off, because runs failed or were cut short: 1 too high, -1 too low, or both.
     bias: frozenset[int] = frozenset()
-    copy_of: int | None = None  # the arm whose runs these repeat
+    copy_of: Arm = None  # the arm whose runs these repeat
 
 
 class Term(NamedTuple):
@@ -48,7 +49,8 @@ class Rule(NamedTuple):
         return bool(self.together or self.margin)
 
 
-class Judgement(NamedTuple):
+@dataclass(frozen=True)
+class Judgement:
     value: float
     interval: tuple[float, float] | None
     p: float | None  # corrected
@@ -65,13 +67,13 @@ class Judgement(NamedTuple):
         return self.verdict == "inconclusive" and not self.withheld
 
 
-def against_baseline(arms: int, baseline: int) -> dict[int, Term]:
-    return {arm: Term({arm: 1, baseline: -1}, {baseline: 1}) for arm in range(arms) if arm != baseline}
+def against_baseline(arms: Iterable[Arm], baseline: Arm) -> dict[Arm, Term]:
+    return {arm: Term({arm: 1, baseline: -1}, {baseline: 1}) for arm in arms if arm != baseline}
 
 
-def without_copies(weights: Weights, samples: Sequence[Sample]) -> Weights:
+def without_copies(weights: Weights, samples: Mapping[Arm, Sample]) -> Weights:
     """A copy's weight goes to its original, so that no run counts twice."""
-    merged: dict[int, float] = defaultdict(float)
+    merged: dict[Arm, float] = defaultdict(float)
     for arm, weight in weights.items():
         original = samples[arm].copy_of
         merged[arm if original is None else original] += weight
@@ -79,13 +81,13 @@ def without_copies(weights: Weights, samples: Sequence[Sample]) -> Weights:
 
 
 def judge(
-    samples: Sequence[Sample], terms: Sequence[Term], rule: Rule, *, forecast: bool = True
+    samples: Mapping[Arm, Sample], terms: Sequence[Term], rule: Rule, *, forecast: bool = True
 ) -> list[Judgement]:
     """Under a plan, each look tests the terms whose arms have reached it, and no verdict is taken back."""
     sides = [without_copies(term.weights, samples) for term in terms]
     tested = [i for i, weights in enumerate(sides) if weights]
     ended = {i: min(len(samples[arm].values) for arm in sides[i]) for i in tested}
-    means = [mean_of(sample.values, sample.covariance) for sample in samples]
+    means = {arm: mean_of(sample.values, sample.covariance) for arm, sample in samples.items()}
     found = {i: _untested(means, sides[i]) for i in tested}
     family = max(len(terms), rule.family, 1)
     if not (rule.looks or rule.by_intervals):
@@ -95,7 +97,7 @@ def judge(
     for count, level in zip(counts, look_levels(rule.looks, LEVEL / family), strict=True):
         if not (due := [i for i in tested if ended[i] >= (count or 0)]):
             break
-        so_far = [mean_of(sample.values[:count], sample.covariance) for sample in samples]
+        so_far = {arm: mean_of(sample.values[:count], sample.covariance) for arm, sample in samples.items()}
         for i in due:
             latest = _test(so_far, sides[i], terms[i].reference, rule, level, family)
             if found[i].verdict == "inconclusive" or latest.verdict != "inconclusive":
@@ -103,7 +105,7 @@ def judge(
         if not rule.by_intervals:
             for i, p in _holm(found, family).items():
                 if p < LEVEL:
-                    found[i] = found[i]._replace(verdict=_direction(found[i].value))
+                    found[i] = replace(found[i], verdict=_direction(found[i].value))
 
     corrected = {} if rule.by_intervals else _holm(found, family)
     judgements = []
@@ -113,20 +115,20 @@ def judge(
             continue
         judgement = _unless_biased(found[i], samples, {**term.weights, **term.lost})
         if judgement.p is not None:
-            judgement = judgement._replace(p=corrected.get(i, min(1, judgement.p * family)))
+            judgement = replace(judgement, p=corrected.get(i, min(1, judgement.p * family)))
         if forecast and judgement.is_open and judgement.interval:
             judgement = _with_forecast(judgement, means, sides[i], LEVEL / len(terms))
         judgements.append(judgement)
     return judgements
 
 
-def _untested(means: list[Mean], weights: Weights) -> Judgement:
+def _untested(means: dict[Arm, Mean], weights: Weights) -> Judgement:
     seeds = min(means[arm].seeds for arm in weights)
     return Judgement(contrast(means, weights).value, None, None, "inconclusive", seeds)
 
 
 def _test(
-    means: list[Mean], weights: Weights, reference: Weights, rule: Rule, level: float, family: int
+    means: dict[Arm, Mean], weights: Weights, reference: Weights, rule: Rule, level: float, family: int
 ) -> Judgement:
     """One term at one look, by Bonferroni's `level`. Its p is corrected for the looks, but not the family."""
     each = contrast(means, weights)
@@ -153,14 +155,14 @@ def _direction(value: float) -> Verdict:
     return "higher" if value > 0 else "lower"
 
 
-def _unless_biased(judgement: Judgement, samples: Sequence[Sample], weights: Weights) -> Judgement:
+def _unless_biased(judgement: Judgement, samples: Mapping[Arm, Sample], weights: Weights) -> Judgement:
     pushes = {_direction(weight * way) for arm, weight in weights.items() for way in samples[arm].bias}
     if judgement.verdict in pushes or (pushes and judgement.verdict == "equivalent"):
-        return judgement._replace(verdict="inconclusive", withheld=judgement.verdict)
+        return replace(judgement, verdict="inconclusive", withheld=judgement.verdict)
     return judgement
 
 
-def _with_forecast(judgement: Judgement, means: list[Mean], weights: Weights, level: float) -> Judgement:
+def _with_forecast(judgement: Judgement, means: dict[Arm, Mean], weights: Weights, level: float) -> Judgement:
     """Unchanged if no number of seeds and games within reason would do."""
     distance = max(abs(judgement.value), (judgement.margin or 0) - abs(judgement.value))
     # Only more games lower the luck that seeds share. It may take half of the variance that a verdict allows.
@@ -177,7 +179,7 @@ def _with_forecast(judgement: Judgement, means: list[Mean], weights: Weights, le
             arm: Mean(means[arm].value, variances[arm], seeds, means[arm].shared / times) for arm in weights
         }
         if _is_likely_decided(contrast(future, weights), distance, distance > abs(judgement.value), level):
-            return judgement._replace(seeds_needed=seeds, times_the_games=times)
+            return replace(judgement, seeds_needed=seeds, times_the_games=times)
         seeds = math.ceil(seeds * 1.1)
     return judgement
 
