@@ -18,14 +18,7 @@ class ReportSettings(Settings):
 
 def report(settings: ReportSettings) -> None:
     found, out = results(settings.runs, trusted=settings.trusted), settings.out or settings.runs[0] / "report"
-    found.report(
-        out,
-        settings.baseline,
-        settings.metric,
-        settings.margin,
-        publish=settings.publish,
-        replay_seconds=settings.replay_seconds,
-    )
+    found.report(out, **settings.model_dump(exclude={"runs", "out", "trusted"}))
 
 
 if __name__ == "__main__":

@@ -43,6 +43,10 @@ class Arm:
     def typed(self) -> dict[str, str]:
         return {key: text for choice in self.choices[::-1] for key, text in choice.items() if key != "exp"}
 
+    @property
+    def learner(self) -> str | None:
+        return self.settings.get("learner._target_")
+
     def value(self, key: str) -> Any:
         """A setting, or what was typed for a group or an input. None if it has neither."""
         if key in self.typed and isinstance(self.settings.get(key, ""), str):
@@ -117,13 +121,12 @@ def group_arms(runs: Sequence[Run]) -> tuple[list[Arm], list[str]]:
     arms, repeats, notes = [], [], []
     for position, equal in enumerate(pooled):
         asked = [run for arm in equal for run in arm]
-        # The copy of a seed that counts is never chosen by its score.
-        ranked = sorted(asked[::-1], key=lambda run: (run.score is None, -run.steps, run.started))
-        copies = _grouped(sorted(ranked, key=lambda run: run.info.seed), lambda run: run.info.seed)
-        kept = [first for first, *_ in copies]
-        repeats += [
-            run for first, *others in copies for run in others if not run.folder.samefile(first.folder)
-        ]
+        kept = []
+        for copies in _grouped(asked[::-1], lambda run: run.info.seed):
+            # The copy that counts is never chosen by its score.
+            kept.append(first := min(copies, key=lambda run: (run.score is None, -run.steps, run.started)))
+            repeats += [run for run in copies if not run.folder.samefile(first.folder)]
+        kept.sort(key=lambda run: run.info.seed)
         settings = asked[0].settings | {"budget": kept[0].result.budget}
         choices = distinct(choice for arm in equal for choice in arm[0].choices)
         arms.append(Arm(settings, choices, position if asked[0].sweep else math.inf, kept, asked))

@@ -82,7 +82,7 @@ class Comparison:
             base, self.named_baseline, why = find_baseline(self.arms, baseline), baseline, ""
         self.baseline = base if base in self.values else None  # None while it has no finished run
         failed = [arm for arm in self.arms if all(run.result.status == "failed" for run in arm.runs)]
-        self.grid = Grid.of(self.scored, self.baseline, self.recorded.factors, failed)
+        self.grid = Grid(self.scored, self.baseline, self.recorded.factors, failed)
         # A grid's answer is its effects. More verdicts would double the chance of a false one.
         self.judges_arms = bool(self.named_baseline) or not self.grid.is_crossed
         if why and self.scored[1:] and self.judges_arms and not self.recorded.tuned:
@@ -135,10 +135,13 @@ class Comparison:
 
     @cached_property
     def effects(self) -> dict[Effect, Outcome]:
-        names = {
-            effect: (self.grid.name(effect), self.grid.reference(effect)) for effect in self.grid.effects
-        }
+        names = {each: (self.grid.name(each), self.grid.reference(each)) for each in self.grid.effects}
         return self._judge(self.grid.effects, names, self.rule._replace(together=True))
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """All that the report judges."""
+        return [*self.effects_of(1), *self.effects_of(2), *self.differences.values()]
 
     def effects_of(self, factors: int) -> list[Outcome]:
         """The main effects (1) or the interactions (2), if they are the answer."""
@@ -178,11 +181,10 @@ class Comparison:
         return samples
 
     def _deciding_sweep(self, runs: list[Run]) -> tuple[SweepRecord | None, Analysis]:
-        """The sweep whose question stands. Its plan holds only for its own runs, and its grid for its arms."""
+        """The sweep whose question stands. Its plan and its grid hold only for its own runs."""
         sweeps = list({id(run.sweep): run.sweep for run in runs if run.sweep and run.sweep.analysis}.values())
-        whole_plans = [
-            each for each in sweeps if each.plan and {run.folder for run in self.runs} <= each.runs
-        ]
+        folders = {run.folder for run in self.runs}
+        whole_plans = [each for each in sweeps if each.plan and folders <= each.runs]
         sweep = (whole_plans or sweeps)[-1] if sweeps else None
         analysis = sweep.analysis if sweep and sweep.analysis else Analysis()
         if not whole_plans and any(each.plan for each in sweeps):

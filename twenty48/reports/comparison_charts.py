@@ -28,9 +28,9 @@ def drawn_arms(comparison: Comparison) -> dict[Arm, str]:
 def _leading_arms(comparison: Comparison, count: int) -> list[Arm]:
     """All the arms in their order or, if they are too many, the baseline and the best of the rest."""
     merits = {arm: (comparison.metric.better or 1) * mean.value for arm, mean in comparison.means.items()}
-    ranked = sorted(
-        comparison.arms, key=lambda arm: (arm is not comparison.baseline, -merits.get(arm, -math.inf))
-    )
+    if comparison.baseline:
+        merits[comparison.baseline] = math.inf
+    ranked = sorted(comparison.arms, key=lambda arm: -merits.get(arm, -math.inf))
     return [arm for arm in comparison.arms if arm in ranked[:count]]
 
 
@@ -44,10 +44,8 @@ def comparison_figures(comparison: Comparison, references: dict[str, float]) -> 
     if comparison.metric.name not in (SCORE, TRAIN_SCORE, CURVE, "auc"):
         references = {}
     margin = " The shaded band is the margin." if comparison.margin else ""
-    yield (
-        "effects",
-        Figure("Effects", f"With 95% intervals that hold together.{margin}", _effects(comparison)),
-    )
+    caption = f"With 95% intervals that hold together.{margin}"
+    yield "effects", Figure("Effects", caption, _effects(comparison))
 
     caption = "Means over the other factors. Bars are 95% intervals."
     yield "responses", Figure("Responses", caption, _responses(comparison, references) | _maps(comparison))

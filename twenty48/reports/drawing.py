@@ -6,6 +6,7 @@ import textwrap
 import warnings
 import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -24,22 +25,7 @@ _WIDTH = 3.25  # inches
 _LINE = 0.125  # inches of height for a line of text
 _LETTERS = 52  # that fit across
 _GREY = "#666666"
-_STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # a label is text, whatever dollar signs it holds
-    "font.size": 7.5,
-    "font.sans-serif": ["DejaVu Sans"],
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#999999",
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#ececec",
-    "legend.frameon": False,
-    "legend.fontsize": 7,
-    "pdf.fonttype": 42,  # many publishers refuse Type 3
-    "svg.fonttype": "none",
-    "svg.hashsalt": "twenty48",
-}
+_STYLE = Path(__file__).with_name("paper.mplstyle")
 _MARKERS: dict[str, dict[str, Any]] = {
     "curve": {"linewidth": 1.3},
     "points": {"marker": "o", "markersize": 3.5, "linestyle": "", "alpha": 0.55, "markeredgewidth": 0},
@@ -120,7 +106,7 @@ class Forest(NamedTuple):
     margin: float | None = None  # a band around a line at zero. None draws neither
 
     def draw(self, axes: Axes) -> tuple[float, Legend]:
-        """Short labels stand beside their rows. Long ones stand above them, where they have the whole width."""
+        """Short labels stand beside their rows. Long ones need the whole width above them."""
         are_short = max(len(row.label) for row in self.rows) <= 16
         ticks: list[float] = []
         y, backing = 0.0, {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
@@ -217,8 +203,7 @@ def _add_legend(sheet: Sheet, handles: Legend) -> float:
     labels = [_wrapped(label, _LETTERS - 4) for label in handles]
     lengths = sorted(map(len, labels), reverse=True)
     across = max(n for n in (1, 2, 3, 4) if n == 1 or sum(lengths[:n]) + 6 * n <= _LETTERS + 6)
-    spacing = {"columnspacing": 1, "handlelength": 1.6, "labelspacing": 0.3}
-    sheet.legend([*handles.values()], labels, loc="outside lower center", ncols=across, **spacing)
+    sheet.legend([*handles.values()], labels, loc="outside lower center", ncols=across)
     return 0.1 + _LINE * math.ceil(sum(label.count("\n") + 1 for label in labels) / across)
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from twenty48.core.settings import parse_number
@@ -12,16 +11,10 @@ from twenty48.statistics import factorial
 from twenty48.statistics.verdicts import Term
 
 
-@dataclass(frozen=True)
 class Grid:
-    levels: dict[str, list[str]]  # of each factor, the reference first
-    cells: dict[factorial.Cell, Arm]
-    failed: dict[factorial.Cell, Arm]  # those in which every run did
-
-    @classmethod
-    def of(
-        cls, arms: list[Arm], baseline: Arm | None, factors: list[str] | None, failed: Sequence[Arm] = ()
-    ) -> "Grid":
+    def __init__(
+        self, arms: list[Arm], baseline: Arm | None, factors: list[str] | None, failed: Sequence[Arm] = ()
+    ) -> None:
         """The baseline's levels are the references. Without `factors`, any key that varies may be one."""
         if factors is None:
             factors = ["exp", *(key for arm in [*arms, *failed] for key in (*arm.typed, *arm.keys))]
@@ -41,8 +34,10 @@ class Grid:
                 if arm in failed:
                     lost[cell] = arm
                 elif cells.setdefault(cell, arm) is not arm:
-                    return cls({}, {}, {})  # arms that differ in more than the factors are no grid
-        return cls(levels, cells, {cell: arm for cell, arm in lost.items() if cell not in cells})
+                    levels, cells, lost = {}, {}, {}  # arms that differ in more than the factors are no grid
+                    break
+        self.levels, self.cells = levels, cells  # each factor's reference is its first level
+        self.failed = {cell: arm for cell, arm in lost.items() if cell not in cells}  # on every seed
 
     @cached_property
     def effects(self) -> dict[factorial.Effect, Term]:

@@ -56,10 +56,9 @@ class Results:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row a run: the columns of results.csv, and its `folder`."""
-        return self._runs_as_read.copy()
+        return self._rows()
 
-    @cached_property
-    def _runs_as_read(self) -> pd.DataFrame:
+    def _rows(self) -> pd.DataFrame:
         import pandas as pd
 
         rows = [row | {"folder": str(run.folder)} for run, row in run_rows(self.as_recorded).items()]
@@ -76,7 +75,7 @@ class Results:
         """Verdicts come from the folders. New columns and another order are harmless."""
         if "runs" not in vars(self):
             return
-        read = self._runs_as_read.sort_values("folder", ignore_index=True)
+        read = self._rows().sort_values("folder", ignore_index=True)
         if not self.runs.reindex(columns=read.columns).sort_values("folder", ignore_index=True).equals(read):
             raise InputError(
                 "`runs` has been edited, but verdicts come from the runs' folders. "

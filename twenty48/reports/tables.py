@@ -107,10 +107,8 @@ def _robust(comparison: Comparison) -> Table:
     enough = {arm: [*by.values()] for arm, by in comparison.values.items() if len(by) >= robust.FEWEST_SEEDS}
     baseline, better, rows = comparison.baseline, comparison.metric.better, []
     for arm, values in enough.items():
-        row = {
-            "Arm": arm.label,
-            "Interquartile mean": f"{robust.interquartile_mean(values):{comparison.format}}",
-        }
+        middle = robust.interquartile_mean(values)
+        row = {"Arm": arm.label, "Interquartile mean": f"{middle:{comparison.format}}"}
         if baseline in enough and arm is not baseline:
             chance = robust.probability_of_improvement(values, enough[baseline], better)
             row[f"Probability of {'improvement' if better else 'a higher value'}"] = f"{chance:.0%}"
@@ -148,15 +146,12 @@ def _diagnosis(arms: list[Arm]) -> Table:
 
 
 def _settings(arms: list[Arm]) -> Table:
-    keys = []
-    for key in varying_keys(arms):
-        # That one learner lacks another's keys is no news.
-        learners = {arm.settings["learner._target_"] for arm in arms if key in arm.settings}
-        if (
-            len({repr(arm.settings.get(key)) for arm in arms if arm.settings["learner._target_"] in learners})
-            > 1
-        ):
-            keys.append(key)
+    def is_news(key: str) -> bool:
+        """That one learner lacks another's keys is not."""
+        learners = {arm.learner for arm in arms if key in arm.settings}
+        return len({repr(arm.settings.get(key)) for arm in arms if arm.learner in learners}) > 1
+
+    keys = [*filter(is_news, varying_keys(arms))]
     if _MOST_ARMS_ACROSS < len(arms) > len(keys) > 0:
         rows = [{"Arm": arm.label} | {key: arm.shown(key) or "unset" for key in keys} for arm in arms]
     else:

@@ -217,14 +217,10 @@ def _unequal(comparison: Comparison) -> Iterator[str]:
         if comparison.metric.in_games:
             games = f"{arm.settings['eval.games']:,} from seed {arm.settings['eval.first_seed']:,}"
             examples["The arms got unequal games"].setdefault(games, arm)
-        versions = (
-            each for run in arm.finished for start in run.info.starts for each in start.versions.items()
-        )
-        for library, version in versions:
-            if library not in _CHANGE_NO_WEIGHTS:
-                examples[f"The runs were trained with different versions of {library}"].setdefault(
-                    version, arm
-                )
+        for start in (start for run in arm.finished for start in run.info.starts):
+            for library in sorted(start.versions.keys() - _CHANGE_NO_WEIGHTS):
+                what = f"The runs were trained with different versions of {library}"
+                examples[what].setdefault(start.versions[library], arm)
     for what, first in examples.items():
         if len(first) > 1:
             values = [f"{value} for {arm.label}" for value, arm in first.items()]

@@ -76,12 +76,12 @@ def contrast(means: Mapping[Arm, Mean], weights: Weights) -> Contrast:
     used = [(weight, means[arm]) for arm, weight in weights.items()]
     value = sum(weight * mean.value for weight, mean in used)
     above, below = (sum(mean.seeds for weight, mean in used if weight * sign > 0) for sign in (1, -1))
-    spreads = [mean.variance for _, mean in used if mean.seeds > 1]
+    spreads = [mean.variance for _, mean in used if not math.isnan(mean.variance)]
     if 2 * len(spreads) <= len(used) or math.isnan(value):
         return Contrast(value, math.nan, math.nan, (above, below))
     variance = uncertainty = shared = 0.0
     for weight, mean in used:
-        part = weight**2 * (mean.variance if mean.seeds > 1 else max(spreads)) / mean.seeds
+        part = weight**2 * (max(spreads) if math.isnan(mean.variance) else mean.variance) / mean.seeds
         variance += part
         uncertainty += part**2 / max(1, mean.seeds - 1)
         shared += weight**2 * mean.shared

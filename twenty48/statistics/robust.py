@@ -14,7 +14,5 @@ def interquartile_mean(values: ArrayLike) -> float:
 
 def probability_of_improvement(values: ArrayLike, baseline: ArrayLike, better: int = 1) -> float:
     """That a random seed beats one of the baseline's. `better` is -1 if less is. A tie counts half."""
-    from scipy import stats
-
-    above = float(stats.mannwhitneyu(values, baseline).statistic / (np.size(values) * np.size(baseline)))
-    return 1 - above if better < 0 else above
+    wins = np.sign(np.subtract.outer(values, baseline)) * (better or 1)
+    return float(wins.mean() + 1) / 2

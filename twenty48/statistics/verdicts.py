@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from twenty48.statistics.contrasts import LEVEL, Arm, Contrast, Mean, Weights, contrast, holm, mean_of
+from twenty48.statistics.contrasts import LEVEL, Arm, Mean, Weights, contrast, holm, mean_of
 from twenty48.statistics.sequential import look_levels
 
 # "same" is no finding: the arms are copies of each other, so there is nothing to test.
@@ -171,21 +171,14 @@ def _with_forecast(judgement: Judgement, means: dict[Arm, Mean], weights: Weight
     if 2 * shared >= _MOST_TIMES_THE_GAMES * allowed:
         return judgement
     times = max(1, math.ceil(2 * shared / allowed))
-    largest = max(means[arm].variance for arm in weights if means[arm].seeds > 1)
-    variances = {arm: means[arm].variance if means[arm].seeds > 1 else largest for arm in weights}
     seeds = max(2, judgement.seeds)
     while seeds <= MOST_SEEDS:
-        future = {
-            arm: Mean(means[arm].value, variances[arm], seeds, means[arm].shared / times) for arm in weights
-        }
-        if _is_likely_decided(contrast(future, weights), distance, distance > abs(judgement.value), level):
+        future = {arm: means[arm]._replace(seeds=seeds, shared=means[arm].shared / times) for arm in weights}
+        each = contrast(future, weights)
+        reach = special.stdtrit(each.freedom, 1 - level / 2) + special.stdtrit(each.freedom, _POWER)
+        as_equivalent = distance > abs(judgement.value)
+        has_the_runs = min(each.sides) >= FEWEST_FOR_EQUIVALENCE if as_equivalent else each.p < level
+        if reach * each.error <= distance and has_the_runs:
             return replace(judgement, seeds_needed=seeds, times_the_games=times)
         seeds = math.ceil(seeds * 1.1)
     return judgement
-
-
-def _is_likely_decided(each: Contrast, distance: float, as_equivalent: bool, level: float) -> bool:
-    reach = special.stdtrit(each.freedom, 1 - level / 2) + special.stdtrit(each.freedom, _POWER)
-    if reach * each.error > distance:
-        return False
-    return min(each.sides) >= FEWEST_FOR_EQUIVALENCE if as_equivalent else each.p < level

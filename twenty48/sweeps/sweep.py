@@ -46,7 +46,7 @@ class Sweep:
         self._baseline_name = None if tuned else first.keys.baseline
         baseline = self._find_baseline(arms)
         self._baseline = arms.index(baseline) if baseline else None
-        grid = Grid.of(arms, baseline, [] if first.keys.design == "zip" else None)
+        grid = Grid(arms, baseline, [] if first.keys.design == "zip" else None)
         self._analysis = Analysis(
             metric=checked_metric(first).name,
             margin=first.keys.margin,
@@ -97,8 +97,7 @@ class Sweep:
             return []
         comparison = Results.of_studies([study], ()).comparison()
         if comparison.grid.is_crossed:
-            main_effects = [found for effect, found in comparison.effects.items() if len(effect) == 1]
-            arms = comparison.scored if any(found.is_open for found in main_effects) else []
+            arms = comparison.scored if any(found.is_open for found in comparison.effects_of(1)) else []
         else:
             arms = [arm for arm, found in comparison.differences.items() if found.is_open]
             if arms and comparison.baseline:

@@ -20,21 +20,16 @@ from twenty48.storage.upload import Upload, new_id, read_upload, write_upload
 
 
 def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
-    judged = {arm.label: found for arm, found in comparison.differences.items() if comparison.judges_arms}
-    if comparison.grid.is_crossed:
-        judged |= {comparison.grid.name(effect): found for effect, found in comparison.effects.items()}
-    summary = {
-        "verdict": "\n".join(verdict(comparison).lines()),
-        "verdicts": [
-            {
-                "of": name,
-                "verdict": found.verdict,
-                "difference": found.value,
-                "interval": list(found.interval or ()),
-            }
-            for name, found in judged.items()
-        ],
-    }
+    verdicts = [
+        {
+            "of": each.name,
+            "verdict": each.verdict,
+            "difference": each.value,
+            "interval": [*(each.interval or ())],
+        }
+        for each in comparison.outcomes
+    ]
+    summary = {"verdict": "\n".join(verdict(comparison).lines()), "verdicts": verdicts}
     study = config.study.name if config.study else comparison.title
     is_enabled = config.tracker.mode != "auto" or os.environ.get("WANDB_MODE") != "disabled"
     wanted = is_enabled and any(each.wanted for each in _uploads(run.folder for run in comparison.runs))

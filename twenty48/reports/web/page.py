@@ -18,10 +18,8 @@ def page_html(contents: Contents, svgs: dict[str, str], replay_seconds: float) -
     colours = drawn_arms(contents.comparison)
     replays, skipped = median_replays([arm for arm in colours if arm.scores], replay_seconds)
     loader = FileSystemLoader(Path(__file__).parent)
-    template = Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template(
-        "page.html"
-    )
-    return template.render(
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    return templates.get_template("page.html").render(
         vars(contents),
         switches=[(svg_id(arm.label), arm.label, colour) for arm, colour in colours.items()],
         replays=replays,

@@ -27,39 +27,32 @@ def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, 
     """The replays that fit into the time, and the labels of the arms that have none, by reason."""
     replays: list[dict[str, Any]] = []
     skipped: dict[str, list[str]] = {}
+    deadline = time.thread_time() + seconds
     for arm in arms:
         run = sorted(arm.finished, key=lambda run: run.score or 0)[(len(arm.finished) - 1) // 2]
+        names = {"label": arm.label, "trainingSeed": run.info.seed}
         try:
             if not (run.folder / record.MODEL).exists():
                 raise InputError("the run's folder holds no model")
-            if seconds <= 0:
+            if time.thread_time() >= deadline:
                 raise InputError(_NO_TIME)
             games = Games(**record.read_games(run.folder, run.info.eval.name))
             if not len(games.seed):
                 raise InputError(f"{record.GAMES} is empty")
-            agent = load_agent(run.folder, device="cpu")
-            began = time.thread_time()  # after loading, which may have to import torch
-            try:
-                game = _packed(agent, games, began + seconds)
-            finally:
-                seconds -= time.thread_time() - began
-            replays.append(game | {"label": arm.label, "trainingSeed": run.info.seed})
+            began, agent = time.thread_time(), load_agent(run.folder, device="cpu")
+            deadline += time.thread_time() - began  # loading may have to import torch
+            replays.append(names | _packed(agent, games, deadline))
         except InputError as error:
             skipped.setdefault(str(error), []).append(arm.label)
     return replays, skipped
 
 
 @one_thread()
-def _seconds_a_move(agent: Agent, seed: int) -> float:
-    """The median of a few, because the first ones load kernels."""
-    clock = [time.thread_time() for _ in islice(timesteps(agent.choose, [seed]), 8)]
-    return float(np.median(np.diff(clock)))
-
-
 def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
     index = median_game(games)
-    # An agent that cannot finish must not use up the time of those that can.
-    if _seconds_a_move(agent, games.seed[index]) * games.moves[index] > deadline - time.thread_time():
+    # An agent that cannot finish must not use up the time of those that can. Its first moves load kernels.
+    clock = [time.thread_time() for _ in islice(timesteps(agent.choose, games.seed[[index]]), 8)]
+    if clock[-1] + np.median(np.diff(clock)) * games.moves[index] > deadline:
         raise InputError(_NO_TIME)
     replay = replay_evaluation(agent, games, index, deadline)
     if not replay.complete:
@@ -75,7 +68,6 @@ def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
     }
 
 
-@one_thread()
 def _percent(agent: Agent, boards: np.ndarray) -> np.ndarray:
     legal = legal_moves(boards)
     return np.where(legal, (100 * agent.probabilities(boards, legal)).round(), _ILLEGAL)
