@@ -122,7 +122,7 @@ def test_an_edit_to_the_runs_is_refused_and_its_advice_works(tmp_path):
     write_arm(tmp_path, "b", [4, 5, 60])
     found = twenty48.results(tmp_path)
     found.runs["mine"] = 1
-    found.runs.sort_values("score_mean", ascending=False, inplace=True)
+    found.runs = found.runs.sort_values("score_mean", ascending=False)
     assert found.compare()["difference"].tolist() == [21]
     found.runs = kept = found.runs[found.runs["seed"] < 2]
     with pytest.raises(InputError, match="has been edited"):

@@ -150,10 +150,10 @@ class HeatMap(NamedTuple):
     def draw(self, axes: Axes) -> tuple[float, Legend]:
         mesh = axes.pcolormesh(self.values, cmap="viridis", edgecolors="white", linewidth=0.5)
         short, crowded = EngFormatter(sep="", places=0), len(self.x_ticks) > 5
-        size = min(7.5, 46 / len(self.x_ticks))
+        size, pale_from = min(7.5, 46 / len(self.x_ticks)), np.interp(0.55, (0, 1), mesh.get_clim())
         for (row, column), value in np.ma.ndenumerate(np.ma.masked_invalid(self.values)):
             text = short(value) if crowded and abs(value) >= 10_000 else format(value, self.format)
-            ink = "black" if mesh.norm(value) > 0.55 else "white"
+            ink = "black" if value > pale_from else "white"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink, fontsize=size)
         slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if sum(map(len, self.x_ticks)) > 30 else {}
         axes.set_xticks(np.arange(len(self.x_ticks)) + 0.5, [*map(_cut, self.x_ticks)], **slanted)
