@@ -64,8 +64,8 @@ soak: .venv/.dev ## Kill runs many times, and watch memory over long ones
 	$(BIN)/pytest -m soak -q $(ARGS)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' 2>/dev/null || \
-		{ echo "$(PYTHON) is not Python 3.11 to 3.13: name one, as in make PYTHON=python3.12" >&2; exit 2; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null || \
+		{ echo "$(PYTHON) is older than Python 3.14: name a newer one, as in make PYTHON=python3.14" >&2; exit 2; }
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python

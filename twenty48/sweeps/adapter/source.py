@@ -2,6 +2,7 @@
 
 import os
 import re
+from argparse import Action, HelpFormatter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -127,7 +128,13 @@ def initialize(folders: Sequence[Path], job_name: str) -> Iterator[None]:
 
 def main(folders: Sequence[Path], config_name: str, function: Callable[[Any], Any]) -> None:
     """Run the function as a Hydra app on the command line."""
-    with searching(folders):
+    from unittest.mock import patch
+
+    # Hydra 1.3 gives one flag a lazy object as its help, and argparse has taken only text since Python 3.14.
+    def help_text(formatter: HelpFormatter, action: Action) -> str:
+        return str(action.help)
+
+    with searching(folders), patch.object(HelpFormatter, "_get_help_string", help_text):
         hydra.main(None, config_name, version_base="1.3")(function)()
 
 
