@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# `make test` needs this version, for ONNX Runtime and OpenSpiel. The rest runs on newer ones too.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BUDGET ?=
 FORM ?=
 SEEDS ?=

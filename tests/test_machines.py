@@ -119,7 +119,7 @@ def test_make_refuses_another_python_and_leaves_nothing(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert done.returncode and "make PYTHON=python3.12" in done.stderr and not (tmp_path / ".venv").exists()
+    assert done.returncode and "make PYTHON=python3.14" in done.stderr and not (tmp_path / ".venv").exists()
 
 
 def test_sweeps_on_windows_are_refused(monkeypatch, tmp_path):
