@@ -4,6 +4,7 @@ import os
 import re
 import sys
 
+import numpy as np
 import pexpect
 import pyte
 import pytest
@@ -86,12 +87,13 @@ def test_without_a_terminal_the_result_is_printed_and_a_gif_written(tmp_path, ca
 
 
 def test_a_script_holds_only_while_the_game_follows_it():
-    free = Match(GreedyAgent(), 3)
-    other = max(move for move in range(4) if free.now.legal[0, move] and move != free.agent_move())
-    match = Match(GreedyAgent(), 3, script=[other, -1])
+    script, free = Match(GreedyAgent(), 3, None, None), Match(GreedyAgent(), 3, None, None)
+    script.play(other := max({*np.flatnonzero(free.now.legal)} - {free.agent_move()}))
+    match = Match(GreedyAgent(), 3, None, script.replay())
     assert match.agent_move() == other
-    match.play(free.agent_move())
-    assert match.agent_move() >= 0
+    for each in (match, free):
+        each.play(free.agent_move())
+    assert match.agent_move() == free.agent_move()
 
 
 @pytest.mark.parametrize(

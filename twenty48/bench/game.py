@@ -1,46 +1,41 @@
-"""The batched step with masks, on one core, against Pgx's jitted 2048."""
+"""The batched step with masks, on one core, against Pgx's jitted 2048.
 
-import importlib.util
+Both step the same number of boards, 32 random moves into their games.
+"""
+
 import sys
-import time
-from pathlib import Path
+from importlib.util import find_spec
 
-import numpy as np
-
-from twenty48.bench.rows import BenchSettings, Row, run
-from twenty48.game import jit
-from twenty48.game.batch import new_boards, step
-from twenty48.game.generators import generators
+from twenty48.bench.rows import BenchSettings, Row, calls_a_second
 
 BATCH = 4096
-MOVES = 64  # of each fresh batch: few random games end this early, so nearly all steps are real ones
+_OURS = f"""
+import numpy as np
+from twenty48.game import batch, generators
+random, states = np.random.default_rng(0), generators.generators(np.arange({BATCH}))
+boards = batch.new_boards(states)
+for _ in range(32):
+    moves = (random.random(({BATCH}, 4)) + batch.legal_moves(boards)).argmax(axis=1)
+    before = boards.copy()
+    batch.step(boards, states, moves)
+"""
+_PGX = f"""
+import os; os.environ["JAX_PLATFORMS"] = "cpu"
+if hasattr(os, "sched_setaffinity"): os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import jax, pgx
+env = pgx.make("2048")
+step, state = jax.jit(jax.vmap(env.step)), jax.vmap(env.init)(jax.random.split(jax.random.key(0), {BATCH}))
+for key in map(jax.random.key, range(1, 33)):
+    moves = (jax.random.uniform(key, ({BATCH}, 4)) + state.legal_action_mask).argmax(axis=1)
+    before, keys = state, jax.random.split(key, {BATCH})
+    state = jax.block_until_ready(step(state, moves, keys))
+"""
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    jit.set_threads(1)
-    ours = _steps_a_second(settings.seconds)
-    pgx = _pgx_steps_a_second(settings)
-    against = "Pgx, jitted" if pgx else "Pgx: give pgx_python=PATH"
-    return [Row("Batched step with masks, one core", ours, "steps/s", pgx, against)]
-
-
-def _steps_a_second(seconds: float) -> float:
-    """Random legal play, in which only the steps are timed."""
-    random, states = np.random.default_rng(0), generators(np.arange(BATCH))
-    times: list[float] = []
-    while sum(times[MOVES:]) < seconds:  # the first batch warms up
-        boards, legal = new_boards(states), np.ones((BATCH, 4), bool)
-        for noise in random.random((MOVES, BATCH, 4), np.float32):
-            moves = (noise + legal).argmax(axis=1)
-            start = time.perf_counter()
-            legal = step(boards, states, moves).legal
-            times.append(time.perf_counter() - start)
-    return BATCH / float(np.mean(times[MOVES:]))
-
-
-def _pgx_steps_a_second(settings: BenchSettings) -> float | None:
-    python = settings.pgx_python or (sys.executable if importlib.util.find_spec("pgx") else None)
-    if not python:
-        return None
-    script = Path(__file__).with_name("pgx_speed.py")
-    return float(run(python, ["-I", *map(str, (script, BATCH, MOVES, settings.seconds))]).split()[-1])
+    ours = BATCH * calls_a_second(_OURS, "batch.step(before.copy(), states, moves)", settings.seconds)
+    what, call = "Batched step with masks, one core", "jax.block_until_ready(step(before, moves, keys))"
+    if python := settings.pgx_python or (find_spec("pgx") and sys.executable):
+        theirs = BATCH * calls_a_second(_PGX, call, settings.seconds, str(python))
+        return [Row(what, ours, "steps/s", theirs, "Pgx, jitted")]
+    return [Row(what, ours, "steps/s", None, "Pgx: give pgx_python=PATH")]

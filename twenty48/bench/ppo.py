@@ -5,20 +5,23 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from timeit import timeit
 
 import psutil
 
-from twenty48.bench.rows import BenchSettings, Row, planned_config, rate
+from twenty48.bench.rows import BenchSettings, Row
 from twenty48.core.errors import InputError
 from twenty48.learners.ppo.settings import PPORun
 from twenty48.runs.runner import use_machine
+from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.plan import Planner
 
 Iteration = Callable[[], object]
 
 
 def measure(settings: BenchSettings) -> list[Row]:
-    threads = settings.thread_count
-    config = planned_config(settings.ppo, threads)
+    threads = settings.threads
+    config = Planner(Composer("train")).plan([[*settings.ppo, f"threads={threads}", "device=cpu"]])[0].config
     if not isinstance(config, PPORun):
         raise InputError(f"ppo={settings.ppo}: not a PPO run")
     results = []
@@ -55,13 +58,10 @@ def _time(
     # A short iteration compiles the kernels and warms torch up; a whole one would double the wait.
     short = config.ppo.model_copy(update={"n_steps": config.ppo.batch_size, "n_envs": 1})
     stack(config.model_copy(update={"ppo": short}))()
-    iterate = stack(config)
-
-    def work() -> int:
-        iterate()
-        return config.ppo.rollout
-
-    return rate(work, seconds), _peak_bytes() / 1e6
+    iterate, times = stack(config), [0.0]
+    while sum(times) <= seconds:
+        times.append(timeit(iterate, number=1))
+    return config.ppo.rollout * (len(times) - 1) / sum(times), _peak_bytes() / 1e6
 
 
 def _peak_bytes() -> int:

@@ -13,6 +13,7 @@ from twenty48.core.settings import Positive, Text, Whole
 
 if TYPE_CHECKING:
     from twenty48.evaluation.agent import Agent
+    from twenty48.evaluation.replay import Replay
 
 
 def _one_fault(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
@@ -72,14 +73,14 @@ def play(settings: PlaySettings) -> None:
         print(f"Wrote {gif}")
 
 
-def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, list[int]]:
-    """The seed and, if it is that of one of the agent's evaluation games, the moves of that game."""
+def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, "Replay | None"]:
+    """The seed and, if it is that of one of the agent's evaluation games, that game."""
     from twenty48.evaluation.games import Games
     from twenty48.evaluation.replay import matches, median_game, replay_evaluation
     from twenty48.storage import record
 
     if (seed := settings.seed) is None:
-        return secrets.randbelow(1_000_000), []
+        return secrets.randbelow(1_000_000), None
     folder = found if isinstance(found := settings.find(), Path) else None
     games = Games(**record.read_games(folder)) if folder and (folder / record.GAMES).exists() else None
     if isinstance(seed, str):
@@ -90,10 +91,10 @@ def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, list[int]
         seed = int(games.seed[ranked[seed]])
     changed = settings.human or settings.board is not None or settings.depth is not None
     if changed or not games or seed not in games.seed:
-        return seed, []
+        return seed, None
     index = games.seed.tolist().index(seed)
     print(f"Replaying the evaluation game that scored {games.score[index]:,}.", flush=True)
     replay = replay_evaluation(agent, games, index)
     if not matches(replay, games, index):
         print("Here it takes another course: the device, the hardware or the code is not the evaluation's.")
-    return seed, replay.moves.tolist()
+    return seed, replay

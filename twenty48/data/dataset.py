@@ -13,7 +13,7 @@ from twenty48.core.settings import Settings, Whole, checked
 from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.evaluation.objective import Objective
 from twenty48.storage import record
-from twenty48.storage.files import Arrays, read_arrays, read_json, write_arrays, write_json
+from twenty48.storage.files import Arrays, read_arrays, read_json, write_arrays
 
 HELD_OUT_EVERY = 32  # games whose id is a multiple of this are never trained on
 _OPEN_SHARDS = 128  # each holds a file descriptor
@@ -49,10 +49,6 @@ def write_shard(folder: Path, number: int, rows: Rows) -> Shard:
 def _implied(moves: np.ndarray) -> Arrays:
     """Columns that a shard leaves out when they say nothing."""
     return {"played": moves, "chances": np.broadcast_to(np.float16(0), (len(moves), 4))}
-
-
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_json(folder / record.DATASET, "dataset", manifest.model_dump())
 
 
 def _checksum(arrays: Arrays) -> int:

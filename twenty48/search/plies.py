@@ -3,6 +3,7 @@
 Whether a move is legal, or its afterstate new, is a coin toss to the processor, so they avoid branches.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -73,10 +74,7 @@ def expand(ply: Ply, move_reward: float) -> tuple[Ply, Links]:
 
 @inline
 def _table_bits(spawns: int) -> int:
-    bits = 10
-    while 1 << bits < 16 * spawns:
-        bits += 1
-    return bits
+    return max(10, math.ceil(math.log2(16 * max(spawns, 1))))
 
 
 @inline

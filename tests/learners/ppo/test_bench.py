@@ -18,8 +18,9 @@ def settings(*overrides):
 
 
 def test_the_table_shows_the_ratio_to_the_baseline(monkeypatch, capsys):
-    monkeypatch.setattr(game, "_pgx_steps_a_second", lambda _: 1e30)
-    bench(settings("only=[game]"))
+    timed = game.calls_a_second
+    monkeypatch.setattr(game, "calls_a_second", lambda *given: 1e30 if given[3:] else timed(*given))
+    bench(settings("only=[game]", f"pgx_python={sys.executable}"))
     assert "0.00x" in capsys.readouterr().out
 
 
@@ -36,7 +37,7 @@ def test_both_stacks_are_timed_on_whole_iterations(stack, monkeypatch):
     assert ran == [128, 450]
 
 
-@pytest.mark.parametrize("override", ["only=[chess]", "pgx_python=missing"])
+@pytest.mark.parametrize("override", ["only=[chess]", "pgx_python=/missing"])
 def test_bad_settings_are_named(override):
     with pytest.raises(InputError, match=override.replace("[", "").replace("]", "")):
         bench(settings(override))
@@ -50,7 +51,7 @@ def test_each_learner_is_timed_on_a_short_run(words):
 def test_the_releases_take_turns_and_their_medians_count(tmp_path):
     turns, seconds = [], iter([1, 10, 3, 20, 8, 90])
 
-    def measure(python, folder):
+    def measure(python):
         turns.append(python)
         return next(seconds)
 

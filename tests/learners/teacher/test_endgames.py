@@ -19,8 +19,7 @@ from twenty48.game.jit import set_threads
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.endgame.learner import EndgameLearner
 from twenty48.learners.ntuple import td
-from twenty48.learners.ntuple.endgames import values_with_tables
-from twenty48.learners.ntuple.network import afterstate_values, layout
+from twenty48.learners.ntuple.network import Network, afterstate_values, layout
 from twenty48.learners.ntuple.settings import Endgames, Tables
 from twenty48.search.endgames.agent import EndgameAgent
 from twenty48.search.endgames.index import CERTAIN
@@ -40,10 +39,7 @@ def endgame(*layouts, images=False, goal=16, slack=6):
 
 
 def solve(problem):
-    solver, above, layers = Solver(problem), [np.zeros(0, np.uint16)] * 2, []
-    for layer in reversed(range(problem.layers)):
-        layers.append(solver.after_moves(layer, *above))
-        above = [solver.before_moves(layer, layers[-1]), above[0]]
+    layers = [*map(Solver(problem).solve, reversed(range(problem.layers)))]
     return solved([problem], [np.concatenate(layers[::-1])])
 
 
@@ -172,20 +168,24 @@ def test_a_served_afterstate_is_worth_its_chance_of_the_marked_board_and_trainin
     afterstates = np.array([reference.slide(board, move)[0] for move in range(4)])
     chances = move_chances(tables, board[None])[0]
     marked = np.where(board >= problem.exponent, board, 15)[None]
-    winning = afterstate_values(marked, weights, NONE, shape)
-    found = values_with_tables(afterstates, weights, NONE, shape, tables)
+    winning = afterstate_values(Network(weights, shape, NONE), marked)
+    found = afterstate_values(Network(weights, shape, tables=tables), afterstates)
     assert chances[3] > 0
     np.testing.assert_allclose(found[chances > 0], chances[chances > 0] * winning, rtol=1e-6)
     outside = reference.random_boards(20, largest=5)
-    expected = afterstate_values(outside, weights, NONE, shape)
-    assert (values_with_tables(outside, weights, NONE, shape, tables) == expected).all()
+    expected = afterstate_values(Network(weights, shape, NONE), outside)
+    assert (afterstate_values(Network(weights, shape, tables=tables), outside) == expected).all()
 
     player = td.Player(*(array[0] for array in td.new_players(np.array([0]))))
     player.board[0], before = board, weights.copy()
-    td.train(td.Learned(weights, NONE, NONE), shape, tables, td.Rule(0.5, 0.0, 1, 0.0, 0.0, 25.0), player, 1)
+    td.train(Network(weights, shape, NONE, tables), NONE, td.Rule(0.5, 0.0, 1, 0.0, 0.0, 25.0), player, 1)
     legal = legal_moves(player.board)[0]
     following = np.array([reference.slide(player.board[0], move)[0] for move in range(4)])[legal]
-    error = 25 + values_with_tables(following, before, NONE, shape, tables).max() - chances.max() * winning[0]
+    error = (
+        25
+        + afterstate_values(Network(before, shape, tables=tables), following).max()
+        - chances.max() * winning[0]
+    )
     assert (weights - before).sum() == pytest.approx(0.5 * chances.max() * error, rel=1e-3)
 
 
@@ -343,5 +343,5 @@ def test_a_move_costs_more_while_the_large_tiles_are_astray(top_row, cost):
         else [[9, 10, 11, 12], [13, 0, 0, 14], [10, 0, 0, 9], [12, 11, 13, 14]]
     )
     rule = td.Rule(1.0, 0.0, 1, 0.0, 0.0, 25.0, stray_cost=40.0, stray_exponent=9)
-    td.train(td.Learned(weights, NONE, NONE), layout(network), tables, rule, player, 1)
+    td.train(Network(weights, layout(network), NONE, tables), NONE, rule, player, 1)
     assert weights.sum() == pytest.approx(25 - cost)

@@ -13,9 +13,8 @@ from twenty48.game.batch import step
 from twenty48.learners.ntuple import td
 from twenty48.learners.ntuple.folding import folded
 from twenty48.learners.ntuple.learner import TeacherLearner
-from twenty48.learners.ntuple.network import BASELINE_SIZE, afterstate_values, layout
+from twenty48.learners.ntuple.network import BASELINE_SIZE, Network, afterstate_values, layout
 from twenty48.learners.ntuple.settings import ModelSpec, Tables
-from twenty48.search.endgames.lookup import solved
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays, read_json, write_arrays
 from twenty48.storage.migrations import FORMATS
@@ -58,7 +57,7 @@ def test_values_match_the_reference():
         for board in BOARDS
     ]
     np.testing.assert_allclose(
-        afterstate_values(BOARDS, WEIGHTS, baseline, layout(TABLES)), expected, atol=1e-4
+        afterstate_values(Network(WEIGHTS, layout(TABLES), baseline), BOARDS), expected, atol=1e-4
     )
 
 
@@ -84,8 +83,10 @@ def test_tables_of_earlier_formats_keep_each_boards_entries(tmp_path, monkeypatc
 def test_folding_keeps_the_values_with_fewer_tuples():
     fewer, weights = folded(TABLES, WEIGHTS)
     assert fewer.tuples == ["0123", "0145", "654a9", "fb"]
-    expected = afterstate_values(BOARDS, WEIGHTS, NONE, layout(TABLES))
-    np.testing.assert_allclose(afterstate_values(BOARDS, weights, NONE, layout(fewer)), expected, atol=1e-4)
+    expected = afterstate_values(Network(WEIGHTS, layout(TABLES)), BOARDS)
+    np.testing.assert_allclose(
+        afterstate_values(Network(weights, layout(fewer)), BOARDS), expected, atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate,
     weights, coherence = start.copy(), np.zeros(2 * tables.size * coherent, np.float32)
     baseline = np.zeros(BASELINE_SIZE if baseline_rate else 0, np.float32)
     rule = td.Rule(rate, decay, horizon, 0.0, baseline_rate, move_reward)
-    td.train(td.Learned(weights, coherence, baseline), layout(tables), solved(), rule, player, moves)
+    td.train(Network(weights, layout(tables), baseline), coherence, rule, player, moves)
 
     expected, signed, absolute = start.astype(float), defaultdict(float), defaultdict(float)
     expected_baseline = np.zeros(BASELINE_SIZE)
@@ -147,9 +148,8 @@ def test_training_matches_the_reference(coherent, decay, horizon, baseline_rate,
 def play_without_learning(player, rule, moves):
     tables = Tables(tuples=["01"], stage_tiles=[])
     td.train(
-        td.Learned(np.zeros(tables.size, np.float32), NONE, NONE),
-        layout(tables),
-        solved(),
+        Network(np.zeros(tables.size, np.float32), layout(tables), NONE),
+        NONE,
         rule,
         player,
         moves,
@@ -241,6 +241,6 @@ def test_a_teacher_plays_what_its_coarse_tuples_learned_without_looking_them_up(
         learner.advance()
     learner.save()
     assert read_json(tmp_path / record.MODEL_SPEC, "model")["spec"]["tuples"] == ["0123", "0145"]
-    expected = afterstate_values(BOARDS, learner.weights, NONE, layout(learner.tables))
+    expected = afterstate_values(Network(learner.weights, layout(learner.tables)), BOARDS)
     assert expected.any()
     np.testing.assert_allclose(twenty48.load(tmp_path).value(BOARDS), expected, rtol=1e-4, atol=1e-2)

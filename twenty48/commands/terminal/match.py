@@ -1,6 +1,5 @@
 """One game that a person and an agent can both move in."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,23 +16,17 @@ class Position(NamedTuple):
     legal: np.ndarray  # [1, 4]
     score: int = 0
     move: int | None = None  # the one that led here
-    scripted: bool = True  # every move so far was the script's
 
 
 class Match:
-    """The same seed and moves give the same game as in an evaluation.
+    """A seed and moves give the same game as in an evaluation. On a board of `script`, its move holds."""
 
-    The agent plays the moves of `script` for as long as the game has followed it.
-    """
-
-    def __init__(
-        self, agent: Agent, seed: int, board: np.ndarray | None = None, script: Sequence[int] = ()
-    ) -> None:
+    def __init__(self, agent: Agent, seed: int, board: np.ndarray | None, script: Replay | None) -> None:
         states = generators(seed)
         boards = new_boards(states) if board is None else board[None].copy()
         self.agent, self.seed = agent, seed
         self.history = [Position(boards, states, legal_moves(boards))]
-        self._script = script
+        self._script = dict(zip(map(bytes, script.boards), script.moves, strict=False)) if script else {}
 
     @property
     def now(self) -> Position:
@@ -51,16 +44,15 @@ class Match:
         return self.agent.probabilities(self.now.boards, self.now.legal)[0]
 
     def agent_move(self) -> int:
-        move = self._scripted_move()
-        return int(self.agent.choose(self.now.boards, self.now.legal)[0]) if move is None else move
+        move = self._script.get(bytes(self.now.boards))
+        return int(self.agent.choose(self.now.boards, self.now.legal)[0] if move is None else move)
 
     def play(self, move: int) -> None:
         """An illegal move changes nothing."""
         boards, states = self.now.boards.copy(), self.now.states.copy()
         gains, moved, legal = step(boards, states, np.array([move]))
         if moved[0]:
-            score, scripted = self.now.score + int(gains[0]), move == self._scripted_move()
-            self.history.append(Position(boards, states, legal, score, move, scripted))
+            self.history.append(Position(boards, states, legal, self.now.score + int(gains[0]), move))
 
     def undo(self) -> None:
         if self.moves:
@@ -71,6 +63,3 @@ class Match:
         moves = np.array([position.move for position in self.history[1:]])
         scores = np.array([position.score for position in self.history])
         return Replay(self.seed, boards, moves, scores, self.over)
-
-    def _scripted_move(self) -> int | None:
-        return self._script[self.moves] if self.now.scripted and self.moves < len(self._script) else None

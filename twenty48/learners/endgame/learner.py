@@ -36,16 +36,14 @@ class EndgameLearner(Learner):
         self._path = whole if whole.exists() else partial_path(whole)
         self._path.touch()
         self.layer, self.checksum = self.endgame.layers, 0  # the lowest that is solved, and of all that are
-        self._above = [np.zeros(0, np.uint16)] * 2
 
     def advance(self) -> Metrics:
         layer, size = self.layer - 1, self._starts[-1]
-        chances = self.solver.after_moves(layer, *self._above)
+        chances = self.solver.solve(layer)
         with self._path.open("rb+") as file:
             file.write(self._header)
             file.seek(self._offset(layer))
             file.write(chances.data)
-        self._above = [self.solver.before_moves(layer, chances), self._above[0]]
         self.layer, self.checksum = layer, zlib.crc32(chances.data, self.checksum)
         before, self.steps = self.steps, 100 * (size - self._starts[layer]) // size
         return {"table/best_chance": chances.max(initial=0) / CERTAIN} if self.steps > before else {}
@@ -71,7 +69,7 @@ class EndgameLearner(Learner):
         if checksum != self.checksum:
             raise InputError(f"{self._path} is damaged: delete {self.folder} to build the table anew")
         for layer in reversed(solved[:2]):
-            self._above = [self.solver.before_moves(layer, self._read(layer)), self._above[0]]
+            self.solver.recall(layer, self._read(layer))
 
     def save(self) -> None:
         self._path = self._path.replace(self.folder / record.TABLE)

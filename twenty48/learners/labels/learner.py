@@ -7,7 +7,7 @@ import numpy as np
 
 from twenty48.core.errors import InputError
 from twenty48.data.crowded import with_crowded_rows
-from twenty48.data.dataset import Dataset, Manifest, Shard, write_manifest, write_shard
+from twenty48.data.dataset import Dataset, Manifest, Shard, write_shard
 from twenty48.data.labelling import BoltzmannAgent, collect, label
 from twenty48.data.rows import Rows
 from twenty48.game.generators import Stream, stream_seeds
@@ -17,6 +17,7 @@ from twenty48.learners.settings import AUTO_DEPTH
 from twenty48.learners.state import State
 from twenty48.search.expectimax import SearchAgent
 from twenty48.storage import record
+from twenty48.storage.files import write_json
 
 _MOST_EMPTY_SHARDS = 200  # in a row
 
@@ -90,7 +91,7 @@ class LabelsLearner(Learner):
             teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
         has_values, objective = self.teacher.gives_values, self.teacher.objective
         manifest = Manifest(teacher=teacher, has_values=has_values, objective=objective, shards=self.shards)
-        write_manifest(self.folder, manifest)
+        write_json(self.folder / record.DATASET, "dataset", manifest.model_dump())
 
     def summary(self) -> dict[str, Any]:
         return {"rows": self.steps, "held_out_rows": sum(shard.held_out for shard in self.shards)}

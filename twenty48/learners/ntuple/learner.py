@@ -14,10 +14,10 @@ from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.ntuple import td
 from twenty48.learners.ntuple.folding import folded
 from twenty48.learners.ntuple.memory import huge_zeros
-from twenty48.learners.ntuple.network import BASELINE_SIZE, layout
+from twenty48.learners.ntuple.network import BASELINE_SIZE, Network, layout
 from twenty48.learners.ntuple.settings import ModelSpec, PlayedTables, TeacherRun
 from twenty48.learners.state import State
-from twenty48.search.endgames.lookup import solved
+from twenty48.search.endgames.lookup import NO_TABLES, solved
 from twenty48.search.endgames.settings import Endgame
 from twenty48.storage.files import read_arrays
 
@@ -45,7 +45,7 @@ class TeacherLearner(Learner):
         stored = [read_arrays(path, "table") for path in self._table_files]
         self._endgames = [checked(Endgame, facts["endgame"]) for _, facts in stored]
         chances = [arrays["chances"] for arrays, _ in stored]
-        self._solved = solved(self._endgames, chances) if use and use.in_values else solved()
+        self._solved = solved(self._endgames, chances) if use and use.in_values else NO_TABLES
         self.stages = 1  # in use so far
         self.players = td.new_players(stream_seeds(Stream.TRAINING, config.seed, config.threads or 1))
 
@@ -70,15 +70,15 @@ class TeacherLearner(Learner):
         threads, total = len(self.players.board), self.config.steps
         row_every = -(-total // _ROWS)
         moves = min(threads * _MOVES_PER_SLICE, row_every - self.steps % row_every, total - self.steps)
-        shape, rule, errors = layout(self.tables, self.stages), self.rule, np.zeros(threads)
-        tables = td.Learned(self.weights, self.coherence, self.baseline)
+        network = Network(self.weights, layout(self.tables, self.stages), self.baseline, self._solved)
+        rule, errors = self.rule, np.zeros(threads)
         # Threads take tasks from one queue, so none waits for a slower one.
         tasks = iter([min(_MOVES_PER_TASK, moves - done) for done in range(0, moves, _MOVES_PER_TASK)])
 
         def train(start: int, stop: int) -> None:
             for i in range(start, stop):
                 player = td.Player(*(array[i] for array in self.players))
-                errors[i] = sum(td.train(tables, shape, self._solved, rule, player, task) for task in tasks)
+                errors[i] = sum(td.train(network, self.coherence, rule, player, task) for task in tasks)
 
         parallel(train, threads, grain=1)
         if not (error := errors.sum() / moves) < _ABSURD_ERROR:
@@ -132,8 +132,6 @@ class TeacherLearner(Learner):
             played = PlayedTables(
                 tables=self._endgames, in_values=use.in_values, least_chance=use.least_chance
             )
-        network = ModelSpec(**tables.model_dump(), objective=teacher.objective, endgames=played)
+        model = ModelSpec(**tables.model_dump(), objective=teacher.objective, endgames=played)
         arrays = {"weights": weights, "baseline": baseline}
-        save_model(
-            self.folder, "twenty48.learners.ntuple.agent.load_agent", network, arrays, self._table_files
-        )
+        save_model(self.folder, "ntuple_model", model, arrays, self._table_files)

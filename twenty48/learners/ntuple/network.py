@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from twenty48.game.jit import inline, kernel
+from twenty48.game.jit import hot_kernel, inline
 from twenty48.game.lanes import (
     I8,
     I32,
@@ -33,8 +33,10 @@ from twenty48.game.rules import tile_sum
 from twenty48.game.symmetry import CELL_ORDER
 from twenty48.learners.ntuple.memory import fetch
 from twenty48.learners.ntuple.settings import Tables
+from twenty48.search.endgames.lookup import NO_TABLES, Solved, afterstate_chance, find
 
 BASELINE_SIZE = 2**15  # entries, one for every 8 of the tile sum
+_MARK = 15  # an exponent that no small tile has, so that marked boards get weights of their own
 _WORDS = ir.VectorType(I32, 4)
 
 
@@ -53,6 +55,13 @@ class Layout(NamedTuple):
     stage_offsets: np.ndarray  # uint32 [32], by largest exponent
 
 
+class Network(NamedTuple):
+    weights: np.ndarray
+    shape: Layout
+    baseline: np.ndarray = np.zeros(0, np.float32)  # empty if there is none
+    tables: Solved = NO_TABLES
+
+
 def layout(tables: Tables, stages: int | None = None) -> Layout:
     """With `stages`, only that many are in use, and the last of them serves all larger tiles."""
     blocks = np.zeros((len(tables.tuples), 2, 6, 16), np.uint8)
@@ -62,7 +71,7 @@ def layout(tables: Tables, stages: int | None = None) -> Layout:
         block[:, 0], block[:, 1] = cells[:, 0::2].reshape(2, 16), cells[:, 1::2].reshape(2, 16)
         block[:, 2:5].view("<u4")[:] = [
             [sum(0x33 << (8 * (i // 2) + 2 * (i % 2)) for i in range(len(name)))],
-            [0xF0 * (len(name) > 4)],
+            [0xF0 if len(name) > 4 else 0],
             [offset],
         ]
         block[:, 5] = alike.bit_length() - 1
@@ -133,37 +142,39 @@ def _four(weights: np.ndarray, indices: np.ndarray, start: int) -> np.float32:
     return (a + b) + (c + d)
 
 
-@kernel
-def afterstate_values(
-    boards: np.ndarray, weights: np.ndarray, baseline: np.ndarray, shape: Layout
-) -> np.ndarray:
-    """`baseline` may be empty."""
+@inline
+def with_tables(tables: Solved, afterstate: Lanes) -> tuple[Lanes, np.float32]:
+    """The board that the network reads, and the factor on its value.
+
+    An afterstate that an endgame table serves is worth its chance of the goal times the value of winning.
+    The network learns that value from the large tiles alone, with a mark in every free cell.
+    """
+    table, place, large = find(tables, afterstate)
+    if table >= 0:
+        chance = afterstate_chance(tables, table, afterstate, place, large)
+        if chance >= 0:
+            return where(large, afterstate, splat(_MARK)), np.float32(chance)
+    return afterstate, np.float32(1)
+
+
+def afterstate_values(network: Network, boards: np.ndarray) -> np.ndarray:
     values = np.empty(len(boards), np.float32)
-    indices = np.empty((4, 4 * len(shape.blocks)), np.uint32)
-    _pipeline(boards, weights, shape, indices, indices.view(np.uint8), values)
-    add_baseline(values, boards, baseline)
+    indices = np.empty((4, 4 * len(network.shape.blocks)), np.uint32)
+    _write_values(network, boards, indices, indices.view(np.uint8), values)
     return values
 
 
-@kernel
-def add_baseline(values: np.ndarray, boards: np.ndarray, baseline: np.ndarray) -> None:
-    for i in range(len(boards) if len(baseline) else 0):
-        values[i] += baseline[baseline_index(load(boards, i))]
-
-
-@inline
-def _pipeline(
-    boards: np.ndarray,
-    weights: np.ndarray,
-    shape: Layout,
-    indices: np.ndarray,
-    index_bytes: np.ndarray,
-    values: np.ndarray,
+@hot_kernel
+def _write_values(
+    network: Network, boards: np.ndarray, indices: np.ndarray, index_bytes: np.ndarray, values: np.ndarray
 ) -> None:
     """Each board's weights are fetched three boards before they are summed."""
+    weights, shape, baseline, tables = network
     for i in range(len(boards) + 3):
         if i < len(boards):
-            write_indices(load(boards, i), shape, index_bytes, i & 3)
+            seen, values[i] = with_tables(tables, load(boards, i))
+            write_indices(seen, shape, index_bytes, i & 3)
             fetch(weights, indices[i & 3], 1)
         if i >= 3:
-            values[i - 3] = total(weights, indices[(i - 3) & 3])
+            level = baseline[baseline_index(load(boards, i - 3))] if len(baseline) else np.float32(0)
+            values[i - 3] *= total(weights, indices[(i - 3) & 3]) + level

@@ -10,10 +10,9 @@ from twenty48.game.generators import draw, generators
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, largest, load, pick, store
 from twenty48.game.rules import differs, new_board, slide_all, spawn
-from twenty48.learners.ntuple.endgames import seen_through
 from twenty48.learners.ntuple.memory import claim, fetch
-from twenty48.learners.ntuple.network import Layout, baseline_index, total, write_indices
-from twenty48.search.endgames.lookup import Solved, is_astray
+from twenty48.learners.ntuple.network import Network, baseline_index, total, with_tables, write_indices
+from twenty48.search.endgames.lookup import is_astray
 from twenty48.search.plies import reward
 
 RECENT_GAMES = 1000
@@ -32,14 +31,6 @@ class Rule(NamedTuple):
     downgrade_exponent: int = 15
     stray_cost: float = 0.0
     stray_exponent: int = 10
-
-
-class Learned(NamedTuple):
-    """What all threads share."""
-
-    weights: np.ndarray
-    coherence: np.ndarray  # each weight's signed and absolute error sums in turn; empty for plain TD
-    baseline: np.ndarray  # may be empty
 
 
 class Stretch(NamedTuple):
@@ -76,22 +67,23 @@ def new_players(seeds: np.ndarray) -> Player:
 
 
 @kernel
-def train(learned: Learned, shape: Layout, tables: Solved, rule: Rule, player: Player, moves: int) -> float:
+def train(network: Network, coherence: np.ndarray, rule: Rule, player: Player, moves: int) -> float:
     """Play and learn for exactly `moves` moves, and return the sum of absolute errors.
 
     Up to `horizon` moves are played and then updated last to first, while their weights are still cached.
+    `coherence` has each weight's signed and absolute error sums in turn. It is empty for plain TD.
     """
     length = rule.horizon + 1
-    indices = np.empty((4 * length, 4 * len(shape.blocks)), np.uint32)
+    indices = np.empty((4 * length, 4 * len(network.shape.blocks)), np.uint32)
     factors, rewards = np.empty(4 * length, np.float32), np.empty(length, np.float32)
     rows, sums = np.empty(length, np.int64), np.empty(length, np.uint64)
     stretch = Stretch(indices, indices.view(np.uint8), factors, rows, sums, rewards)
-    return _train(learned, shape, tables, rule, player, moves, stretch)
+    return _train(network, coherence, rule, player, moves, stretch)
 
 
 @inline
 def _train(
-    learned: Learned, shape: Layout, tables: Solved, rule: Rule, player: Player, moves: int, stretch: Stretch
+    network: Network, coherence: np.ndarray, rule: Rule, player: Player, moves: int, stretch: Stretch
 ) -> float:
     board, state = load(player.board, 0), player.generator[0]
     errors = 0.0
@@ -102,14 +94,9 @@ def _train(
             # Waiting for the horizon lets the top tile be seen, as a search will see it, before it is halved.
             if played == rule.horizon and largest(board) >= rule.downgrade_exponent:
                 board, made_top_tile = downgrade(board, rule.downgrade_exponent), True
-            level = np.float32(0)
-            if len(learned.baseline):
-                stretch.sums[played] = baseline_index(board)
-                level = learned.baseline[stretch.sums[played]]
-            move, afterstate, gain, value = _best_move(
-                board, learned.weights, level, shape, tables, rule, stretch, 4 * played
-            )
-            cost = np.float32(rule.stray_cost * (move >= 0 and is_astray(tables, board, rule.stray_exponent)))
+            move, afterstate, gain, value = _best_move(board, network, rule, stretch, played)
+            astray = move >= 0 and is_astray(network.tables, board, rule.stray_exponent)
+            cost = np.float32(rule.stray_cost if astray else 0.0)
             if move < 0 or played == rule.horizon or played == moves:
                 break
             stretch.rows[played] = 4 * played + move
@@ -117,7 +104,7 @@ def _train(
             player.counts[SCORE] += gain
             board, state = spawn(afterstate, state)
             played += 1
-        errors += _learn(learned, rule, stretch, played, value - cost)
+        errors += _learn(network, coherence, rule, stretch, played, value - cost)
         moves -= played
         if move < 0 or (made_top_tile and player.counts[IS_RETRY]):
             board, state = _next_game(player, board, state, rule)
@@ -162,22 +149,19 @@ def _next_game(player: Player, lost: Lanes, state: np.uint64, rule: Rule) -> tup
 
 @inline
 def _best_move(
-    board: Lanes,
-    weights: np.ndarray,
-    level: np.float32,
-    shape: Layout,
-    tables: Solved,
-    rule: Rule,
-    stretch: Stretch,
-    row: int,
+    board: Lanes, network: Network, rule: Rule, stretch: Stretch, played: int
 ) -> tuple[int, Lanes, int, np.float32]:
     """The move, its afterstate, gain and action value. When the game is over, move -1 and value 0."""
+    weights, shape, baseline, tables = network
+    indices, row, level, legal = stretch.indices, 4 * played, np.float32(0), 0
+    if len(baseline):
+        stretch.sums[played] = baseline_index(board)
+        level = baseline[stretch.sums[played]]
     afterstates, gains = slide_all(board)
-    indices, legal = stretch.indices, 0
     for move in range(4):
         if differs(pick(afterstates, move), board):
             legal |= 1 << move
-            seen, stretch.factors[row + move] = seen_through(tables, pick(afterstates, move))
+            seen, stretch.factors[row + move] = with_tables(tables, pick(afterstates, move))
             write_indices(seen, shape, stretch.index_bytes, row + move)
             fetch(weights, indices[row + move], 1)
     best, best_value = -1, np.float32(0)
@@ -192,9 +176,10 @@ def _best_move(
 
 
 @inline
-def _learn(learned: Learned, rule: Rule, stretch: Stretch, played: int, target: np.float32) -> float:
-    weights, coherence, baseline = learned
-    indices, rows = stretch.indices, stretch.rows
+def _learn(
+    network: Network, coherence: np.ndarray, rule: Rule, stretch: Stretch, played: int, target: np.float32
+) -> float:
+    weights, baseline, indices, rows = network.weights, network.baseline, stretch.indices, stretch.rows
     rate, decay = np.float32(rule.learning_rate / indices.shape[1]), np.float32(rule.trace_decay)
     errors = 0.0
     for t in range(played - 1, -1, -1):

@@ -39,7 +39,7 @@ class Solved(NamedTuple):
     within: np.ndarray  # bool [65536], by a bit for each cell: they are all large in some layout's image
 
 
-def solved(endgames: Sequence[Endgame] = (), chances: Sequence[np.ndarray] = ()) -> Solved:
+def solved(endgames: Sequence[Endgame], chances: Sequence[np.ndarray]) -> Solved:
     if [(each.shape, each.dtype) for each in chances] != [((each.size,), np.uint16) for each in endgames]:
         raise InputError("the endgame tables do not fit their description")
     views = [each.view() for each in [*chances, *[np.zeros(0, np.uint16)] * (MOST_TABLES - len(chances))]]
@@ -51,6 +51,9 @@ def solved(endgames: Sequence[Endgame] = (), chances: Sequence[np.ndarray] = ())
         by_cell = within.reshape(-1, 2, 1 << cell)
         by_cell[:, 0] |= by_cell[:, 1]
     return Solved(indices, tuple(views), within)
+
+
+NO_TABLES = solved([], [])
 
 
 @inline

@@ -1,5 +1,6 @@
 """Backward induction, a layer at a time. All sums are of integers, so every machine gets the same table."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,34 +25,42 @@ class Halves(NamedTuple):
     spawn_starts: np.ndarray  # by half
 
 
-class Solver:
-    def __init__(self, endgame: Endgame) -> None:
-        self._index = Index(*(field[0] for field in index([endgame])))
-        self._sizes, self._starts = endgame.layer_sizes, endgame.layer_starts
-        self._first, self._second = (_halves(endgame, side) for side in range(2))
-        large = endgame.formation.large
-        # Distinct, so that they never merge.
-        self._large_tiles = (large * (endgame.exponent + np.cumsum(large, axis=1))).astype(np.uint8)
-        self._scatter = np.full(large.shape, 7, np.uint8)  # no half fills this lane
-        self._scatter[~large] = np.tile(np.flatnonzero(self._index.used), len(large))
+class Problem(NamedTuple):
+    index: Index
+    first: Halves
+    second: Halves
+    large_tiles: np.ndarray  # uint8 [layouts, 16], distinct, so that they never merge
+    scatter: np.ndarray  # uint8 [layouts, 16]: takes the halves' lanes to the free cells
+    starts: np.ndarray  # of the layers
 
-    def after_moves(self, layer: int, with_two: np.ndarray, with_four: np.ndarray) -> np.ndarray:
-        """The chances of a layer's afterstates, from `before_moves` of the two above it."""
-        chances = np.empty(self._sizes[layer], np.uint16)
-        arguments = self._index, self._first, self._second, self._starts, layer, with_two, with_four, chances
-        parallel(_average_spawns, layer + 1, *arguments, grain=self._grain(layer))
+
+class Solver:
+    """Call `solve` for each layer from the last down. To resume, `recall` the two that were solved last."""
+
+    def __init__(self, endgame: Endgame) -> None:
+        own, large = Index(*(field[0] for field in index([endgame]))), endgame.formation.large
+        tiles = (large * (endgame.exponent + np.cumsum(large, axis=1))).astype(np.uint8)
+        scatter = np.full(large.shape, 7, np.uint8)  # no half fills this lane
+        scatter[~large] = np.tile(np.flatnonzero(own.used), len(large))
+        first, second = _halves(endgame, 0), _halves(endgame, 1)
+        self._problem = Problem(own, first, second, tiles, scatter, endgame.layer_starts)
+        self._sizes = endgame.layer_sizes
+        self._above = (np.zeros(0, np.uint16),) * 2  # chances with a move to be made, after a 2 and a 4
+
+    def solve(self, layer: int) -> np.ndarray:
+        """The chances of the layer's afterstates."""
+        chances = self._filled(_average_spawns, layer, self._above)
+        self.recall(layer, chances)
         return chances
 
-    def before_moves(self, layer: int, chances: np.ndarray) -> np.ndarray:
-        """The chances of the same positions with a move to be made."""
-        best, start = np.empty_like(chances), self._starts[layer]
-        boards = self._first, self._second, self._large_tiles, self._scatter
-        arguments = self._index, *boards, layer, start, chances, best
-        parallel(_best_moves, layer + 1, *arguments, grain=self._grain(layer))
-        return best
+    def recall(self, layer: int, chances: np.ndarray) -> None:
+        self._above = self._filled(_best_moves, layer, chances), self._above[0]
 
-    def _grain(self, layer: int) -> int:
-        return 1 + layer * _ENTRIES_FOR_A_THREAD // (1 + int(self._sizes[layer]))
+    def _filled(self, fill: Callable[..., None], layer: int, source: object) -> np.ndarray:
+        result = np.empty(self._sizes[layer], np.uint16)
+        grain = 1 + layer * _ENTRIES_FOR_A_THREAD // (1 + len(result))
+        parallel(fill, layer + 1, self._problem, layer, source, result, grain=grain)
+        return result
 
 
 def _halves(endgame: Endgame, side: int) -> Halves:
@@ -68,18 +77,10 @@ def _halves(endgame: Endgame, side: int) -> Halves:
 
 @kernel
 def _average_spawns(
-    start: int,
-    stop: int,
-    index: Index,
-    first: Halves,
-    second: Halves,
-    layer_starts: np.ndarray,
-    layer: int,
-    with_two: np.ndarray,
-    with_four: np.ndarray,
-    chances: np.ndarray,
+    start: int, stop: int, problem: Problem, layer: int, higher: tuple, chances: np.ndarray
 ) -> None:
     """A spawn in the first half leads to another row, and one in the second to another column."""
+    index, first, second, _, _, layer_starts = problem
     layouts, blocks, widths = index.layouts, index.blocks, index.widths
     totals = np.empty(widths.max() * layouts, np.uint32)
     for a in range(start, stop):
@@ -90,7 +91,7 @@ def _average_spawns(
         for rank in range(first.starts[a + 1] - first.starts[a]):
             own = first.starts[a] + rank
             totals[:width] = 0
-            for step, tenths, above in ((1, 9, with_two), (2, 1, with_four)):
+            for step, tenths, above in ((1, 9, higher[0]), (2, 1, higher[1])):
                 if layer + step >= len(layer_starts) - 1:
                     continue
                 origin, weight = layer_starts[layer + step], np.uint32(tenths)
@@ -110,18 +111,10 @@ def _average_spawns(
 
 @hot_kernel
 def _best_moves(
-    start: int,
-    stop: int,
-    index: Index,
-    first: Halves,
-    second: Halves,
-    large_tiles: np.ndarray,
-    scatter: np.ndarray,
-    layer: int,
-    origin: int,
-    chances: np.ndarray,
-    best: np.ndarray,
+    start: int, stop: int, problem: Problem, layer: int, chances: np.ndarray, best: np.ndarray
 ) -> None:
+    index, first, second, large_tiles, scatter, layer_starts = problem
+    origin = layer_starts[layer]
     for a in range(start, stop):
         b = layer - a
         position = np.uint64(index.blocks[a, b] - origin)
