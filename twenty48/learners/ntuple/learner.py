@@ -17,7 +17,7 @@ from twenty48.learners.ntuple.memory import huge_zeros
 from twenty48.learners.ntuple.network import BASELINE_SIZE, Network, layout
 from twenty48.learners.ntuple.settings import ModelSpec, PlayedTables, TeacherRun
 from twenty48.learners.state import State
-from twenty48.search.endgames.lookup import NO_TABLES, solved
+from twenty48.search.endgames.lookup import solved
 from twenty48.search.endgames.settings import Endgame
 from twenty48.storage.files import read_arrays
 
@@ -45,7 +45,7 @@ class TeacherLearner(Learner):
         stored = [read_arrays(path, "table") for path in self._table_files]
         self._endgames = [checked(Endgame, facts["endgame"]) for _, facts in stored]
         chances = [arrays["chances"] for arrays, _ in stored]
-        self._solved = solved(self._endgames, chances) if use and use.in_values else NO_TABLES
+        self._solved = solved(self._endgames, chances) if use and use.in_values else None
         self.stages = 1  # in use so far
         self.players = td.new_players(stream_seeds(Stream.TRAINING, config.seed, config.threads or 1))
 

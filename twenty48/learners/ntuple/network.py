@@ -33,7 +33,7 @@ from twenty48.game.rules import tile_sum
 from twenty48.game.symmetry import CELL_ORDER
 from twenty48.learners.ntuple.memory import fetch
 from twenty48.learners.ntuple.settings import Tables
-from twenty48.search.endgames.lookup import NO_TABLES, Solved, afterstate_chance, find
+from twenty48.search.endgames.lookup import Solved, afterstate_chance, find
 
 BASELINE_SIZE = 2**15  # entries, one for every 8 of the tile sum
 _MARK = 15  # an exponent that no small tile has, so that marked boards get weights of their own
@@ -59,7 +59,7 @@ class Network(NamedTuple):
     weights: np.ndarray
     shape: Layout
     baseline: np.ndarray = np.zeros(0, np.float32)  # empty if there is none
-    tables: Solved = NO_TABLES
+    tables: Solved | None = None
 
 
 def layout(tables: Tables, stages: int | None = None) -> Layout:
@@ -143,12 +143,14 @@ def _four(weights: np.ndarray, indices: np.ndarray, start: int) -> np.float32:
 
 
 @inline
-def with_tables(tables: Solved, afterstate: Lanes) -> tuple[Lanes, np.float32]:
+def with_tables(tables: Solved | None, afterstate: Lanes) -> tuple[Lanes, np.float32]:
     """The board that the network reads, and the factor on its value.
 
     An afterstate that an endgame table serves is worth its chance of the goal times the value of winning.
     The network learns that value from the large tiles alone, with a mark in every free cell.
     """
+    if tables is None:
+        return afterstate, np.float32(1)
     table, place, large = find(tables, afterstate)
     if table >= 0:
         chance = afterstate_chance(tables, table, afterstate, place, large)

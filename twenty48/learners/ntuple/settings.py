@@ -80,7 +80,7 @@ class TableUse(Settings):
 
 
 class PlayedTables(TableUse):
-    tables: Annotated[list[Endgame], Field(max_length=MOST_TABLES)]
+    tables: Annotated[list[Endgame], Field(min_length=1, max_length=MOST_TABLES)]
 
 
 class ModelSpec(Tables):

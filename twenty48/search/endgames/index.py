@@ -56,8 +56,8 @@ def half(endgame: Endgame, cells: int) -> Half:
 
 
 def index(endgames: Sequence[Endgame]) -> Index:
-    count, sums = len(endgames), 1 + max((each.layers for each in endgames), default=0)
-    codes = max((each.exponent ** each.half_sizes[1] for each in endgames), default=0)
+    count, sums = len(endgames), 1 + max(each.layers for each in endgames)
+    codes = max(each.exponent ** each.half_sizes[1] for each in endgames)
     found = Index(
         np.array([each.exponent for each in endgames], np.int64),
         np.array([len(each.formation.layouts) for each in endgames], np.int64),

@@ -46,19 +46,18 @@ def solved(endgames: Sequence[Endgame], chances: Sequence[np.ndarray]) -> Solved
     for view in views:
         view.flags.writeable = False
     indices = index(endgames)
-    within = indices.places.max(axis=0, initial=-1) >= 0
+    within = indices.places.max(axis=0) >= 0
     for cell in range(16):
         by_cell = within.reshape(-1, 2, 1 << cell)
         by_cell[:, 0] |= by_cell[:, 1]
     return Solved(indices, tuple(views), within)
 
 
-NO_TABLES = solved([], [])
-
-
 @inline
-def is_astray(tables: Solved, board: Lanes, exponent: int) -> bool:
+def is_astray(tables: Solved | None, board: Lanes, exponent: int) -> bool:
     """Its tiles from `exponent` up are no part of any layout."""
+    if tables is None:
+        return False
     return not tables.within[np.uint64(bits(greater(board, splat(exponent - 1))))]
 
 
@@ -92,7 +91,7 @@ def move_chances(tables: Solved, boards: np.ndarray) -> np.ndarray:
     A board whose goal is beyond every table's is looked up downgraded.
     """
     chances = np.zeros((len(boards), 4), np.float32)
-    _move_chances(tables, boards, tables.indices.exponent.max(initial=0), chances)
+    _move_chances(tables, boards, tables.indices.exponent.max(), chances)
     return chances
 
 
