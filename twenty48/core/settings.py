@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, RootModel, ValidationError
 
 from twenty48.core.errors import InputError
 from twenty48.core.renamed import unknown_key
@@ -25,6 +25,10 @@ class Settings(BaseModel):
     def unused(self) -> Collection[str]:
         """Its keys that have no effect, given the others. They are no part of it either."""
         return ()
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with these values, which are not checked."""
+        return self.model_copy(update=changes)
 
 
 def parse_number(value: Any) -> Any:
@@ -85,6 +89,10 @@ def checked(model: type[Model], values: Any, *, origin: object = None, context: 
     except ValidationError as error:
         faults = "; ".join(_describe(fault) for fault in error.errors()[:5])
         raise InputError(f"{origin}: {faults}" if origin else faults) from None
+
+
+def checked_key(key: str, kind: Any, value: Any) -> Any:
+    return checked(RootModel[dict[str, kind]], {key: value}).root[key]
 
 
 def _describe(fault: Any) -> str:

@@ -8,19 +8,15 @@ from typing import Any
 from twenty48.core.errors import InputError
 from twenty48.core.names import names_our_part
 from twenty48.core.parts import imported, targets
-from twenty48.core.settings import Modules, Settings, checked
+from twenty48.core.settings import Modules, checked_key
 from twenty48.core.sources import is_ours
 
 _trusted: ContextVar[tuple[str, ...]] = ContextVar("trusted", default=())
 
 
-class _Trust(Settings):
-    trusted: Modules
-
-
 @contextmanager
 def trusting(modules: str | Iterable[str]) -> Iterator[None]:
-    listed = checked(_Trust, {"trusted": [modules] if isinstance(modules, str) else list(modules)}).trusted
+    listed = checked_key("trusted", Modules, modules if isinstance(modules, str) else list(modules))
     token = _trusted.set((*_trusted.get(), *listed))
     try:
         yield

@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,16 +37,11 @@ class Replay(NamedTuple):
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For one board at a time: on a busy machine, torch's threads wait for each other at every layer."""
-    torch = sys.modules.get("torch")  # loaded only if the agent needs it
-    if not torch:
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):  # loaded only if the agent needs it
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
         yield
-        return
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def median_game(games: Games) -> int:

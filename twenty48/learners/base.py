@@ -11,7 +11,7 @@ import numpy as np
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import TARGET, Part
-from twenty48.core.settings import Settings, checked
+from twenty48.core.settings import checked, checked_key
 from twenty48.learners.report_spec import spec_of_learner
 from twenty48.learners.settings import RunConfig
 from twenty48.learners.state import State, capture, restored
@@ -84,13 +84,9 @@ class Learner(ABC):
             torch.manual_seed(random.getrandbits(32) if steps else seed)
 
 
-class _Choice(Settings):
-    learner: Part
-
-
 def checked_config(values: Mapping[str, Any], *, mark_inputs: bool = False) -> RunConfig:
     """As the `config_class` of the learner that the values name."""
-    part = checked(_Choice, {"learner": values.get("learner")}).learner
+    part = checked_key("learner", Part, values.get("learner"))
     found = part.factory
     if not (inspect.isclass(found) and issubclass(found, Learner)):
         raise InputError(f"learner: {part.target} should be a subclass of twenty48.Learner, but is not")

@@ -44,7 +44,7 @@ class RunFolder:
             leave = shutil.ignore_patterns(*record.OUTCOME, UPLOAD, record.CHECKPOINT, ".*")
             shutil.copytree(job.extends, self.path, ignore=leave, dirs_exist_ok=True)
             link_or_copy(job.extends / record.CHECKPOINT, self.path / record.CHECKPOINT)
-            earlier = record.read_info(job.extends).model_copy(update={"id": new_id()})
+            earlier = record.read_info(job.extends).changed(id=new_id())
         start = record.Start(
             time=_now(),
             command=job.command,
@@ -83,7 +83,7 @@ class RunFolder:
 
     def update(self, **changes: Any) -> None:
         """Change result.json. Mere progress reaches the disk once a second."""
-        self.result = self.result.model_copy(update=changes)
+        self.result = self.result.changed(**changes)
         if "status" in changes or time.monotonic() > self._written + 1:
             write_json(self.path / record.RESULT, "result", self.result.model_dump())
             self._written = time.monotonic()
@@ -122,7 +122,7 @@ class RunFolder:
             arrays, facts = read_arrays(self.path / record.CHECKPOINT, "checkpoint")
             learner.restore(State(arrays, facts["learner"]))
             info = record.read_info(self.path)
-            info.starts[-1] = info.starts[-1].model_copy(update={"from_step": learner.steps})
+            info.starts[-1] = info.starts[-1].changed(from_step=learner.steps)
             write_json(self.path / record.RUN, "run", info.model_dump())
         with (self.path / record.METRICS).open("ab") as metrics:
             metrics.truncate(min(facts["metrics_bytes"], metrics.tell()))

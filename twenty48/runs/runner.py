@@ -56,9 +56,8 @@ def run(job: Job, threads: int) -> None:
 def _carry_out(threads: int, folder: RunFolder, tracker: Tracker) -> None:
     config = checked_config(folder.job.values)
     _require_code_as_planned(config, folder.job)
-    threads = config.threads or threads
-    config = config.model_copy(update={"threads": threads, "device": folder.job.device})
-    config = config.model_copy(update={"device": use_machine(config, threads)})
+    config = config.changed(threads=(threads := config.threads or threads), device=folder.job.device)
+    config = config.changed(device=use_machine(config, threads))
     outcome: dict[str, Any] = {"status": "finished", "error": None}
     if folder.is_trained:
         tracker.start(config, folder.job)

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from twenty48.core.settings import flatten, number_or_text
+from twenty48.core.errors import InputError
+from twenty48.core.settings import checked, flatten, number_or_text
 from twenty48.learners.settings import Tracker
 from twenty48.runs.wandb_session import Session, destination
 from twenty48.storage import record
+from twenty48.storage.locks import lock_if_free
 from twenty48.storage.upload import Upload, read_upload
 
 
@@ -26,7 +28,7 @@ def run_upload(
         changes["config"] = {"factors": columns}
     if (given := agents_run.get("WANDB_RUN_ID", earlier.id)) != earlier.id:
         changes |= {"id": given, "url": None}
-    return earlier.model_copy(update=changes)
+    return earlier.changed(**changes)
 
 
 def final_numbers(result: record.Result) -> dict[str, float]:
@@ -62,7 +64,7 @@ class RunCopy:
         except wandb.errors.UsageError:
             if not is_given:
                 raise
-            self._session = session(upload.model_copy(update={"id": info.id}))  # that id is another run's
+            self._session = session(upload.changed(id=info.id))  # that id is another run's
         self._run = self._session.run
         self._run.define_metric("*", step_metric="global_step")
         logged_offline = len(rows) if upload.wanted and not is_given else 0  # by earlier starts
@@ -99,3 +101,22 @@ def send_report(folder: Path, upload: Upload, local: Path) -> bool:
     figures = {f"figures/{path.stem}": wandb.Image(str(path)) for path in sorted(folder.glob("*.png"))}
     session.run.summary.update(upload.summary | figures)
     return session.close()
+
+
+def send_what_is_lacking(folder: Path, where: Mapping[str, str], local: Path) -> str | None:
+    """The URL of the run or report, or None if there was nothing to send. `where` is for a first upload."""
+    with lock_if_free(folder) as is_free:
+        upload, is_run = read_upload(folder), (folder / record.RUN).exists()
+        if is_run and not upload:  # it never got as far as W&B
+            tracker = checked(Tracker, record.read_config(folder)["tracker"])
+            upload = run_upload(folder, tracker, {}, {}).changed(wanted=tracker.name == "wandb")
+        if not upload or upload.is_sent or not upload.wanted:
+            return None
+        if not is_free:
+            raise InputError("another process is writing it")
+        upload = upload if upload.url else upload.changed(**where)
+        if not (
+            RunCopy(folder, upload, "online", local).close() if is_run else send_report(folder, upload, local)
+        ):
+            raise InputError("the server has not confirmed all of it")
+        return (read_upload(folder) or upload).url

@@ -111,7 +111,7 @@ class Session:
         return self._upload.is_sent
 
     def _record(self, **changes: Any) -> None:
-        self._upload = self._upload.model_copy(update=changes)
+        self._upload = self._upload.changed(**changes)
         write_upload(self._folder, self._upload)
 
 
