@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from twenty48.core.errors import InputError
-from twenty48.core.settings import Folders, Settings, Text, checked
+from twenty48.core.settings import Folders, Settings, Text
 
 
 class SyncSettings(Settings):
