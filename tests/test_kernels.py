@@ -19,8 +19,8 @@ from twenty48.networks.agent import NetworkAgent
 from twenty48.networks.contract import plain_player, player
 from twenty48.networks.conv import ConvNetwork
 from twenty48.networks.kernels import without_kernels
-from twenty48.networks.kernels.layers import add_and_tanh
-from twenty48.networks.kernels.sparse_products import sparse_product, tiled, transposed
+from twenty48.networks.kernels.layers import TANH, activate
+from twenty48.networks.kernels.products import product
 
 
 def shaken(kind, **arguments):
@@ -180,8 +180,8 @@ def test_a_changed_network_computes_what_its_code_says(name):
 def test_one_key_turns_the_kernels_off_and_makes_another_run(tmp_path, monkeypatch):
     monkeypatch.setattr("twenty48.networks.kernels._enabled", True)  # restored afterwards
     folder = train(tmp_path, "+exp=runD", "steps=200", "kernels=true")
-    monkeypatch.delattr("twenty48.networks.kernels.patches.ByPatches")
-    monkeypatch.delattr("twenty48.networks.kernels.conv_play.affine")
+    monkeypatch.delattr("twenty48.networks.kernels.conv._trunk")
+    monkeypatch.delattr("twenty48.networks.kernels.conv._FrozenTrunk")
     keys = {"games": 2, "first_seed": 0, "cutoff": None, "threads": 1, "out": None, "trusted": []}
     evaluate(EvaluateSettings(agent=str(folder), device="cpu", kernels=False, **keys))
     assert train(tmp_path, "+exp=runD", "steps=200", "kernels=false") != folder
@@ -200,19 +200,17 @@ def test_second_derivatives_are_refused_and_never_wrong():
 def test_tanh_is_numpys_and_saturates_exactly():
     sizes = np.float32([0, *np.geomspace(1e-6, 1e30, 1000), *np.linspace(0, 12, 10_000), np.inf, np.nan])
     inputs = np.stack([sizes, -sizes])
-    add_and_tanh(found := inputs.copy(), np.zeros_like(sizes))
+    activate(TANH, found := inputs.copy(), np.zeros_like(sizes))
     np.testing.assert_allclose(found, np.tanh(inputs.astype(float)), rtol=5e-7)
     assert (abs(found[:, sizes > 9]) == 1).all()
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 64, 128), (1100, 200, 167)])
+@pytest.mark.parametrize("shape", [(1, 1, 64), (5, 64, 128), (1100, 200, 167)])
 def test_a_sparse_product_is_numpys_on_any_number_of_threads(shape):
     random = np.random.default_rng(0)
     left = np.maximum(random.standard_normal(shape[:2], np.float32), 0)
     right = random.standard_normal(shape[1:], np.float32)
-    found = sparse_product(tiled(left), tiled(right))
+    found = product(left, right)
     np.testing.assert_allclose(found, left @ right, atol=1e-4)
     set_threads(2)
-    np.testing.assert_array_equal(
-        sparse_product(*(transposed(tiled(each.T)) for each in (left, right))), found
-    )
+    np.testing.assert_array_equal(product(np.asfortranarray(left), np.asfortranarray(right)), found)

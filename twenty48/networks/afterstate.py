@@ -79,9 +79,6 @@ class AfterstateNetwork(nn.Module):
     def frozen(self) -> Player:
         return accelerated_play(self, kernels.player, plain_player(self))
 
-    def frozen_logits(self) -> OnArrays:
-        return accelerated_play(self, kernels.logits, on_arrays(self, lambda boards: self(boards)[0]))
-
     def frozen_score(self) -> OnArrays:
         plain = on_arrays(self, lambda after: self.score(after, after.new_ones(len(after), dtype=torch.bool)))
         return accelerated_play(self, kernels.scorer, plain)

@@ -1,6 +1,5 @@
 """A network as an agent, which plays its likeliest move."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,10 @@ from torch import nn
 from twenty48.core.settings import Settings, checked
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
-from twenty48.game.batch import in_chunks
-from twenty48.networks.contract import Network, OnArrays, Player, Traceable, own_method, player, traceable
+from twenty48.networks.contract import Network, Traceable, logits_player, traceable
 from twenty48.networks.devices import pick_device
 from twenty48.networks.weights import module_arrays, rebuild
 from twenty48.storage.files import Arrays
-
-_CHUNK = 1024  # boards at a time, which bounds the memory of a large batch
 
 
 class NetworkSpec(Settings):
@@ -28,18 +24,13 @@ class NetworkAgent(Agent):
 
     def __init__(self, network: nn.Module) -> None:
         self.network = network
-        own = own_method(network, "frozen_logits")  # it spares the values
-        self._logits: OnArrays = own() if own else _logits_of(player(network))
+        self._logits = logits_player(network)
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(boards)
 
     def traceable(self) -> Traceable:
         return traceable(self.network.eval())
-
-
-def _logits_of(play: Player) -> OnArrays:
-    return partial(in_chunks, lambda boards: play(boards)[0], size=_CHUNK)
 
 
 def save_network(folder: Path, part: Network, network: nn.Module) -> None:

@@ -22,7 +22,6 @@ from twenty48.networks.checks import check_network
 
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
 _MOST_PARAMETERS = 1_000_000_000  # training them takes 16 GB, and a checkpoint 12
-_CHUNK_ON_A_CPU, _CHUNK_ON_A_GPU = 1024, 16384  # boards at a time, which bounds the memory
 
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 OnArrays = Callable[[np.ndarray], np.ndarray]
@@ -78,11 +77,6 @@ class Network(Part):
             yield
 
 
-def as_input(boards: np.ndarray, network: nn.Module) -> torch.Tensor:
-    """A copy, so that no network can change the games."""
-    return torch.tensor(boards, device=next(network.parameters()).device)
-
-
 def own_method(network: nn.Module, name: str) -> Any:
     """One of the optional methods, or None. An attribute or a layer may happen to have its name."""
     return found if ismethod(found := getattr(network, name, None)) else None
@@ -96,34 +90,42 @@ def player(network: nn.Module) -> Player:
     return frozen() if (frozen := own_method(network, "frozen")) else plain_player(network)
 
 
+def logits_player(network: nn.Module) -> OnArrays:
+    """The logits of `player`, for any number of boards."""
+    play, size = player(network), _chunk_size(network)
+    return lambda boards: in_chunks(lambda chunk: play(chunk)[0], boards, size)
+
+
 def plain_player(network: nn.Module) -> Player:
+    side_by_side = on_arrays(network, lambda boards: torch.column_stack(network(boards)[:2]))
+
     def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        with _playing(network):
-            logits, values, *_ = network(as_input(boards, network))
-        return logits.float().cpu().numpy(), values.float().cpu().numpy()
+        outputs = side_by_side(boards)
+        return outputs[:, :4].copy(), outputs[:, 4].copy()
 
     return play
 
 
 def on_arrays(network: nn.Module, function: Callable[[Tensor], Tensor]) -> OnArrays:
     """A function of boards that uses the network, as play needs it: on arrays of any length."""
-    size = _CHUNK_ON_A_CPU if next(network.parameters()).is_cpu else _CHUNK_ON_A_GPU
 
+    @torch.no_grad()
     def on_a_chunk(boards: np.ndarray) -> np.ndarray:
-        with _playing(network):
-            return function(as_input(boards, network)).float().cpu().numpy()
+        if training := network.training:
+            network.eval()
+        # A copy, so that no network can change the games.
+        outputs = function(torch.tensor(boards, device=next(network.parameters()).device))
+        if training:
+            network.train()
+        return outputs.float().cpu().numpy()
 
+    size = _chunk_size(network)
     return lambda boards: in_chunks(on_a_chunk, boards, size)
 
 
-@contextmanager
-def _playing(network: nn.Module) -> Iterator[None]:
-    if training := network.training:
-        network.eval()
-    with torch.no_grad():
-        yield
-    if training:
-        network.train()
+def _chunk_size(network: nn.Module) -> int:
+    """Boards at a time, which bounds the memory."""
+    return 1024 if next(network.parameters()).is_cpu else 16384
 
 
 def traceable(network: nn.Module) -> Traceable:

@@ -12,7 +12,8 @@ from twenty48.core.settings import Count, Positive
 from twenty48.game.observations import CHANNELS
 from twenty48.networks.contract import Player, linear_from, plain_player
 from twenty48.networks.features import one_hot
-from twenty48.networks.kernels import conv_play, layers, patches
+from twenty48.networks.kernels import conv as kernels
+from twenty48.networks.kernels import layers
 from twenty48.networks.kernels.switch import accelerated, accelerated_play, blueprint, is_as_shipped
 
 Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
@@ -31,7 +32,7 @@ class Trunk(nn.Module):
         self.linear = linear_from(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_SIZE))
         self.blueprint = blueprint(self)
 
-    @accelerated(patches.trunk)
+    @accelerated(kernels.trunk)
     def forward(self, boards: Tensor) -> Tensor:
         planes = one_hot(boards).to(self.first.weight.dtype)  # [N, 16, 4, 4]
         planes = self.first(planes).relu()  # [N, channels, 5, 5]
@@ -44,7 +45,7 @@ class Head(nn.Sequential):
 
     blueprint: list[Any] | None = None  # a slice has none, and so no kernel
 
-    @accelerated(layers.tanh_layers)
+    @accelerated(layers.head)
     def forward(self, features: Tensor) -> Tensor:
         return super().forward(features)
 
@@ -80,7 +81,7 @@ class ConvNetwork(nn.Module):
     splits_batches = property(is_as_shipped)
 
     def frozen(self) -> Player:
-        return accelerated_play(self, conv_play.player, plain_player(self))
+        return accelerated_play(self, kernels.player, plain_player(self))
 
 
 def _head(widths: list[int], outputs: int, size: float) -> Head:

@@ -11,8 +11,10 @@ from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.calibration import calibrated, fit_calibration, measures
 from twenty48.learners.distill.losses import losses, policy_targets
 from twenty48.learners.distill.settings import Calibration, StudentSpec
-from twenty48.learners.distill.student import as_student
+from twenty48.learners.distill.student import as_student, load_student
+from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.soap import Soap
+from twenty48.networks.weights import module_arrays
 
 BOARDS = reference.playable_boards(100)
 AFTERSTATE = {"_target_": "twenty48.networks.afterstate.AfterstateNetwork", "hidden": [16, 8]}
@@ -179,3 +181,16 @@ def test_calibration_is_a_softmax_of_the_powers_of_the_gaps():
     weights = np.exp(-np.array([0, 2, np.inf, 1]) / 4)
     found = calibrated(logits, Calibration(temperature=4, power=0.5))
     np.testing.assert_allclose(found[0], weights / weights.sum())
+
+
+class Contrary(AfterstateNetwork):
+    def forward(self, boards):
+        return tuple(-each for each in super().forward(boards))
+
+
+def test_an_earlier_student_of_a_subclass_still_plays_by_its_scores():
+    earlier = student(AFTERSTATE)
+    spec = StudentSpec(network=AFTERSTATE | {"_target_": f"{__name__}.Contrary"}, canonical=True)
+    loaded = StudentAgent(load_student(spec, module_arrays(earlier)))
+    expected = StudentAgent(earlier).preferences(BOARDS)
+    np.testing.assert_allclose(loaded.preferences(BOARDS), expected, atol=1e-5)

@@ -15,7 +15,8 @@ from twenty48.game.symmetry import TRANSFORMED_MOVE
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.networks import features
 from twenty48.networks.afterstate import AfterstateNetwork
-from twenty48.networks.contract import OnArrays, Traceable, on_arrays, traceable
+from twenty48.networks.contract import OnArrays, Traceable, logits_player, on_arrays, traceable
+from twenty48.networks.kernels.switch import is_as_shipped
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.storage.files import Arrays
 
@@ -108,7 +109,7 @@ class AfterstateStudent(Student):
         return outputs[..., 0], outputs
 
     def frozen_logits(self) -> OnArrays:
-        return self.net.frozen_logits()
+        return logits_player(self.net) if is_as_shipped(self.net) else super().frozen_logits()
 
     def value_logits(self, values: Tensor) -> Tensor:
         """[N, 4]: the moves' values in the units of the logits."""
@@ -169,7 +170,9 @@ def as_student(spec: StudentSpec, net: nn.Module) -> Student:
 
 def load_student(spec: StudentSpec, arrays: Arrays) -> Student:
     own = {name.removeprefix("net."): array for name, array in arrays.items() if name.startswith("net.")}
-    student = as_student(spec, rebuild(spec.network, own))
+    # The weights tell the kind: up to 0.4.0, a subclass with its own `forward` made an afterstate student.
+    kind: Callable[..., Student] = AfterstateStudent if "levels" in arrays else Student
+    student = kind(spec, rebuild(spec.network, own))
     load_module(student, arrays)
     return student.eval()
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from twenty48.game.jit import hot_kernel, parallel
+from twenty48.networks.kernels.layers import RELU, back_through
 
 
 def summed_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -12,9 +13,11 @@ def summed_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return sums
 
 
-def table_gradient(size: int, rows: np.ndarray, upstream: np.ndarray) -> np.ndarray:
-    table = np.zeros((size, upstream.shape[1]), upstream.dtype)
-    parallel(_add_to_rows, rows.shape[1] // 4, rows, upstream, table, grain=2)
+def table_gradient(size: int, rows: np.ndarray, sums: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """From the gradient by `summed_rows`, which it overwrites."""
+    back_through(RELU, gradient, sums)
+    table = np.zeros((size, sums.shape[1]), np.float32)
+    parallel(_add_to_rows, rows.shape[1] // 4, rows, gradient.reshape(sums.shape), table, grain=2)
     return table
 
 

@@ -16,18 +16,16 @@ from twenty48.networks.kernels import kernels_are_on
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BOARDS_FOR_A_GPU = 1024  # for fewer, a round trip to a GPU costs more than the work
-_GLOBAL_HOOKS = [
-    every_module._global_forward_pre_hooks,
-    every_module._global_forward_hooks,
-    every_module._global_backward_pre_hooks,
-    every_module._global_backward_hooks,
-]
+_HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
+_GLOBAL_HOOKS = [getattr(every_module, f"_global{kind}") for kind in _HOOKS]
 
 
-def applies_to(network: nn.Module) -> bool:
-    """Whether kernels are on, and this module has float32 weights on the CPU and no hooks."""
-    modules = _modules(network)
-    return _may_run() and _suit_kernels(modules) and not any(_hooks(modules))
+def applies_to(*modules: nn.Module | None) -> bool:
+    """Whether kernels are on, and these modules have float32 weights on the CPU and no hooks."""
+    layers = _modules(*modules)
+    weights = [weight for each in layers for weight in each._parameters.values() if weight is not None]
+    plain_weights = all(weight.is_cpu and weight.dtype == torch.float32 for weight in weights)
+    return _may_run() and plain_weights and not torch.is_autocast_enabled("cpu") and not any(_hooks(layers))
 
 
 def blueprint(module: nn.Module) -> list[Any]:
@@ -47,9 +45,8 @@ def accelerated(kernel: Callable[..., Tensor]) -> Callable[[Function], Function]
     def decorate(plain: Function) -> Function:
         @wraps(plain)
         def method(module: nn.Module, *inputs: Tensor) -> Tensor:
-            layers = _modules(module)[1:]
-            exact = _may_run() and _suit_kernels(layers) and not any(_hooks(layers))
-            return (kernel if exact and module.blueprint == blueprint(module) else plain)(module, *inputs)
+            exact = applies_to(*module._modules.values()) and module.blueprint == blueprint(module)
+            return (kernel if exact else plain)(module, *inputs)
 
         return cast(Function, method)
 
@@ -84,9 +81,8 @@ def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plai
     weights, to play its small batches.
     """
     weights = list(network.parameters())
-    if not (
-        kernels_are_on() and is_as_shipped(network) and all(each.dtype == torch.float32 for each in weights)
-    ):
+    is_float32 = all(each.dtype == torch.float32 for each in weights)
+    if not (kernels_are_on() and is_as_shipped(network) and is_float32):
         return plain
     kernel, hooks, on_cpu = freeze(network), _hooks(_modules(network)), weights[0].is_cpu
 
@@ -112,15 +108,9 @@ def _may_run() -> bool:
     )
 
 
-def _suit_kernels(modules: list[nn.Module]) -> bool:
-    weights = [weight for each in modules for weight in each._parameters.values() if weight is not None]
-    plain_weights = all(weight.is_cpu and weight.dtype == torch.float32 for weight in weights)
-    return plain_weights and not torch.is_autocast_enabled("cpu")
-
-
-def _modules(module: nn.Module) -> list[nn.Module]:
+def _modules(*roots: nn.Module | None) -> list[nn.Module]:
     """As `module.modules()`, which is too slow for every call."""
-    found = [module]
+    found = [root for root in roots if root is not None]
     for each in found:
         found += [child for child in each._modules.values() if child is not None]
     return found
@@ -128,7 +118,4 @@ def _modules(module: nn.Module) -> list[nn.Module]:
 
 def _hooks(modules: list[nn.Module]) -> list[Any]:
     """The dicts in which torch keeps their hooks, now and later."""
-    found: list[Any] = [*_GLOBAL_HOOKS]
-    for each in modules:
-        found += each._forward_pre_hooks, each._forward_hooks, each._backward_pre_hooks, each._backward_hooks
-    return found
+    return _GLOBAL_HOOKS + [getattr(each, kind) for each in modules for kind in _HOOKS]
