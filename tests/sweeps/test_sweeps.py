@@ -6,8 +6,6 @@ import psutil
 import pytest
 
 from tests.commands import command, finish, start, wait_for
-from twenty48.commands.train import train
-from twenty48.core.errors import InputError
 from twenty48.storage import record
 
 SWEEP = ["-m", "+exp=teacher", "budget=smoke", "tracker=none", "eval.games=4"]
@@ -110,6 +108,6 @@ def test_each_job_has_fresh_modules_its_threads_and_hydras_variables_and_callbac
     assert seed == 1 and "started 1" in output and "ended 1 COMPLETED" in output
 
 
-def test_a_joblib_key_without_effect_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"hydra\.launcher\.timeout has no effect"):
-        train([*SWEEP, f"output_dir={tmp_path}", "hydra.launcher.timeout=5"])
+def test_joblibs_other_keys_reach_joblib(tmp_path):
+    output = command("train", *SWEEP, "seed=0,1", TWO_AT_ONCE, "hydra.launcher.verbose=10", cwd=tmp_path)
+    assert "[Parallel(n_jobs=2)]" in output

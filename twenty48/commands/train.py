@@ -16,11 +16,7 @@ if TYPE_CHECKING:
 def train(words: Sequence[str], configs: Sequence[dict[str, Any]] = ()) -> Outcome:
     composer, arguments = parse_arguments("train", words)
     designs = read_designs(composer, arguments.overrides, arguments.multirun)
-    from twenty48.sweeps.execution import train_one, train_sweeps  # --help should not wait for this
+    from twenty48.sweeps.execution import execute  # --help should not wait for this
 
     command = shlex.join(["python", "-m", "twenty48.train", *words])
-    if configs:
-        command += "  # on composed configs"
-    if designs[0].is_sweep:
-        return train_sweeps(composer, designs, command, configs)
-    return train_one(composer, designs[0].jobs[0], command)
+    return execute(composer, designs, command + ("  # on composed configs" if configs else ""), configs)

@@ -1,7 +1,5 @@
 """A row for each run: results.csv, and `Results.runs`."""
 
-import csv
-import io
 from typing import Any
 
 from twenty48.core.settings import flatten
@@ -9,7 +7,7 @@ from twenty48.reports.arms import swept_keys, varying_keys
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.folders import Run
 from twenty48.reports.metrics import training_columns
-from twenty48.reports.text import setting_text, spreadsheet
+from twenty48.reports.text import csv_text, setting_text
 
 FIRST_COLUMNS = ("exp", "seed", "budget", "steps", "score_mean")
 
@@ -36,11 +34,9 @@ def run_rows(comparison: Comparison) -> dict[Run, dict[str, Any]]:
 
 
 def results_csv(comparison: Comparison) -> str:
-    rows, text = run_rows(comparison).values(), io.StringIO()
+    rows = run_rows(comparison).values()
     columns = dict.fromkeys([*FIRST_COLUMNS, *(name for row in rows for name in row)])
-    lines = [columns, *([_rounded(row.get(name)) for name in columns] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, line) for line in lines)
-    return text.getvalue()
+    return csv_text([columns, *([_rounded(row.get(name)) for name in columns] for row in rows)])
 
 
 def _rounded(value: Any) -> Any:

@@ -1,9 +1,11 @@
 """Numbers and users' text, as each kind of output needs them."""
 
+import csv
+import io
 import json
 import math
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import count
 from statistics import median
 from typing import Any
@@ -22,7 +24,12 @@ def markdown(text: str) -> str:
     return re.sub(r"^(\d*)(#|[-+.)](?= |$|--))", r"\1\\\2", escaped)
 
 
-def spreadsheet(value: Any) -> Any:
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
     """A CSV cell that a spreadsheet will not run as a formula."""
     if not isinstance(value, str):
         return value

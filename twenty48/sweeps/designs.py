@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from twenty48.core.errors import InputError
-from twenty48.sweeps.adapter.composer import Composer, sweeper_params, wants_a_sweep
+from twenty48.sweeps.adapter.composer import Composer, is_slurm, sweeper_params
 from twenty48.sweeps.adapter.overrides import choices, key_of
-from twenty48.sweeps.counting import counting
 
 MOST_JOBS = 10_000
 _TOO_MANY = f"a sweep has from 1 to {MOST_JOBS:,} jobs"
@@ -66,7 +66,8 @@ def _design(composer: Composer, typed: Axes, multirun: bool) -> Design:
         raise InputError(f"design={name}: choose grid, one_at_a_time, zip or tune")
     every_job = (job for point in points for job in _jobs(composer, point))
     jobs = list(itertools.islice(every_job, MOST_JOBS + 1))
-    return Design(jobs, is_sweep=multirun or name != "grid" or wants_a_sweep(tree.hydra))
+    files_ask = tree.hydra.mode == RunMode.MULTIRUN or bool(sweeper_params(tree)) or is_slurm(tree.hydra)
+    return Design(jobs, is_sweep=multirun or name != "grid" or files_ask)
 
 
 def _one_at_a_time(axes: Axes, swept: list[str]) -> list[Axes]:
@@ -94,7 +95,7 @@ def _search(axes: Axes, swept: list[str]) -> Design:
 def _jobs(composer: Composer, axes: Axes) -> Iterator[list[str]]:
     """Every combination. Each choice of files is composed, because any file may sweep further keys."""
     files = _file_axes(composer, axes)
-    for chosen in counting(_product(files), "Composing"):
+    for chosen in _product(files):
         fixed = axes | {key: [word] for key, word in zip(files, chosen, strict=True)}
         wider = _axes(composer, sweeper_params(_compose(composer, chosen))) | fixed
         yield from _product(wider) if wider.keys() == fixed.keys() else _jobs(composer, wider)

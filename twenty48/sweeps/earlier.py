@@ -1,10 +1,8 @@
 """The runs that an `output_dir` holds already, and what a command says of them."""
 
-import re
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,24 +36,16 @@ class EarlierRun:
     def last_started(self) -> str:
         return max((start.time for start in self.info.starts), default="")
 
+    @cached_property
     def present_settings(self) -> dict[str, Any]:
         """Its settings as the present code would list them, which may have new keys with defaults."""
+        stored = self.info.settings
         try:
-            require_trust(self._values, self.folder)
-            return self._settings_from_config
+            require_trust(values := record.read_config(self.folder), self.folder)
+            config = checked_config(values | {"output_dir": self.folder.parent})
         except InputError:  # it has parts or options that this command cannot have
-            return self.info.settings
-
-    @cached_property
-    def _values(self) -> dict[str, Any]:
-        return record.read_config(self.folder)
-
-    @cached_property
-    def _settings_from_config(self) -> dict[str, Any]:
-        config = checked_config(self._values | {"output_dir": self.folder.parent})
-        kept = {
-            key: value for key, value in self.info.settings.items() if key in (*self.info.inputs, EXTENDED)
-        }
+            return stored
+        kept = {key: value for key, value in stored.items() if key in (*self.info.inputs, EXTENDED)}
         return settings_in_use(config, {}) | kept
 
     def is_same(self, settings: dict[str, Any], snapshot: record.Snapshot) -> bool:
@@ -75,55 +65,41 @@ def newest_acceptable(
         and run.info.settings.get("learner._target_") == settings["learner._target_"]  # spares imports
         and not run.info.snapshot.answered_otherwise(snapshot)
         and run.is_finished
-        and run.present_settings() == settings
+        and run.present_settings == settings
     ]
     return max(found, key=lambda run: run.last_started, default=None)
 
 
-class EarlierRuns:
+def earlier_runs(output_dir: Path, seed: int) -> list[EarlierRun]:
     """They lie in runs/, or in the folder of a study that was copied with its links followed."""
-
-    def __init__(self, output_dir: Path) -> None:
-        self._folders: dict[int, list[Path]] = defaultdict(list)
-        self.of_seed = cache(self._read)
-        studies = sorted(path.parent for path in output_dir.glob(f"*/{STUDY}"))
-        for parent in dict.fromkeys([output_dir / RUNS, *studies]):
-            for folder in sorted(parent.glob("*-seed*")):
-                is_link_to_runs = parent.name != RUNS and folder.is_symlink()
-                if (seeds := re.findall(r"-seed(\d+)-", folder.name)) and not is_link_to_runs:
-                    self._folders[int(seeds[-1])].append(folder)
-
-    def _read(self, seed: int) -> list[EarlierRun]:
-        runs = []
-        for folder in self._folders[seed]:
-            with suppress(InputError):  # it has not begun, or is damaged
-                runs.append(EarlierRun(folder, record.read_info(folder)))
-        return runs
+    pattern, runs = f"*-seed{seed}-*", []
+    studies = [path.parent for path in output_dir.glob(f"*/{STUDY}") if path.parent.name != RUNS]
+    copies = [folder for study in studies for folder in study.glob(pattern) if not folder.is_symlink()]
+    for folder in [*sorted((output_dir / RUNS).glob(pattern)), *sorted(copies)]:
+        with suppress(InputError):  # it has not begun, or is damaged
+            runs.append(EarlierRun(folder, record.read_info(folder)))
+    return [run for run in runs if run.info.seed == seed]
 
 
 def take_earlier_run(job: Job, earlier: list[EarlierRun]) -> str | None:
     """Check a finished run, record it if the user accepts it, and say what will happen to the job."""
-    if result := job.result():
-        if result.status == "finished":
-            return _take_finished(job, result)
-        if is_locked(job.folder):
-            return f"Waiting for {job.shown()}: another process is training it."
+    if (result := job.result()) and result.status == "finished":
+        require_whole(job.shown(), result)
+        if job.accepts:
+            with locked(job.folder):
+                RunFolder(job).accept()
+            return f"Accepting {job.shown()}, though other code trained it."
+        left = "it is finished" if job.status() == "finished" else "only its evaluation is new"
+        return f"Reusing {job.shown()}: {left}."
+    if result and is_locked(job.folder):
+        return f"Waiting for {job.shown()}: another process is training it."
+    if result:
         return f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
     if job.extends and EXTENDED in job.settings:
         return f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
     if job.extends:
         return f"Reusing the weights of {shortened(job.extends)}: {job.note}."
     return _why_not_reused(earlier, job)
-
-
-def _take_finished(job: Job, result: record.Result) -> str:
-    require_whole(job.shown(), result)
-    if job.accepts:
-        with locked(job.folder):
-            RunFolder(job).accept()
-        return f"Accepting {job.shown()}, though other code trained it."
-    left = "it is finished" if job.status() == "finished" else "only its evaluation is new"
-    return f"Reusing {job.shown()}: {left}."
 
 
 def _why_not_reused(runs: list[EarlierRun], job: Job) -> str | None:
@@ -137,7 +113,7 @@ def _why_not_reused(runs: list[EarlierRun], job: Job) -> str | None:
 
 
 def _differences(run: EarlierRun, job: Job) -> str:
-    settings, snapshot = run.present_settings(), run.info.snapshot
+    settings, snapshot = run.present_settings, run.info.snapshot
     keys = sorted(key for key in settings | job.settings if settings.get(key) != job.settings.get(key))
     reasons = [f"{key} was {settings.get(key)}, is now {job.settings.get(key)}" for key in keys[:3]]
     if keys[3:]:

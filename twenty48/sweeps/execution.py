@@ -3,15 +3,12 @@
 import shlex
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
 from twenty48.evaluation.scores import describe
-from twenty48.learners.settings import RunConfig
 from twenty48.reports.results import Results
 from twenty48.runs.job import shortened
 from twenty48.runs.wandb_session import take_agents_run
@@ -29,39 +26,14 @@ from twenty48.sweeps.tuning import NoWinner, Tuner
 
 class Outcome(NamedTuple):
     exit_code: int
-    studies: Sequence[Study] = ()
-    trusted: Sequence[str] = ()  # the modules that their runs need
+    studies: Sequence[Study]
+    trusted: Sequence[str]  # the modules that their runs need
 
 
-def train_one(composer: Composer, words: list[str], command: str) -> Outcome:
-    """One run and its inputs, in this process."""
-    check_settings(composer.compose(words).hydra)
-    (request,) = Planner(composer).plan([words])
-    refuse_idle_keys([request])
-    checked_metric(request)
-    if request.has_typed("max_seeds"):
-        raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
-    request.wandb_run = take_agents_run()
-
-    def add_to_study() -> None:
-        # A run that is only resumed is in its study already, under names that may be newer than its own.
-        if request.job and (request.job.extends or not request.resumed):
-            record_study(study_folder(request), lone_study([request]))
-
-    trainer = Trainer(command)
-    with _stoppable():
-        trainer.train([request], add_to_study)
-    if (job := request.job) and job.status() == "finished" and (result := job.result()):
-        if scores := job.scores(result):
-            print(describe(scores))
-        print(f"Run folder: {job.shown()}")
-    return Outcome(_close(request.config, trainer.logged, _failures([request])))
-
-
-def train_sweeps(
-    composer: Composer, designs: list[Design], command: str, configs: Sequence[dict[str, Any]] = ()
+def execute(
+    composer: Composer, designs: list[Design], command: str, configs: Sequence[dict[str, Any]]
 ) -> Outcome:
-    """A sweep for each study, on Hydra's launcher. `configs` are composed jobs, in place of the designs'."""
+    """One run in this process, or a sweep for each study. `configs` take the place of the designs' jobs."""
     master = composer.compose(designs[0].jobs[0])
     check_settings(master.hydra)
     planner = Planner(composer, local=not is_slurm(master.hydra))
@@ -69,46 +41,69 @@ def train_sweeps(
     jobs = [job for design in designs if not design.space for job in design.jobs]
     requests = planner.plan(configs or jobs)
     refuse_idle_keys(requests)
-    by_study = defaultdict(list)
-    for request in requests:
-        by_study[study_folder(request)].append(request)
-    sweeps = [Sweep(each, planner) for each in by_study.values()]
-    take_agents_run()  # `wandb agent` has made one run, which no job of a sweep may take for its own
-
-    config = (sweeps or tuners)[0].first.config
-    trainer, errors = Trainer(command, Launcher(master, config.output_dir).launch), []
-    with _stoppable():
-        for tuner in tuners:
-            try:
-                sweeps.append(tuner.search(trainer))
-            except NoWinner as error:  # otherwise a trial that fails is a result of the search
-                errors += [*_failures(tuner.requests), str(error)]
-        trusted = sorted({name for sweep in sweeps for each in sweep.requests for name in each.trusted})
-        for sweep in sweeps:
-            sweep.train(trainer)
-            _report(sweep, trusted, trainer.logged)
-            errors += _failures(sweep.requests)
-    return Outcome(_close(config, trainer.logged, errors), [sweep.study() for sweep in sweeps], trusted)
-
-
-@contextmanager
-def _stoppable() -> Iterator[None]:
+    config, sweeps = (requests[0] if requests else tuners[0].first).config, []
+    agents_run = take_agents_run()  # `wandb agent` has made one run, which no job of a sweep may take
     try:
-        with interrupt.listening():
-            yield
+        if designs[0].is_sweep:
+            by_study = defaultdict(list)
+            for request in requests:
+                by_study[study_folder(request)].append(request)
+            sweeps = [Sweep(each, planner) for each in by_study.values()]
+            trainer = Trainer(command, Launcher(master, config.output_dir).launch)
+            errors = _train_sweeps(sweeps, tuners, trainer)
+        else:
+            requests[0].wandb_run, trainer = agents_run, Trainer(command)
+            errors = _train_alone(requests[0], trainer)
     except interrupt.Interrupted:
         print("Stopped. Run the same command again to continue from the checkpoints.", file=sys.stderr)
         raise
+    wandb_closing.print_state(trainer.logged, config.output_dir)
+    if trainer.logged and config.tracker.name == "tensorboard":
+        print(f"View: tensorboard --logdir {shlex.quote(str(shortened(config.output_dir)))}")
+    for error in dict.fromkeys(errors):
+        print(f"error: {error}", file=sys.stderr)
+    trusted = sorted({name for sweep in sweeps for name in sweep.trusted})
+    return Outcome(1 if errors else 0, [sweep.study() for sweep in sweeps], trusted)
 
 
-def _report(sweep: Sweep, trusted: list[str], logged: set[Path]) -> None:
-    study, out = sweep.study(), shortened(sweep.folder) / "report"
-    if study.has_begun:
-        results = Results.of_studies([study], trusted)
-        results.report(out)
-        if sweep.first.config.tracker.name == "wandb":
-            wandb_closing.log_report(out, results.as_recorded, sweep.first.config)
-            logged.add(out)
+@interrupt.listening()
+def _train_alone(request: Request, trainer: Trainer) -> list[str]:
+    checked_metric(request)
+    if request.has_typed("max_seeds"):
+        raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
+
+    def add_to_study() -> None:
+        # A run that is only resumed is in its study already, under names that may be newer than its own.
+        if request.job and (request.job.extends or not request.resumed):
+            record_study(study_folder(request), lone_study([request]))
+
+    trainer.train([request], add_to_study)
+    if (job := request.job) and job.status() == "finished" and (result := job.result()):
+        if scores := job.scores(result):
+            print(describe(scores))
+        print(f"Run folder: {job.shown()}")
+    return _failures([request])
+
+
+@interrupt.listening()
+def _train_sweeps(sweeps: list[Sweep], tuners: list[Tuner], trainer: Trainer) -> list[str]:
+    """Each search adds the sweep of its winner."""
+    errors = []
+    for tuner in tuners:
+        try:
+            sweeps.append(tuner.search(trainer))
+        except NoWinner as error:  # otherwise a trial that fails is a result of the search
+            errors += [*_failures(tuner.requests), str(error)]
+    for sweep in sweeps:
+        sweep.train(trainer)
+        errors += _failures(sweep.requests)
+        if (study := sweep.study()).has_begun:
+            results, out = Results.of_studies([study], sweep.trusted), shortened(sweep.folder) / "report"
+            results.report(out)
+            if sweep.first.config.tracker.name == "wandb":
+                wandb_closing.log_report(out, results.as_recorded, sweep.first.config)
+                trainer.logged.add(out)
+    return errors
 
 
 def _failures(requests: list[Request]) -> list[str]:
@@ -120,13 +115,3 @@ def _failures(requests: list[Request]) -> list[str]:
             cause = (result.error or f"it is {job.status()}") if result else "it never started"
             lines.append(f"{job.shown()}: {cause}" + (f" (see {log})" if log.exists() else ""))
     return lines
-
-
-def _close(config: RunConfig, logged: set[Path], errors: list[str]) -> int:
-    """Say where the tracker's logs are and what has failed, and give the exit code."""
-    wandb_closing.print_state([*logged], config.output_dir)
-    if logged and config.tracker.name == "tensorboard":
-        print(f"View: tensorboard --logdir {shlex.quote(str(shortened(config.output_dir)))}")
-    for error in dict.fromkeys(errors):
-        print(f"error: {error}", file=sys.stderr)
-    return 1 if errors else 0

@@ -44,10 +44,6 @@ def on_disk(config: RunConfig) -> dict[Key, InputLocation]:
     }
 
 
-def playing_code(location: InputLocation) -> list[str]:
-    return identity.model_targets(Path(str(location))) if location.kind == "agent" else []
-
-
 def portable(location: str, run: Path) -> str:
     """As config.yaml has it, so that folders can be moved together."""
     if Path(location).parent == loading.SHIPPED.resolve():

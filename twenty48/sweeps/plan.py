@@ -25,9 +25,9 @@ from twenty48.runs.keys import Key, agent_choices, dotted, leaves, settings_in_u
 from twenty48.storage.study import Choice
 from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.adapter.overrides import as_typed, key_of
-from twenty48.sweeps.counting import counting
 from twenty48.sweeps.earlier import EarlierRun
 from twenty48.sweeps.inputs import find_input
+from twenty48.sweeps.progress import counting
 from twenty48.sweeps.resume import resumed
 
 Source = Sequence[str] | dict[str, Any]  # a job's overrides, or a config that is resolved already

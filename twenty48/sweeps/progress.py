@@ -2,16 +2,19 @@
 
 import json
 import os
+import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from functools import partial
+from typing import TypeVar
 
 from rich.console import Console
 from rich.live import Live
+from rich.progress import track
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
@@ -22,6 +25,8 @@ from twenty48.reports.folders import read_runs
 from twenty48.runs.job import Job
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload
+
+Item = TypeVar("Item")
 
 _TICK, _PLAIN_EVERY, _DIAGNOSE_EVERY = 0.5, 15, 30  # seconds
 _TAIL_BYTES = 32768
@@ -151,6 +156,11 @@ def watching(jobs: list[Job]) -> Iterator[None]:
             over.set()
             thread.join()
             view.update()
+
+
+def counting(items: Sequence[Item], what: str) -> Iterable[Item]:
+    """With a bar, if the list is long."""
+    return track(items, what, transient=True) if len(items) > 200 and sys.stdout.isatty() else items
 
 
 def _clock(seconds: float) -> str:

@@ -13,22 +13,22 @@ from twenty48.core.sources import digest
 from twenty48.core.trust import trusting
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import RunConfig
-from twenty48.runs.identity import content
+from twenty48.runs.identity import content, model_targets
 from twenty48.runs.job import Job
 from twenty48.runs.keys import Key, dotted, settings_in_use, targets_in_use, with_value
 from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
 from twenty48.sweeps import inputs
-from twenty48.sweeps.counting import counting
-from twenty48.sweeps.earlier import RUNS, EarlierRun, EarlierRuns, newest_acceptable, take_earlier_run
+from twenty48.sweeps.earlier import RUNS, EarlierRun, earlier_runs, newest_acceptable, take_earlier_run
 from twenty48.sweeps.plan import Request
+from twenty48.sweeps.progress import counting
 from twenty48.sweeps.resume import continued
 
 
 class Store:
     def __init__(self, command: str) -> None:
         self._command = command
-        self._earlier = cache(EarlierRuns)
+        self._earlier = cache(earlier_runs)
         self._answers: dict[str, Answers] = {}
         self._names: dict[str, str] = {}
         self._planned: set[Path] = set()
@@ -43,7 +43,7 @@ class Store:
             jobs.setdefault((job.folder, job.evaluation), job)
             self._planned.add(job.folder)
         for job in jobs.values():
-            earlier = self._earlier(Path(job.values["output_dir"])).of_seed(job.values["seed"])
+            earlier = self._earlier(Path(job.values["output_dir"]), job.values["seed"])
             with trusting(job.trusted):
                 if note := take_earlier_run(job, [run for run in earlier if run.folder not in self._planned]):
                     print(note, flush=True)
@@ -51,14 +51,14 @@ class Store:
 
     def _identify(self, request: Request) -> Job:
         config, values = request.config, request.config.model_dump(mode="json")
-        made = {key: need.job for key, need in request.needs.items() if need.job}
-        if made:
+        if made := {key: need.job for key, need in request.needs.items() if need.job}:
             for key, job in made.items():
                 values = with_value(values, key, str(job.folder.resolve()))
             config = checked_config(values, mark_inputs=True)
         locations = inputs.on_disk(config)
         contents = {dotted(key): content(Path(each), each.kind) for key, each in locations.items()}
-        targets = targets_in_use(config).union(*map(inputs.playing_code, locations.values()))
+        agents = [Path(each) for each in locations.values() if each.kind == "agent"]
+        targets = targets_in_use(config).union(*map(model_targets, agents))
         settings, snapshot = settings_in_use(config, contents), take_snapshot(config, targets, self._answers)
         if request.resumed:
             fields = continued(request.resumed, config, snapshot)
@@ -93,7 +93,7 @@ class Store:
     ) -> dict[str, Any]:
         """The job's folder, and what it takes from an earlier run."""
         config = request.config
-        runs = self._earlier(config.output_dir).of_seed(config.seed)
+        runs = self._earlier(config.output_dir, config.seed)
         same = [run for run in runs if run.is_same(settings, snapshot)]
         finished = [run for run in same if run.is_finished]
         may_accept = request.keys.accept_old_code and not finished

@@ -68,6 +68,7 @@ class Supervisor:
         return self.folder / f"job-{number}.json"
 
     def _run_process(self, job: Job, job_file: Path, threads: int, environment: dict[str, str]) -> None:
+        multiprocessing.set_start_method(None, force=True)  # joblib's workers have one that no child knows
         context: Any = multiprocessing.get_context("forkserver" if self.preload else "spawn")
         context.set_forkserver_preload(list(self.preload))
         process = context.Process(target=work, args=(job_file, threads, environment))

@@ -60,6 +60,10 @@ class Sweep:
     def requests(self) -> list[Request]:
         return [request for arm in self._arms for request in arm]
 
+    @property
+    def trusted(self) -> list[str]:
+        return sorted({name for request in self.requests for name in request.trusted})
+
     def train(self, trainer: Trainer) -> None:
         """Train the first seeds, and then those that the plan adds, round by round."""
         plan, runs = self._analysis.plan, counted(sum(len(_seeds(arm)) for arm in self._arms), "run")

@@ -34,25 +34,15 @@ class Trainer:
             ready = [request for request in batch if request.has_its_inputs]
             jobs = self._store.jobs_for(ready)
             if len(jobs) < len({*ready} & {*requests}):
-                runs = counted(len(jobs), "run")
-                print(
-                    f"{len(ready)} jobs are {runs}: the rest differ only in names, or in keys without effect."
-                )
+                runs = f"{len(ready)} jobs are {counted(len(jobs), 'run')}"
+                print(f"{runs}: the rest differ only in names, or in keys without effect.")
             on_identified()
+            self.logged |= {job.folder for job in jobs if catch_up(job)}
             if waiting := [job for job in jobs if job.status() != "finished"]:
                 self.logged |= {job.folder for job in waiting}
                 with watching(waiting):
                     self._launch(waiting)
             interrupt.check()
-        for request in requests:  # W&B may lack something of a run that was reused
-            job, config = request.job, request.config
-            if (
-                job
-                and job.folder not in self.logged
-                and config.tracker.name == "wandb"
-                and catch_up(job, config)
-            ):
-                self.logged.add(job.folder)
 
 
 def _batches(requests: list[Request]) -> list[list[Request]]:

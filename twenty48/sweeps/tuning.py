@@ -4,8 +4,6 @@ The sampler is seeded and is told the same scores in the same order, so a repeat
 trials, and reuses their runs.
 """
 
-import csv
-import io
 import itertools
 import math
 from collections.abc import Sequence
@@ -19,7 +17,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
 from twenty48.reports.folders import read_runs
 from twenty48.reports.metrics import unknown_metric
-from twenty48.reports.text import counted, plain, significant, spreadsheet
+from twenty48.reports.text import counted, csv_text, plain, significant
 from twenty48.runs.job import Job, shortened
 from twenty48.runs.keys import with_value
 from twenty48.storage.files import write_text
@@ -197,12 +195,10 @@ class Tuner:
         return path
 
     def _write_trials(self) -> None:
-        header = ["trial", *(dimension.key.lstrip("+") for dimension in self._space), self._metric.name]
-        rows: list[list[Any]] = [
+        keys = [dimension.key.lstrip("+") for dimension in self._space]
+        rows = (
             [number, *(word.partition("=")[2] for word in trial.words), trial.score]
             for number, trial in enumerate(self._trials, 1)
-        ]
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, row) for row in [header, *rows])
+        )
         self._folder.mkdir(parents=True, exist_ok=True)
-        write_text(self._folder / "trials.csv", text.getvalue())
+        write_text(self._folder / "trials.csv", csv_text([["trial", *keys, self._metric.name], *rows]))

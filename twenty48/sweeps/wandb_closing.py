@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from twenty48.core.errors import InputError
-from twenty48.learners.settings import RunConfig
+from twenty48.learners.settings import RunConfig, Tracker
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.text import counted, plain
 from twenty48.reports.verdict import verdict
@@ -48,14 +48,15 @@ def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
         print(f"In W&B: {now.url}")
 
 
-def catch_up(job: Job, config: RunConfig) -> bool:
+def catch_up(job: Job) -> bool:
     """For a run that was trained before: `wandb agent` waits for it, or its weights are wanted now."""
-    lacks_weights = config.tracker.weights and not any(each.weights for each in _uploads([job.folder]))
-    if not (job.wandb_run or lacks_weights) or job.status() != "finished":
+    tracker, output_dir = Tracker(**job.values["tracker"]), Path(job.values["output_dir"])
+    lacks_weights = tracker.weights and not any(each.weights for each in _uploads([job.folder]))
+    if tracker.name != "wandb" or not (job.wandb_run or lacks_weights) or job.status() != "finished":
         return False
     with locked(job.folder), suppress(Exception):  # wandb.json says that it is unsent
-        upload = wandb_copies.run_upload(job.folder, config.tracker, job.factors, job.wandb_run)
-        wandb_copies.RunCopy(job.folder, upload, wandb_mode(config.tracker.mode), config.output_dir).close()
+        upload = wandb_copies.run_upload(job.folder, tracker, job.factors, job.wandb_run)
+        wandb_copies.RunCopy(job.folder, upload, wandb_mode(tracker.mode), output_dir).close()
     return True
 
 
@@ -66,7 +67,7 @@ def _uploads(folders: Iterable[Path]) -> Iterator[Upload]:
                 yield upload
 
 
-def print_state(folders: list[Path], output_dir: Path) -> None:
+def print_state(folders: Iterable[Path], output_dir: Path) -> None:
     unsent = [upload for upload in _uploads(folders) if upload.wanted and not upload.is_sent]
     place = shortened(output_dir)
     command = "python -m twenty48.sync"

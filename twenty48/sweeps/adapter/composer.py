@@ -1,8 +1,6 @@
 """Hydra's composition, used without launching anything, so that every job can be checked first."""
 
 import copy
-import itertools
-import json
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,10 +19,10 @@ from omegaconf.errors import OmegaConfBaseException
 
 from twenty48.core.errors import InputError
 from twenty48.core.renamed import advice, unknown_key
+from twenty48.core.settings import flatten
 from twenty48.sweeps.adapter.adjusting import adjust
 from twenty48.sweeps.adapter.overrides import escaped, key_of, parse
 from twenty48.sweeps.adapter.source import config_folder, initialize
-from twenty48.sweeps.adapter.template import Template
 
 _KEPT_TREES = 256
 _hydra_lock = RLock()
@@ -42,13 +40,11 @@ class Composer:
         with initialize(self.folders, f"twenty48.{config_name}"):
             self._loader = GlobalHydra.instance().config_loader()
         self.parse = cache(lambda word: parse(word, self._loader))
+        self.groups = partial(self._loader.list_groups, "")
         self.options = cache(self._loader.get_group_options)
         self.is_group = cache(lambda key: any(source.is_group(key) for source in self._loader.get_sources()))
         self.shared = lru_cache(_KEPT_TREES)(lambda *words: self.compose(words))  # for reading only
         self._template = lru_cache(_KEPT_TREES)(self._new_template)
-
-    def groups(self) -> list[str]:
-        return self._loader.list_groups("")
 
     def compose(self, words: Words) -> DictConfig:
         """The unresolved tree, with its `hydra` node."""
@@ -65,34 +61,39 @@ class Composer:
 
         `changes` replaces whole nodes, by dotted key, before anything is resolved.
         """
+        changes = changes or {}
+        others = tuple(word for word in words if not self._is_literal(word))
+        literals = {
+            each.key_or_group: each.value() for each in map(self.parse, filter(self._is_literal, words))
+        }
         with _explaining():
-            values = self._from_a_template(words, changes or {}, number)
-            return values or _resolved(_changed(self.compose(words), changes or {}), number)
+            tree = self._template(others, tuple(literals), tuple(changes))
+            if tree is None:
+                tree, literals = self.compose(words), {}
+            for key, value in (literals | escaped(dict(changes))).items():
+                OmegaConf.update(tree, key, value, merge=False, force_add=True)
+            with as_current_job(tree, number):
+                return _plain(tree)
 
     def replaced(self, job: Words, words: Words) -> list[str]:
         """The job with these overrides in place of its own for the same keys."""
         return list({key_of(self.parse(word)): word for word in [*job, *words]}.values())
 
-    def _from_a_template(
-        self, words: Words, changes: Mapping[str, Any], number: int
-    ) -> dict[str, Any] | None:
-        keys = [self.parse(word).key_or_group for word in words]
-        pairs = [*itertools.combinations(keys, 2), *itertools.product(keys, changes)]
-        if any(f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.") for a, b in pairs):
-            return None
-        scalars = {
-            key: self.parse(word).value()
-            for key, word in zip(keys, words, strict=True)
-            if self._is_scalar(word)
-        }
-        others = tuple(word for word in words if not self._is_scalar(word))
-        template = self._template(others, tuple(scalars), json.dumps(changes))
-        return template.values(scalars, partial(_resolved, number=number)) if template.fits else None
+    def _new_template(self, words: Words, literals: Words, changed: Words) -> DictConfig | None:
+        """Composing is slow, so jobs that differ only in the values of these keys take turns with one tree.
 
-    def _new_template(self, words: Words, keys: Sequence[str], changes: str) -> Template:
-        return Template(_changed(copy.deepcopy(self.shared(*words)), json.loads(changes)), keys)
+        None if Hydra must see those values: a key is unknown, is set twice, or may be read as an override.
+        """
+        raw: Any = OmegaConf.to_container(self.shared(*words))
+        leaves = flatten(raw | {"hydra": None})
+        nodes = [key for word in words if not self.is_group(key := self.parse(word).key_or_group)]
+        is_set_twice = any(
+            f"{key}.".startswith(f"{node}.") for key in literals for node in [*nodes, *changed]
+        )
+        fits = leaves.keys() >= {*literals} and not is_set_twice and "${hydra:" not in repr(leaves)
+        return copy.deepcopy(self.shared(*words)) if fits else None
 
-    def _is_scalar(self, word: str) -> bool:
+    def _is_literal(self, word: str) -> bool:
         """True if it gives a key that exists a literal value."""
         override = self.parse(word)
         return (
@@ -136,18 +137,8 @@ def composed_values(config: Mapping[str, Any]) -> dict[str, Any]:
         return _plain(tree)
 
 
-def wants_a_sweep(settings: DictConfig) -> bool:
-    return settings.mode == RunMode.MULTIRUN or bool(settings.sweeper.get("params")) or is_slurm(settings)
-
-
 def is_slurm(settings: DictConfig) -> bool:
     return settings.launcher._target_.endswith("SlurmLauncher")
-
-
-def _changed(tree: DictConfig, changes: Mapping[str, Any]) -> DictConfig:
-    for key, value in changes.items():
-        OmegaConf.update(tree, key, escaped(value), merge=False, force_add=True)
-    return tree
 
 
 @contextmanager
@@ -163,19 +154,11 @@ def as_current_job(tree: DictConfig, number: int) -> Iterator[None]:
             HydraConfig.instance().cfg = before
 
 
-def _resolved(tree: DictConfig, number: int) -> dict[str, Any]:
-    with as_current_job(tree, number):
-        return _plain(tree)
-
-
-def _plain(tree: DictConfig) -> dict[str, Any]:
-    nodes = {str(key): tree[key] for key in tree if key != "hydra"}
-    return {
-        key: OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
-        if OmegaConf.is_config(node)
-        else node
-        for key, node in nodes.items()
-    }
+def _plain(tree: DictConfig) -> Any:
+    """Resolved, and without the `hydra` node, some of whose values exist only in a job."""
+    nodes = {key: tree[key] for key in tree if key != "hydra"}
+    resolved = partial(OmegaConf.to_container, resolve=True, throw_on_missing=True)
+    return {key: resolved(node) if OmegaConf.is_config(node) else node for key, node in nodes.items()}
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Handing jobs to the configured Hydra launcher."""
 
-import itertools
 import re
 import secrets
 import shutil
@@ -10,7 +9,6 @@ import tempfile
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -43,19 +41,17 @@ def check_settings(settings: DictConfig) -> None:
     for key in ("run", "sweep"):
         if raw[key]["dir"] != _NO_FOLDER:
             raise InputError(f"hydra.{key}.dir has no effect, because runs are shared: set output_dir")
-    if settings.launcher._target_.endswith(".JoblibLauncher"):
-        for key, value in raw["launcher"].items():
-            if key != "n_jobs" and value != getattr(JobLibLauncherConf, key, None):
-                raise InputError(f"hydra.launcher.{key} has no effect: of joblib's keys, only n_jobs is used")
     if is_slurm(settings) and not shutil.which("sbatch"):
         raise InputError("hydra/launcher=slurm needs Slurm, and sbatch is not on the PATH")
 
 
 @dataclass(frozen=True)
-class _Resolved:
-    """A launcher's config loader. The jobs are resolved already, so it composes nothing."""
+class _Batch:
+    """What a launcher asks of Hydra: the callbacks, and each job's config, which is resolved already."""
 
+    master: DictConfig
     supervisor: Supervisor
+    callbacks: list[Any]
 
     def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
         number = int(sweep_overrides[0].removeprefix("job="))
@@ -65,13 +61,6 @@ class _Resolved:
             config.hydra.job.num, config.hydra.job.id = number, str(number)
         return config
 
-
-@dataclass(frozen=True)
-class _Callbacks:
-    """Those under hydra.callbacks."""
-
-    callbacks: list[Any]
-
     def on_job_start(self, **arguments: Any) -> None:
         for callback in self.callbacks:
             callback.on_job_start(**arguments)
@@ -80,70 +69,24 @@ class _Callbacks:
         for callback in reversed(self.callbacks):
             callback.on_job_end(**arguments)
 
-
-class Launcher:
-    def __init__(self, master: DictConfig, output_dir: Path) -> None:
-        require_sweeps()
-        self._master, self._options, self._output_dir = master, master.hydra.launcher, output_dir
-        self._callbacks = _Callbacks([instantiate(each) for each in master.hydra.callbacks.values()])
-        self._numbers = itertools.count()
-
-    def launch(self, jobs: list[Job]) -> None:
-        """Returns when all have ended, or after a stop."""
-        size = self._master.hydra.sweeper.max_batch_size or len(jobs)
-        launch_batch = self._launch_here
-        if is_slurm(self._master.hydra):
-            size, launch_batch = min(size, _LARGEST_ARRAY), self._launch_on_slurm
-        for start in range(0, len(jobs), size):
-            interrupt.check()
-            folder = self._output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}"
-            with read_write(self._master.hydra):
-                self._master.hydra.sweep.dir = escaped(str(folder))
-            launch_batch({next(self._numbers): job for job in jobs[start : start + size]}, folder)
-
-    def _launch_here(self, batch: dict[int, Job], folder: Path) -> None:
-        jobs, kind = list(batch.values()), self._options._target_.rpartition(".")[2]
-        at_once = 1 if kind == "BasicLauncher" else len(jobs)
-        if (asked := self._options.get("n_jobs")) is not None:
-            at_once = min(at_once, asked if asked > 0 else fitting_at_once(jobs))
-        threads = max(1, usable_cores() // at_once)
-        supervisor = Supervisor(folder, threads, _cards(jobs), _modules_to_preload(jobs))
-        try:
-            supervisor.write(batch)
-            with env_override(thread_limits(threads)):  # libraries start their threads as they are imported
-                if kind in ("BasicLauncher", "JoblibLauncher"):
-                    # The joblib plugin insists on worker processes, which would only wait for the jobs' own.
-                    with ThreadPoolExecutor(at_once) as pool:
-                        list(pool.map(partial(self._run_job, supervisor), batch))
-                else:
-                    plugin = self._start_plugin(supervisor, list(batch))
-                    while wait([plugin], timeout=0.1).not_done:
-                        if interrupt.requested.is_set():
-                            supervisor.stop()
-                    interrupt.check()  # Ctrl-C also reaches a launcher's own processes, which then fail
-                    plugin.result()
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-
-    def _run_job(self, supervisor: Supervisor, number: int) -> None:
-        """With its callbacks and its variables, as a launcher would."""
-        if supervisor.is_stopped():
+    def run_job(self, number: int) -> None:
+        """As Hydra's own `run_job`, but for several threads at once."""
+        if self.supervisor.is_stopped():
             return
-        config = _Resolved(supervisor).load_sweep_config(self._master, [f"job={number}"])
+        config = self.load_sweep_config(self.master, [f"job={number}"])
         with as_current_job(config, number):
             variables = dict(config.hydra.job.env_set)
-            self._callbacks.on_job_start(config=config, task_function=supervisor.run)
-        supervisor.run(number, variables)
+            self.on_job_start(config=config, task_function=self.supervisor.run)
+        self.supervisor.run(number, variables)
         with as_current_job(config, number):
-            outcome = JobReturn(cfg=config, status=JobStatus.COMPLETED)
-            self._callbacks.on_job_end(config=config, job_return=outcome)
+            self.on_job_end(config=config, job_return=JobReturn(cfg=config, status=JobStatus.COMPLETED))
 
-    def _start_plugin(self, supervisor: Supervisor, numbers: list[int]) -> Future[None]:
+    def start_plugin(self, numbers: list[int]) -> Future[None]:
         """On a daemon thread, because it may wait for ever for a job that has died."""
         plugin = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(_Resolved(supervisor), self._callbacks),  # type: ignore[arg-type]
-            task_function=lambda _: supervisor.run(HydraConfig.get().job.num, {}),
-            config=self._master,
+            hydra_context=HydraContext(self, self),  # type: ignore[arg-type]
+            task_function=lambda _: self.supervisor.run(HydraConfig.get().job.num, {}),
+            config=self.master,
         )
         ended: Future[None] = Future()
 
@@ -158,13 +101,60 @@ class Launcher:
         Thread(target=launch, daemon=True).start()
         return ended
 
-    def _launch_on_slurm(self, batch: dict[int, Job], folder: Path) -> None:
+
+class Launcher:
+    def __init__(self, master: DictConfig, output_dir: Path) -> None:
+        require_sweeps()
+        self._master, self._options, self._output_dir = master, master.hydra.launcher, output_dir
+        self._callbacks = [instantiate(each) for each in master.hydra.callbacks.values()]
+        self._n_jobs, self._launched = self._options.get("n_jobs"), 0
+
+    def launch(self, jobs: list[Job]) -> None:
+        """Returns when all have ended, or after a stop."""
+        size = self._master.hydra.sweeper.max_batch_size or len(jobs)
+        launch_batch = self._launch_here
+        if is_slurm(self._master.hydra):
+            size, launch_batch = min(size, _LARGEST_ARRAY), self._launch_on_slurm
+        for start in range(0, len(jobs), size):
+            interrupt.check()
+            folder = self._output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}"
+            with read_write(self._master.hydra):
+                self._master.hydra.sweep.dir = escaped(str(folder))
+                launch_batch(dict(enumerate(jobs[start : start + size], self._launched + start)), folder)
+        self._launched += len(jobs)
+
+    def _launch_here(self, numbered: dict[int, Job], folder: Path) -> None:
+        jobs = list(numbered.values())
+        at_once = 1 if self._options._target_.endswith(".BasicLauncher") else len(jobs)
+        if self._n_jobs is not None:
+            at_once = min(at_once, self._n_jobs if self._n_jobs > 0 else fitting_at_once(jobs))
+            self._options.n_jobs = at_once
+        threads = max(1, usable_cores() // at_once)
+        supervisor = Supervisor(folder, threads, _cards(jobs), _modules_to_preload(jobs))
+        batch = _Batch(self._master, supervisor, self._callbacks)
+        try:
+            supervisor.write(numbered)
+            with env_override(thread_limits(threads)):  # libraries start their threads as they are imported
+                if _only_waits(self._options):
+                    with ThreadPoolExecutor(at_once) as pool:
+                        list(pool.map(batch.run_job, numbered))
+                    return
+                plugin = batch.start_plugin(list(numbered))
+                while wait([plugin], timeout=0.1).not_done:
+                    if interrupt.requested.is_set():
+                        supervisor.stop()
+                interrupt.check()  # Ctrl-C also reaches a launcher's own processes, which then fail
+                plugin.result()
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _launch_on_slurm(self, numbered: dict[int, Job], folder: Path) -> None:
         """The plugin gives up at the first job that dies, or waits for it forever, so the queue decides."""
         supervisor, logs = Supervisor(folder), folder / "slurm"  # they stay, for jobs that are still queued
-        supervisor.write(batch)
-        with read_write(self._master.hydra):
-            self._options.submitit_folder = escaped(str(logs / "%j"))
-        plugin, asked = self._start_plugin(supervisor, list(batch)), time.monotonic()
+        supervisor.write(numbered)
+        self._options.submitit_folder = escaped(str(logs / "%j"))
+        plugin = _Batch(self._master, supervisor, self._callbacks).start_plugin(list(numbered))
+        asked = time.monotonic()
         while not plugin.done() or plugin.exception():
             time.sleep(0.1)
             if interrupt.requested.is_set():
@@ -177,9 +167,16 @@ class Launcher:
                 if (ids := _slurm_ids(logs)) and not _in_queue(ids):
                     break
         interrupt.check()
-        for job in batch.values():
+        for job in numbered.values():
             if job.status() not in ("finished", "failed"):
                 record_failure(job, f"{KILLED} when its Slurm job ended: see {shortened(logs)}")
+
+
+def _only_waits(options: DictConfig) -> bool:
+    """Then threads stand in for the launcher, whose worker processes would only wait for the jobs' own."""
+    if options._target_.endswith(".JoblibLauncher"):
+        return options == OmegaConf.structured(JobLibLauncherConf(n_jobs=options.n_jobs))
+    return options._target_.endswith(".BasicLauncher")
 
 
 def fitting_at_once(jobs: list[Job]) -> int:
