@@ -15,7 +15,7 @@ def slide(board, move):
                 tile = tiles.pop(0) + 1
                 gain += 2**tile
             slid.append(tile)
-        line[:] = slid + [0] * (4 - len(slid))
+        line[:] = slid + [0] * (len(line) - len(slid))
     return result, gain
 
 
@@ -24,27 +24,32 @@ def legal_slides(board):
     return {move: (after, gain) for move, (after, gain) in slides.items() if (after != board).any()}
 
 
-def spawns(board):
+def spawns(board, four_chance=0.1):
     """Each board that a spawn can give, and its probability."""
     empty = np.argwhere(board == 0)
     for row, column in empty:
-        for exponent, chance in ((1, 0.9), (2, 0.1)):
+        for exponent, chance in ((1, 1 - four_chance), (2, four_chance)):
             spawned = board.copy()
             spawned[row, column] = exponent
             yield spawned, chance / len(empty)
 
 
 def images(board):
-    return [np.rot90(side, turns) for side in (board, board.T) for turns in range(4)]
+    turned = [np.rot90(side, turns) for side in (board, board.T) for turns in range(4)]
+    return [image for image in turned if image.shape == board.shape]
 
 
-def random_boards(count, seed=0, largest=17):
+def random_boards(count, seed=0, largest=17, shape=(4, 4)):
     """Boards of every fullness, each with few distinct tiles so that merges are common."""
     random = np.random.default_rng(seed)
     low = random.integers(1, largest, (count, 1, 1))
-    tiles = np.minimum(low + random.integers(0, random.integers(1, 9, (count, 1, 1)), (count, 4, 4)), largest)
-    return (tiles * (random.random((count, 4, 4)) < random.uniform(0.2, 1.3, (count, 1, 1)))).astype(np.uint8)
+    tiles = np.minimum(
+        low + random.integers(0, random.integers(1, 9, (count, 1, 1)), (count, *shape)), largest
+    )
+    return (tiles * (random.random((count, *shape)) < random.uniform(0.2, 1.3, (count, 1, 1)))).astype(
+        np.uint8
+    )
 
 
-def playable_boards(count, seed=0, largest=17):
-    return np.array([board for board in random_boards(count, seed, largest) if legal_slides(board)])
+def playable_boards(count, seed=0, largest=17, shape=(4, 4)):
+    return np.array([board for board in random_boards(count, seed, largest, shape) if legal_slides(board)])

@@ -8,6 +8,7 @@ from twenty48.core.errors import InputError
 from twenty48.game import batch, jit
 from twenty48.game.boards import tile_values
 from twenty48.game.generators import Stream, generators, stream_seeds
+from twenty48.game.settings import SHAPES, Game
 
 
 @pytest.mark.parametrize(
@@ -27,8 +28,9 @@ def test_a_row_slides_left(row, slid, gain):
     assert (after.boards[0, 2, 0].tolist(), after.gains[0, 2]) == (slid, gain)
 
 
-def test_moves_gains_and_masks_match_the_reference():
-    boards = reference.random_boards(2000)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_moves_gains_and_masks_match_the_reference(shape):
+    boards = reference.random_boards(2000 if shape == (4, 4) else 300, shape=shape)
     after = batch.afterstates(boards)
     for i, board in enumerate(boards):
         for move in range(4):
@@ -39,11 +41,12 @@ def test_moves_gains_and_masks_match_the_reference():
     assert not after.legal.any(axis=1).all(), "some of the boards should be lost"
 
 
-def test_a_step_spawns_once_after_a_legal_move_and_never_after_an_illegal_one():
-    before = reference.random_boards(5000)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_a_step_spawns_once_after_a_legal_move_and_never_after_an_illegal_one(shape):
+    before = reference.random_boards(5000, shape=shape)
     boards, states, moves = before.copy(), generators(range(5000)), np.arange(5000) % 4
     after = batch.afterstates(before).boards[np.arange(5000), moves]
-    step = batch.step(boards, states, moves)
+    step = batch.step(boards, states, moves, Game(rows=shape[0], columns=shape[1]))
     changed = boards != after
     assert (changed.sum(axis=(1, 2)) == step.moved).all()
     assert (after[changed] == 0).all() and set(boards[changed]) == {1, 2}
@@ -61,11 +64,14 @@ def test_spawns_are_uniform_over_the_cells_left_by_the_merges_and_a_tenth_are_fo
     assert stats.chisquare(counts, [60_000 * chance for _, chance in reference.spawns(after)]).pvalue > 0.001
 
 
-def test_games_start_with_two_tiles_anywhere():
-    boards = batch.new_boards(generators(range(40_000)))
+@pytest.mark.parametrize("chance", [0, 0.1, 0.5, 1])
+@pytest.mark.parametrize("shape", [(4, 4), (4, 3), (2, 3), (2, 2)], ids=str)
+def test_games_start_with_two_tiles_anywhere(shape, chance):
+    game = Game(rows=shape[0], columns=shape[1], four_chance=chance)
+    boards = batch.new_boards(generators(range(40_000)), game)
     assert ((boards > 0).sum(axis=(1, 2)) == 2).all()
     assert stats.chisquare((boards > 0).sum(axis=0).ravel()).pvalue > 0.001
-    assert stats.binomtest(int((boards == 2).sum()), 80_000, 0.1).pvalue > 0.001
+    assert stats.binomtest(int((boards == 2).sum()), 80_000, chance).pvalue > 0.001
 
 
 def test_games_depend_on_neither_batch_nor_threads():

@@ -12,6 +12,7 @@ from twenty48.game.batch import as_moves, legal_moves, new_boards, step_range
 from twenty48.game.boards import as_board
 from twenty48.game.generators import generators
 from twenty48.game.jit import hot_kernel
+from twenty48.game.settings import STANDARD, Game
 
 MOST_ILLEGAL_MOVES = 64  # in a row. Random play makes as many on one board in a hundred million at most
 
@@ -22,10 +23,10 @@ class GameBatch:
     An environment's first game is the one that evaluation plays with the same seed.
     """
 
-    def __init__(self, seeds: ArrayLike) -> None:
-        self.states = generators(seeds)
+    def __init__(self, seeds: ArrayLike, game: Game = STANDARD) -> None:
+        self.game, self.states = game, generators(seeds)
         count = len(self.states)
-        self.boards = np.zeros((count, 4, 4), np.uint8)
+        self.boards = np.zeros((count, *game.shape), np.uint8)
         self.legal = np.zeros((count, 4), bool)
         self.scores = np.zeros(count, np.int64)
         self.lengths = np.zeros(count, np.int64)
@@ -38,7 +39,7 @@ class GameBatch:
         """Begin games in these environments: new ones, or from these boards."""
         if boards is None:
             states = self.states[indices]
-            boards = new_boards(states)
+            boards = new_boards(states, self.game)
             self.states[indices] = states
         self.boards = self.boards.copy()  # the last transition still holds the old ones
         self.boards[indices] = boards
@@ -50,14 +51,14 @@ class GameBatch:
         options = options or {}
         if unknown := options.keys() - {"board"}:
             raise InputError(f"reset takes the option board, not {', '.join(sorted(map(str, unknown)))}")
-        self.start(indices, as_board(options["board"]) if "board" in options else None)
+        self.start(indices, as_board(options["board"], self.game) if "board" in options else None)
 
     def play(self, moves: np.ndarray) -> Transition:
         before, count = self.boards, len(self.boards)
         self.boards = boards = before.copy()
         gains, moved, over = np.empty(count, np.int32), np.empty(count, bool), np.empty(count, bool)
         kept = self.states, self.legal, self.scores, self.lengths, self.illegal_streaks
-        _play(boards, as_moves(moves, count), gains, moved, over, *kept)
+        _play(boards, as_moves(moves, count), self.game.four_chance, gains, moved, over, *kept)
         return Transition(before, moves, gains, moved, boards, over)
 
     def info(self, games: int | slice = slice(None)) -> dict[str, Any]:
@@ -73,6 +74,7 @@ class GameBatch:
 def _play(
     boards: np.ndarray,
     moves: np.ndarray,
+    four_chance: float,
     gains: np.ndarray,
     moved: np.ndarray,
     over: np.ndarray,
@@ -82,7 +84,7 @@ def _play(
     lengths: np.ndarray,
     illegal_streaks: np.ndarray,
 ) -> None:
-    step_range(0, len(boards), boards, states, moves, gains, moved, legal)
+    step_range(0, len(boards), boards, states, moves, four_chance, gains, moved, legal)
     for i in range(len(boards)):
         scores[i] += gains[i]
         lengths[i] += moved[i]

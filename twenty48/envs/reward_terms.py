@@ -4,8 +4,9 @@ import numpy as np
 
 from twenty48.envs.table import Transition
 from twenty48.game.canonical import canonical_symmetry
+from twenty48.game.grid import grid_of, load_board
 from twenty48.game.jit import inline, kernel
-from twenty48.game.lanes import bits, greater, lane, load, splat
+from twenty48.game.lanes import bits, greater, lane, splat
 from twenty48.game.rules import count_empty
 from twenty48.game.symmetry import transform_one
 
@@ -52,29 +53,36 @@ def edge(transition: Transition) -> np.ndarray:
 
 @kernel
 def _empty(boards: np.ndarray) -> np.ndarray:
-    return np.array([count_empty(load(boards, i)) / 16 for i in range(len(boards))])
+    grid = grid_of(boards)
+    return np.array([count_empty(load_board(boards, i), grid) / boards[i].size for i in range(len(boards))])
 
 
 @inline
-def _ordered_pairs(a: int, b: int, c: int, d: int) -> int:
-    return max((a <= b) + (b <= c) + (c <= d), (a >= b) + (b >= c) + (c >= d))
+def _ordered_pairs(line: np.ndarray) -> int:
+    rising = falling = 0
+    for k in range(len(line) - 1):
+        rising, falling = rising + (line[k] <= line[k + 1]), falling + (line[k] >= line[k + 1])
+    return max(rising, falling)
 
 
 @kernel
 def _monotonicity(boards: np.ndarray) -> np.ndarray:
-    pairs = np.zeros(len(boards))
-    for i, board in enumerate(boards):
-        for k in range(4):
-            pairs[i] += _ordered_pairs(board[k, 0], board[k, 1], board[k, 2], board[k, 3])
-            pairs[i] += _ordered_pairs(board[0, k], board[1, k], board[2, k], board[3, k])
-    return pairs / 24
+    count, rows, columns = boards.shape
+    pairs = np.zeros(count)
+    for i in range(count):
+        for row in range(rows):
+            pairs[i] += _ordered_pairs(boards[i, row])
+        for column in range(columns):
+            pairs[i] += _ordered_pairs(boards[i, :, column])
+    return pairs / (rows * (columns - 1) + columns * (rows - 1))
 
 
 @kernel
 def _edge(boards: np.ndarray) -> np.ndarray:
-    outranked = np.zeros(len(boards), np.int64)
+    outranked, grid = np.zeros(len(boards), np.int64), grid_of(boards)
     for i in range(len(boards)):
-        board = transform_one(load(boards, i), canonical_symmetry(load(boards, i)))
-        for cell in range(4):
+        board = load_board(boards, i)
+        board = transform_one(board, canonical_symmetry(board, grid), grid)
+        for cell in range(grid.columns):
             outranked[i] += bits(greater(board, splat(max(lane(board, cell), _SMALL)))) >> cell != 0
-    return -outranked / 4
+    return -outranked / grid.columns

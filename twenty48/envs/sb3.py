@@ -9,12 +9,14 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from twenty48.core.errors import InputError
+from twenty48.core.settings import checked
 from twenty48.envs import views
 from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.late_starts import LateStarts, Retries
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.observations import CHANNELS
+from twenty48.game.settings import STANDARD, Game
 from twenty48.storage.files import Arrays
 
 
@@ -30,6 +32,9 @@ class Game2048VecEnv(VecEnv):
         num_envs: int,
         *,
         seed: int = 0,
+        rows: int = STANDARD.rows,
+        columns: int = STANDARD.columns,
+        four_chance: float = STANDARD.four_chance,
         reward: Mapping[str, float] | None = None,
         terms: Terms | None = None,
         reward_scale: float = 1.0,
@@ -44,7 +49,8 @@ class Game2048VecEnv(VecEnv):
             if not 0 <= share <= 1:
                 raise InputError(f"{name}={share}: should be a share, from 0 to 1")
         self.num_envs, self.render_mode = num_envs, "rgb_array"
-        self._observe = views.Observer(observation, channels)
+        self.game = checked(Game, {"rows": rows, "columns": columns, "four_chance": four_chance})
+        self._observe = views.Observer(observation, channels, self.game)
         super().__init__(num_envs, self._observe.space, Discrete(4))
         self._reward, self._reward_scale = Reward(reward, terms), reward_scale
         self._late_shares = late_starts, retries
@@ -53,7 +59,7 @@ class Game2048VecEnv(VecEnv):
         self._seed_games(seed)
 
     def _seed_games(self, seed: int) -> None:
-        self.batch = GameBatch(stream_seeds(Stream.TRAINING, seed, self.num_envs))
+        self.batch = GameBatch(stream_seeds(Stream.TRAINING, seed, self.num_envs), self.game)
         share, retries = self._late_shares
         self._late = Retries(self.batch, share, retries) if retries else LateStarts(self.batch, share)
 

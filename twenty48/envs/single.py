@@ -7,10 +7,12 @@ import gymnasium
 import numpy as np
 
 from twenty48.core.errors import InputError
+from twenty48.core.settings import checked
 from twenty48.envs import views
 from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.rewards import Reward, Terms
 from twenty48.game.observations import CHANNELS
+from twenty48.game.settings import STANDARD, Game
 
 _RENDER_MODES = ["ansi", "rgb_array", "human"]
 _ONLY = np.zeros(1, np.int64)
@@ -24,6 +26,9 @@ class Game2048Env(gymnasium.Env):
     def __init__(
         self,
         *,
+        rows: int = STANDARD.rows,
+        columns: int = STANDARD.columns,
+        four_chance: float = STANDARD.four_chance,
         reward: Mapping[str, float] | None = None,
         terms: Terms | None = None,
         observation: str = "one_hot",
@@ -35,10 +40,11 @@ class Game2048Env(gymnasium.Env):
             raise InputError(f"render_mode={render_mode}: choose from {', '.join(_RENDER_MODES)}")
         self.render_mode = render_mode
         self._reward = Reward(reward, terms)
-        self._observe = views.Observer(observation, channels)
+        self.game = checked(Game, {"rows": rows, "columns": columns, "four_chance": four_chance})
+        self._observe = views.Observer(observation, channels, self.game)
         self.observation_space = self._observe.space
         self.action_space = views.MoveSpace(4)
-        self._batch = GameBatch(self.np_random.integers(2**63))
+        self._batch = GameBatch(self.np_random.integers(2**63), self.game)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -27,12 +27,12 @@ class Game2048VectorEnv(VectorEnv):
         if num_envs < 1:
             raise InputError(f"num_envs={num_envs}: should be at least 1")
         one = Game2048Env(**options)
-        self.num_envs, self.render_mode = num_envs, one.render_mode
+        self.num_envs, self.game, self.render_mode = num_envs, one.game, one.render_mode
         self._reward, self._observe = one._reward, one._observe
         self.single_observation_space, self.single_action_space = one.observation_space, one.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = views.MovesSpace([4] * num_envs)
-        self._batch = GameBatch(self.np_random.integers(2**63, size=num_envs))
+        self._batch = GameBatch(self.np_random.integers(2**63, size=num_envs), self.game)
         self._ended, self._steps = np.zeros(num_envs, bool), np.zeros(num_envs, np.int64)
         self.max_episode_steps = max_episode_steps
 

@@ -8,6 +8,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from twenty48.core.errors import InputError
 from twenty48.game.boards import MAX_EXPONENT
 from twenty48.game.observations import one_hot
+from twenty48.game.settings import Game
 
 
 class MoveSpace(Discrete):
@@ -25,9 +26,9 @@ class MovesSpace(MultiDiscrete):
 
 
 class Observer:
-    """Boards [N, 4, 4] to fresh observations, each of them in `space`."""
+    """Boards [N, rows, columns] to fresh observations, each of them in `space`."""
 
-    def __init__(self, observation: str, channels: int) -> None:
+    def __init__(self, observation: str, channels: int, game: Game) -> None:
         if observation not in ("one_hot", "exponents"):
             raise InputError(f"observation={observation}: choose one_hot or exponents")
         if not isinstance(channels, int | np.integer) or not 2 <= channels <= MAX_EXPONENT + 1:
@@ -35,9 +36,9 @@ class Observer:
         self._channels = channels if observation == "one_hot" else None
         self._planes = np.eye(channels, dtype=np.float32)
         self.space = (
-            Box(0, 1, (channels, 4, 4), np.float32)
+            Box(0, 1, (channels, *game.shape), np.float32)
             if self._channels
-            else Box(0, MAX_EXPONENT, (4, 4), np.uint8)
+            else Box(0, MAX_EXPONENT, game.shape, np.uint8)
         )
 
     def __call__(self, boards: np.ndarray) -> np.ndarray:

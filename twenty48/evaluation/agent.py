@@ -12,11 +12,14 @@ from twenty48.core.errors import InputError
 from twenty48.evaluation.objective import Objective
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES, as_board, as_boards
+from twenty48.game.settings import Game
 
 
 class Agent(ABC):
     """A subclass gives `preferences`. That, `act` and `decide` check their boards; the rest do not."""
 
+    # The game that it was made for, or None if it plays any. It can play other odds, but no other board.
+    game: Game | None = None
     # True if preferences are action values: the reward expected from here on, in points.
     gives_values = False
     objective = Objective()  # which reward that is
@@ -31,12 +34,12 @@ class Agent(ABC):
         """Users call `preferences` too, and the kernels behind it would read past a malformed array."""
         super().__init_subclass__(**options)
         if isfunction(own := vars(cls).get("preferences")):
-            checked = wraps(own)(lambda self, boards, **more: own(self, as_boards(boards), **more))
+            checked = wraps(own)(lambda self, boards, **more: own(self, as_boards(boards, self.game), **more))
             cls.preferences = checked  # type: ignore[method-assign]
 
     @abstractmethod
     def preferences(self, boards: np.ndarray) -> np.ndarray:
-        """float [N, 4], higher for better moves, for uint8 [N, 4, 4]. Illegal moves' entries are ignored."""
+        """float [N, 4], higher for better moves, for uint8 [N, rows, columns]. Illegal moves are ignored."""
 
     def masked_preferences(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """Preferences with -inf for illegal moves."""
@@ -57,13 +60,13 @@ class Agent(ABC):
         return weights / weights.sum(axis=1, keepdims=True)
 
     def act(self, boards: ArrayLike) -> np.ndarray:
-        """[N, 4, 4] exponents to [N] legal actions: 0 up, 1 down, 2 left, 3 right."""
-        checked = as_boards(boards)
+        """[N, rows, columns] exponents to [N] legal actions: 0 up, 1 down, 2 left, 3 right."""
+        checked = as_boards(boards, self.game)
         return self.choose(checked, playable_moves(checked)) if len(checked) else np.empty(0, np.int64)
 
     def decide(self, board: ArrayLike) -> dict[str, float]:
-        """[4, 4] exponents to the probability of each move."""
-        boards = as_board(board)[None]
+        """[rows, columns] exponents to the probability of each move."""
+        boards = as_board(board, self.game)[None]
         return dict(zip(MOVES, self.probabilities(boards, playable_moves(boards))[0].tolist(), strict=True))
 
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from twenty48.core.settings import Whole
 from twenty48.evaluation.agent import Agent, playable_moves
 from twenty48.game.batch import afterstates
-from twenty48.game.boards import as_boards
+from twenty48.game.boards import as_boards, padded
 from twenty48.game.generators import generators
 
 
@@ -22,7 +22,7 @@ class RandomAgent(Agent):
 
     def choose(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         # No board occurs twice in a game, so its hash is as good as a fresh draw, and games replay.
-        low, high = boards.reshape(-1, 16).view(np.uint64).T
+        low, high = padded(boards).reshape(-1, 16).view(np.uint64).T
         return _nth_legal(legal, generators(generators(low ^ self._salt) ^ high) >> np.uint64(1))
 
     def act(self, boards: ArrayLike) -> np.ndarray:

@@ -11,6 +11,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.game.batch import legal_moves, new_boards, step
 from twenty48.game.boards import tile_values
 from twenty48.game.generators import generators
+from twenty48.game.settings import STANDARD, Game
 
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]  # boards and legal moves to moves
 
@@ -19,10 +20,10 @@ class Timestep(NamedTuple):
     """One move in each game that is being played."""
 
     games: np.ndarray  # [N] positions in the list of seeds
-    boards: np.ndarray  # [N, 4, 4] before the move
+    boards: np.ndarray  # [N, rows, columns] before the move
     moves: np.ndarray  # [N]
     gains: np.ndarray  # [N]
-    next_boards: np.ndarray  # [N, 4, 4] after the spawn
+    next_boards: np.ndarray  # [N, rows, columns] after the spawn
     over: np.ndarray  # [N]
 
 
@@ -36,11 +37,16 @@ class Games(NamedTuple):
 
 
 def timesteps(
-    choose: Chooser, seeds: ArrayLike, *, batch: int = 4096, starts: np.ndarray | None = None
+    choose: Chooser,
+    seeds: ArrayLike,
+    *,
+    game: Game = STANDARD,
+    batch: int = 4096,
+    starts: np.ndarray | None = None,
 ) -> Iterator[Timestep]:
     """Play the game of each seed to its end, at most `batch` at a time, from `starts` or from new boards."""
     all_states = generators(seeds)
-    first_boards = new_boards(all_states) if starts is None else starts
+    first_boards = new_boards(all_states, game) if starts is None else starts
     games = np.arange(min(batch, len(all_states)))
     started = len(games)
     boards, states = first_boards[games], all_states[games]
@@ -49,7 +55,7 @@ def timesteps(
         interrupt.check()
         moves = choose(boards, legal)
         before, boards = boards, boards.copy()
-        gains, moved, legal = step(boards, states, moves)
+        gains, moved, legal = step(boards, states, moves, game)
         if not moved.all():
             raise RuntimeError(f"the agent played an illegal move on {before[moved.argmin()].tolist()}")
         over = legal.view(np.uint32)[:, 0] == 0
@@ -64,12 +70,18 @@ def timesteps(
 
 
 def play_games(
-    agent: Agent, seeds: ArrayLike, *, batch: int = 4096, watch: Callable[[Timestep], None] | None = None
+    agent: Agent,
+    seeds: ArrayLike,
+    *,
+    game: Game | None = None,
+    batch: int = 4096,
+    watch: Callable[[Timestep], None] | None = None,
 ) -> Games:
-    """Raw results of the agent's greedy, masked play. `watch` sees every timestep."""
+    """The agent's greedy, masked play, by default of its own game. `watch` sees every timestep."""
+    game = game or agent.game or STANDARD
     seeds = np.array(seeds, np.uint64, ndmin=1)
     result = Games(seeds, *np.zeros((3, len(seeds)), np.int64))
-    for timestep in timesteps(agent.choose, seeds, batch=batch):
+    for timestep in timesteps(agent.choose, seeds, game=game, batch=batch):
         result.score[timestep.games] += timestep.gains
         result.moves[timestep.games] += 1
         if timestep.over.any():

@@ -8,10 +8,10 @@ from twenty48.game.boards import as_boards
 
 
 def legal_moves(boards: ArrayLike) -> np.ndarray:
-    """bool [N, 4], for exponents [N, 4, 4]."""
+    """bool [N, 4], for exponents [N, rows, columns]."""
     return batch.legal_moves(as_boards(boards))
 
 
 def afterstates(boards: ArrayLike) -> batch.Afterstates:
-    """Each move's result before the spawn, its gain and whether it is legal, for exponents [N, 4, 4]."""
+    """Each move's result before the spawn, its gain and its legality, for exponents [N, rows, columns]."""
     return batch.afterstates(as_boards(boards))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from twenty48.game.grid import load_board, store_board
 from twenty48.game.jit import inline, kernel
-from twenty48.game.lanes import Lanes, add, bits, equal, greater, largest, load, splat, store
+from twenty48.game.lanes import Lanes, add, bits, equal, greater, largest, splat
 
 
 @inline
@@ -23,5 +24,5 @@ def downgrade(board: Lanes, exponent: int) -> Lanes:
 def downgraded(boards: np.ndarray, exponent: int) -> np.ndarray:
     result = np.empty_like(boards)
     for i in range(len(boards)):
-        store(result, i, downgrade(load(boards, i), exponent))
+        store_board(result, i, downgrade(load_board(boards, i), exponent))
     return result

@@ -21,15 +21,16 @@ def ink_colour(exponent: int) -> str:
 
 
 def board_text(board: ArrayLike) -> str:
-    """Four lines of tile values, with a dot for an empty cell."""
+    """A line of tile values for each row, with a dot for an empty cell."""
     return "\n".join("".join(f"{tile or '.':>7}" for tile in row) for row in tile_values(as_board(board)))
 
 
 def board_image(board: ArrayLike, *, cell: int = 80) -> np.ndarray:
     """uint8 [H, W, 3]. `cell` is the pixels from one tile to the next."""
-    gap = cell // 10
-    image = Image.new("RGB", (4 * cell + gap,) * 2, FRAME_COLOUR)
-    for (row, column), exponent in np.ndenumerate(as_board(board)):
+    gap, exponents = cell // 10, as_board(board)
+    rows, columns = exponents.shape
+    image = Image.new("RGB", (columns * cell + gap, rows * cell + gap), FRAME_COLOUR)
+    for (row, column), exponent in np.ndenumerate(exponents):
         image.paste(_tile(int(exponent), cell - gap), (column * cell + gap, row * cell + gap))
     return np.array(image)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from twenty48.game.generators import draw
+from twenty48.game.grid import Grid
 from twenty48.game.jit import inline
 from twenty48.game.lanes import (
     Lanes,
@@ -13,6 +14,7 @@ from twenty48.game.lanes import (
     either,
     equal,
     greater,
+    permute,
     shuffle,
     shuffle_two,
     splat,
@@ -26,8 +28,6 @@ Four = tuple[Lanes, Lanes, Lanes, Lanes]
 _CELLS = np.arange(16).reshape(4, 4)
 # [move, distance from the wall, line] -> cell
 _LINES = np.array([_CELLS, _CELLS[::-1], _CELLS.T, _CELLS.T[::-1]])
-_FOUR_CHANCE = 0.1
-_FOUR_BELOW = np.uint64(2**32 * _FOUR_CHANCE)
 
 _at_wall, _second, _third, _farthest = (shuffle(_LINES[:, distance].ravel()) for distance in range(4))
 _vertical, _horizontal = (shuffle_two(start + np.r_[0:4, 16:20, 4:8, 20:24]) for start in (0, 8))
@@ -38,7 +38,7 @@ _shift_1, _shift_2, _shift_4, _shift_8 = (shuffle([16] * n + [*range(16 - n)]) f
 
 
 @inline
-def slide_all(board: Lanes) -> tuple[Four, tuple[int, int, int, int]]:
+def slide_all(board: Lanes, grid: Grid) -> tuple[Four, tuple[int, int, int, int]]:
     """The afterstates and score gains of up, down, left and right. An illegal move leaves the board as is."""
     # Each lane follows one line of one move, so the slide rule runs once for all 16.
     a, b, c, d = _at_wall(board), _second(board), _third(board), _farthest(board)
@@ -64,7 +64,9 @@ def slide_all(board: Lanes) -> tuple[Four, tuple[int, int, int, int]]:
     near, far = _vertical(a, b), _vertical(c, d)
     up, down = _up(near, far), _down(near, far)
     near, far = _horizontal(a, b), _horizontal(c, d)
-    return (up, down, _left(near, far), _right(near, far)), gains
+    left, right = _left(near, far), _right(near, far)
+    # A smaller board's tiles have slid past its own walls, to those of the register.
+    return (up, permute(down, grid.from_bottom), left, permute(right, grid.from_right)), gains
 
 
 @inline
@@ -74,8 +76,13 @@ def differs(board: Lanes, other: Lanes) -> bool:
 
 
 @inline
-def count_empty(board: Lanes) -> int:
-    return count_bits(bits(equal(board, splat(0))))
+def empty_cells(board: Lanes, grid: Grid) -> Lanes:
+    return equal(board, grid.outside)  # which is 0 in the cells, and equals no tile elsewhere
+
+
+@inline
+def count_empty(board: Lanes, grid: Grid) -> int:
+    return count_bits(bits(empty_cells(board, grid)))
 
 
 @inline
@@ -85,9 +92,9 @@ def tile_sum(board: Lanes) -> int:
 
 
 @inline
-def place(board: Lanes, nth_empty: int, exponent: int) -> Lanes:
+def place(board: Lanes, nth_empty: int, exponent: int, grid: Grid) -> Lanes:
     """The board with a tile on its nth empty cell, counted from 0 in row order."""
-    empty = equal(board, splat(0))
+    empty = empty_cells(board, grid)
     running = both(empty, splat(1))
     running = add(running, _shift_1(running))
     running = add(running, _shift_2(running))
@@ -97,22 +104,22 @@ def place(board: Lanes, nth_empty: int, exponent: int) -> Lanes:
 
 
 @inline
-def spawn(board: Lanes, state: np.uint64) -> tuple[Lanes, np.uint64]:
-    """The board with a 2 (90%) or a 4 on a uniformly chosen empty cell, and the generator's next state."""
+def spawn(board: Lanes, state: np.uint64, grid: Grid, four_chance: float) -> tuple[Lanes, np.uint64]:
+    """The board with a 2 or a 4 on a uniformly chosen empty cell, and the generator's next state."""
     random, state = draw(state)
-    nth_empty = ((random >> np.uint64(32)) * np.uint64(count_empty(board))) >> np.uint64(32)
-    is_four = (random & np.uint64(0xFFFFFFFF)) < _FOUR_BELOW
-    return place(board, np.int64(nth_empty), 1 + is_four), state  # type: ignore[arg-type]
+    nth_empty = ((random >> np.uint64(32)) * np.uint64(count_empty(board, grid))) >> np.uint64(32)
+    is_four = (random & np.uint64(0xFFFFFFFF)) < np.uint64(2**32 * four_chance)
+    return place(board, np.int64(nth_empty), 1 + is_four, grid), state  # type: ignore[arg-type]
 
 
 @inline
-def new_board(state: np.uint64) -> tuple[Lanes, np.uint64]:
-    board, state = spawn(splat(0), state)
-    return spawn(board, state)
+def new_board(state: np.uint64, grid: Grid, four_chance: float) -> tuple[Lanes, np.uint64]:
+    board, state = spawn(splat(0), state, grid, four_chance)
+    return spawn(board, state, grid, four_chance)
 
 
 @inline
-def nth_spawn(board: Lanes, n: int) -> tuple[Lanes, float]:
-    """One of the `2 * count_empty(board)` possible spawns, a 2 and then a 4 for each cell, and its chance."""
-    chance = _FOUR_CHANCE if n & 1 else 1 - _FOUR_CHANCE
-    return place(board, n >> 1, 1 + (n & 1)), chance / count_empty(board)
+def nth_spawn(board: Lanes, n: int, grid: Grid, four_chance: float) -> tuple[Lanes, float]:
+    """One of the `2 * count_empty` spawns, a 2 and then a 4 for each cell, and its chance, which may be 0."""
+    chance = four_chance if n & 1 else 1 - four_chance
+    return place(board, n >> 1, 1 + (n & 1), grid), chance / count_empty(board, grid)

@@ -4,10 +4,14 @@ They are each cell's exponent, the step between each two neighbours, and each ti
 distinct tiles. The last two are the same for a pattern of small tiles and for its double.
 """
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 
-from twenty48.game.boards import MAX_EXPONENT
+from twenty48.game.boards import MAX_EXPONENT, neighbour_pairs
 from twenty48.game.canonical import canonical_symmetry
+from twenty48.game.grid import grid_of, load_board
 from twenty48.game.jit import inline, kernel, parallel
 from twenty48.game.lanes import (
     Lanes,
@@ -16,26 +20,38 @@ from twenty48.game.lanes import (
     both,
     equal,
     greater,
-    load,
     shuffle,
     splat,
     store,
     subtract,
     where,
 )
+from twenty48.game.settings import Shape
 from twenty48.game.symmetry import transform_one
 
 EXPONENTS, STEPS, RANKS = 16, 10, 10  # classes; larger exponents and lower ranks share the last
-PAIRS = np.array([(c, c + 1) for c in range(16) if c % 4 < 3] + [(c, c + 4) for c in range(12)])
-STEP_START = 16 * EXPONENTS
-RANK_START = STEP_START + len(PAIRS) * STEPS
 
-ACTIVE = 16 + len(PAIRS) + 16
-FEATURES = RANK_START + 16 * RANKS
 
-STARTS = np.r_[0:STEP_START:EXPONENTS, STEP_START:RANK_START:STEPS, RANK_START:FEATURES:RANKS].astype(
-    np.int32
-)
+class Encoding(NamedTuple):
+    """The encoding of boards of one size. It has a column for each cell, each pair, and each cell again."""
+
+    pairs: np.ndarray  # [pairs, 2] neighbouring cells, counted in row order
+    starts: np.ndarray  # int32 [columns]: the position of each column's class 0
+    size: int  # positions in all
+    in_4x4: np.ndarray  # [columns]: the same column in the encoding of 4x4 boards
+
+
+@cache
+def encoding(shape: Shape) -> Encoding:
+    pairs, lanes = neighbour_pairs(shape), np.arange(16).reshape(4, 4)[: shape[0], : shape[1]].ravel()
+    classes = np.repeat([EXPONENTS, STEPS, RANKS], [len(lanes), len(pairs), len(lanes)])
+    inside = np.isin(np.arange(16), lanes)
+    in_4x4 = np.flatnonzero(np.r_[inside, inside[neighbour_pairs((4, 4))].all(axis=1), inside])
+    return Encoding(pairs, (classes.cumsum() - classes).astype(np.int32), int(classes.sum()), in_4x4)
+
+
+PAIRS, STARTS, FEATURES, _ = encoding((4, 4))
+ACTIVE = len(STARTS)
 # The two sides of the first 16 pairs, and of the rest.
 _FIRST, _SECOND, _LATER_FIRST, _LATER_SECOND = (
     shuffle(np.resize(PAIRS[part, side], 16)) for part in (slice(16), slice(16, None)) for side in (0, 1)
@@ -43,10 +59,13 @@ _FIRST, _SECOND, _LATER_FIRST, _LATER_SECOND = (
 
 
 def sparse_features(boards: np.ndarray, canonical: bool) -> np.ndarray:
-    """int32 [N, ACTIVE] positions below FEATURES. No two columns share a position."""
+    """int32 [N, columns] positions in the boards' `encoding`. No two columns share a position."""
     features = np.empty((len(boards), ACTIVE), np.int32)
     parallel(_sparse_features, len(boards), boards, canonical, features, grain=2048)
-    return features
+    own = encoding(boards.shape[1:])
+    if len(own.starts) == ACTIVE:
+        return features
+    return features.take(own.in_4x4, axis=1) + (own.starts - STARTS[own.in_4x4])
 
 
 @inline
@@ -76,11 +95,11 @@ def _ranks(board: Lanes) -> Lanes:
 def _sparse_features(
     start: int, stop: int, boards: np.ndarray, canonical: bool, features: np.ndarray
 ) -> None:
-    classes = np.empty(64, np.uint8)
+    classes, grid = np.empty(64, np.uint8), grid_of(boards)
     for i in range(start, stop):
-        board = load(boards, i)
+        board = load_board(boards, i)
         if canonical:
-            board = transform_one(board, canonical_symmetry(board))
+            board = transform_one(board, canonical_symmetry(board, grid), grid)
         store(classes, 0, _at_most(board, EXPONENTS - 1))
         store(classes, 1, _steps(_FIRST(board), _SECOND(board)))
         store(classes, 2, _steps(_LATER_FIRST(board), _LATER_SECOND(board)))

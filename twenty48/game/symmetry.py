@@ -1,14 +1,41 @@
-"""The 8 symmetries of the board. Symmetry 0 is the identity."""
+"""The symmetries of a board. They have the same numbers, 0 to 7, on boards of every size. 0 is the identity.
+
+A board that is not square has only the four that keep its rows as rows.
+"""
 
 import numpy as np
 
+from twenty48.game.grid import Grid, grid_of, load_board, store_board
 from twenty48.game.jit import inline, kernel
-from twenty48.game.lanes import Lanes, load, permute, store
+from twenty48.game.lanes import Lanes, load, permute
+from twenty48.game.settings import SHAPES, Shape
 
-_GRID = np.arange(16, dtype=np.uint8).reshape(4, 4)
 
-# [symmetry, cell of the transformed board] -> cell of the original
-CELL_ORDER = np.array([np.rot90(grid, turns).ravel() for grid in (_GRID, _GRID.T) for turns in range(4)])
+def symmetries_of(shape: Shape) -> np.ndarray:
+    return np.arange(8) if shape[0] == shape[1] else np.array([0, 2, 5, 7])
+
+
+def cell_orders(shape: Shape) -> np.ndarray:
+    """[each of `symmetries_of(shape)`, cell of the image] -> cell of the original, in row order."""
+    cells = np.arange(shape[0] * shape[1]).reshape(shape)
+    images = [np.rot90(image, turns).ravel() for image in (cells, cells.T) for turns in range(4)]
+    return np.array(images)[symmetries_of(shape)]
+
+
+def _lane_orders() -> np.ndarray:
+    orders = np.tile(np.arange(16, dtype=np.uint8), (5, 5, 8, 1))
+    for rows, columns in SHAPES:
+        lanes = np.arange(16).reshape(4, 4)[:rows, :columns].ravel()
+        orders[rows, columns][np.ix_(symmetries_of((rows, columns)), lanes)] = lanes[
+            cell_orders((rows, columns))
+        ]
+    return orders
+
+
+# [rows, columns, symmetry, lane of the transformed board] -> lane of the original.
+# A symmetry that the board lacks is the identity here, so kernels can always try all 8.
+LANE_ORDERS = _lane_orders()
+CELL_ORDER = LANE_ORDERS[4, 4]
 INVERSE = np.array([CELL_ORDER.tolist().index(np.argsort(order).tolist()) for order in CELL_ORDER])
 
 
@@ -23,12 +50,15 @@ TRANSFORMED_MOVE = np.array([_transformed_moves(order) for order in CELL_ORDER])
 
 
 @inline
-def transform_one(board: Lanes, symmetry: int) -> Lanes:
-    return permute(board, load(CELL_ORDER, symmetry))
+def transform_one(board: Lanes, symmetry: int, grid: Grid) -> Lanes:
+    return permute(board, load(LANE_ORDERS, (5 * grid.rows + grid.columns) * 8 + symmetry))
 
 
 def transform(boards: np.ndarray, symmetries: np.ndarray | int) -> np.ndarray:
-    """Boards [N, 4, 4], each under its symmetry."""
+    """Boards [N, rows, columns], each under its symmetry."""
+    rows, columns = boards.shape[1:]
+    if rows != columns and not np.isin(symmetries, own := symmetries_of((rows, columns))).all():
+        raise ValueError(f"a {rows}x{columns} board has only the symmetries {own.tolist()}")
     return _transformed(boards, np.broadcast_to(symmetries, len(boards)).astype(np.int64))
 
 
@@ -40,7 +70,7 @@ def transform_per_move(values: np.ndarray, symmetries: np.ndarray | int) -> np.n
 
 @kernel
 def _transformed(boards: np.ndarray, symmetries: np.ndarray) -> np.ndarray:
-    transformed = np.empty_like(boards)
+    transformed, grid = np.empty_like(boards), grid_of(boards)
     for i in range(len(boards)):
-        store(transformed, i, transform_one(load(boards, i), symmetries[i] & 7))
+        store_board(transformed, i, transform_one(load_board(boards, i), symmetries[i] & 7, grid))
     return transformed

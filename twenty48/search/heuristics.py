@@ -3,9 +3,11 @@
 import numpy as np
 
 from twenty48.core.settings import Fraction, checked
+from twenty48.game.grid import grid_of, load_board
 from twenty48.game.jit import inline, kernel
-from twenty48.game.lanes import lane, load
+from twenty48.game.lanes import lane
 from twenty48.game.rules import count_empty
+from twenty48.game.settings import STANDARD, Game
 from twenty48.search.expectimax import SearchAgent
 from twenty48.search.settings import Depth, Search
 
@@ -17,8 +19,10 @@ _CORNER_PULL = np.add.outer(np.arange(4) * 0.5, np.arange(4) * 0.25).ravel()
 
 
 @inline
-def _line_cost(a: int, b: int, c: int, d: int) -> float:
+def _line_cost(a: int, b: int, c: int, d: int, length: int) -> float:
     """Least when tiles fall gently from one end of the line to the other."""
+    c = c if length > 2 else b  # repeating the last tile of a short line adds no cost
+    d = d if length > 3 else c
     travel = abs(a - b) + abs(b - c) + abs(c - d)
     against_the_trend = (travel - abs(a - d)) // 2
     return _SLOPE * travel + _DISORDER * against_the_trend
@@ -28,32 +32,34 @@ def _line_cost(a: int, b: int, c: int, d: int) -> float:
 def heuristic_values(boards: np.ndarray, pull: np.ndarray) -> np.ndarray:
     """A reward for being alive, less costs for lines, occupied cells, and each tile times its pull."""
     values = np.empty(len(boards), np.float32)
-    tiles = np.empty(16, np.int64)
+    tiles, grid = np.empty(16, np.int64), grid_of(boards)
     for i in range(len(boards)):
-        board, value = load(boards, i), _ALIVE
+        board, value = load_board(boards, i), _ALIVE
         for cell in range(16):
             tiles[cell] = (1 << lane(board, cell)) & ~1
             value += tiles[cell] * (_ALIVE_PER_TILE - pull[cell])
-        cost = _CROWDING * (16 - count_empty(board))
-        for k in range(4):
-            cost += _line_cost(tiles[4 * k], tiles[4 * k + 1], tiles[4 * k + 2], tiles[4 * k + 3])
-            cost += _line_cost(tiles[k], tiles[k + 4], tiles[k + 8], tiles[k + 12])
+        cost = _CROWDING * (grid.rows * grid.columns - count_empty(board, grid))
+        for k in range(4):  # a line outside the board is empty, and costs nothing
+            cost += _line_cost(
+                tiles[4 * k], tiles[4 * k + 1], tiles[4 * k + 2], tiles[4 * k + 3], grid.columns
+            )
+            cost += _line_cost(tiles[k], tiles[k + 4], tiles[k + 8], tiles[k + 12], grid.rows)
         values[i] = _POINTS * (value - cost)
     return values
 
 
-def _agent(pull: np.ndarray, depth: int, cutoff: float) -> SearchAgent:
+def _agent(pull: np.ndarray, depth: int, cutoff: float, game: Game) -> SearchAgent:
     search = checked(Search, {"depth": depth, "cutoff": cutoff, "downgrade": False})
-    return SearchAgent(lambda boards: heuristic_values(boards, pull), search)
+    return SearchAgent(lambda boards: heuristic_values(boards, pull), search, game=game)
 
 
-def symmetric_agent(*, depth: Depth = 3, cutoff: Fraction = 0.0) -> SearchAgent:
+def symmetric_agent(*, depth: Depth = 3, cutoff: Fraction = 0.0, game: Game = STANDARD) -> SearchAgent:
     """Builds in whichever corner suits the board."""
-    return _agent(_NO_PULL, depth, cutoff)
+    return _agent(_NO_PULL, depth, cutoff, game)
 
 
-def corner_agent(*, depth: Depth = 2, cutoff: Fraction = 0.0) -> SearchAgent:
+def corner_agent(*, depth: Depth = 2, cutoff: Fraction = 0.0, game: Game = STANDARD) -> SearchAgent:
     """Builds along the top row, from the left."""
-    agent = _agent(_CORNER_PULL, depth, cutoff)
+    agent = _agent(_CORNER_PULL, depth, cutoff, game)
     agent.symmetric = False
     return agent

@@ -1,6 +1,7 @@
 """Kernels that expand a search tree by one ply, and back its values up.
 
 Whether a move is legal, or its afterstate new, is a coin toss to the processor, so they avoid branches.
+For the same reason a ply holds whole registers, whatever the size of the board.
 """
 
 import math
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from twenty48.game.grid import Grid, grid_of, load_board, make_grid
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import halves, load, store
 from twenty48.game.rules import count_empty, differs, nth_spawn, slide_all
@@ -46,10 +48,10 @@ def _room_for(positions: int) -> tuple[Ply, Links]:
 @kernel
 def first_ply(boards: np.ndarray, move_reward: float) -> tuple[Ply, Links]:
     ply, links = _room_for(len(boards))
-    count = 0
+    count, grid = 0, grid_of(boards)
     for i in range(len(boards)):
-        board = load(boards, i)
-        slid, gains = slide_all(board)
+        board = load_board(boards, i)
+        slid, gains = slide_all(board, grid)
         for move in range(4):
             legal = differs(slid[move], board)
             store(ply.boards, count, slid[move])
@@ -61,14 +63,14 @@ def first_ply(boards: np.ndarray, move_reward: float) -> tuple[Ply, Links]:
 
 
 @kernel
-def expand(ply: Ply, move_reward: float) -> tuple[Ply, Links]:
+def expand(ply: Ply, move_reward: float, shape: tuple[int, int], four_chance: float) -> tuple[Ply, Links]:
     """Every spawn and then every move. Equal afterstates of one root are merged."""
-    spawns = np.zeros(ply.roots[-1] + 1, np.int64)
+    spawns, grid = np.zeros(ply.roots[-1] + 1, np.int64), make_grid(shape[0], shape[1])
     for i in range(len(ply.boards)):
-        spawns[ply.roots[i]] += 2 * count_empty(load(ply.boards, i))
+        spawns[ply.roots[i]] += 2 * count_empty(load(ply.boards, i), grid)
     children, links = _room_for(spawns.sum())
     table = np.zeros(1 << _table_bits(spawns.max()), np.uint32)
-    count = _link_children(ply, spawns, children, links, table, move_reward)
+    count = _link_children(ply, spawns, children, links, table, move_reward, grid, four_chance)
     return Ply(children.boards[:count], children.reach[:count], children.roots[:count]), links
 
 
@@ -79,7 +81,14 @@ def _table_bits(spawns: int) -> int:
 
 @inline
 def _link_children(
-    ply: Ply, spawns: np.ndarray, children: Ply, links: Links, table: np.ndarray, move_reward: float
+    ply: Ply,
+    spawns: np.ndarray,
+    children: Ply,
+    links: Links,
+    table: np.ndarray,
+    move_reward: float,
+    grid: Grid,
+    four_chance: float,
 ) -> int:
     """`table` is the transposition table: by hash, one more than the position of the latest child.
 
@@ -92,10 +101,10 @@ def _link_children(
         root, parent = ply.roots[i], load(ply.boards, i)
         if i == 0 or root != ply.roots[i - 1]:
             first_of_root, shift = count, np.uint64(64 - _table_bits(spawns[root]))
-        for spawn in range(2 * count_empty(parent)):
-            board, chance = nth_spawn(parent, spawn)
+        for spawn in range(2 * count_empty(parent, grid)):
+            board, chance = nth_spawn(parent, spawn, grid, four_chance)
             reach = np.float32(ply.reach[i] * chance)
-            slid, gains = slide_all(board)
+            slid, gains = slide_all(board, grid)
             for move in range(4):
                 low, high = halves(slid[move])
                 slot = (low * _LOW_FACTOR + high * _HIGH_FACTOR) >> shift
@@ -128,15 +137,17 @@ def action_values(links: Links, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def back_up(parents: np.ndarray, links: Links, values: np.ndarray) -> np.ndarray:
+def back_up(
+    parents: np.ndarray, links: Links, values: np.ndarray, shape: tuple[int, int], four_chance: float
+) -> np.ndarray:
     """For each parent, the mean over its spawns of the best move's value, which is 0 if there is none."""
     result, moves = np.empty(len(parents), np.float32), action_values(links, values)
-    row = np.uint64(0)
+    row, grid = np.uint64(0), make_grid(shape[0], shape[1])
     for i in range(len(parents)):
         parent, expected = load(parents, i), 0.0
-        for spawn in range(2 * count_empty(parent)):
+        for spawn in range(2 * count_empty(parent, grid)):
             best = max(max(moves[row, 0], moves[row, 1]), max(moves[row, 2], moves[row, 3]))
-            expected += nth_spawn(parent, spawn)[1] * (0 if best == _ILLEGAL else best)
+            expected += nth_spawn(parent, spawn, grid, four_chance)[1] * (0 if best == _ILLEGAL else best)
             row += np.uint64(1)
         result[i] = expected
     return result

@@ -7,9 +7,11 @@ import numpy as np
 from twenty48.game.batch import new_boards
 from twenty48.game.downgrading import downgrade
 from twenty48.game.generators import draw, generators
+from twenty48.game.grid import Grid, grid_of, load_board, store_board
 from twenty48.game.jit import inline, kernel
-from twenty48.game.lanes import Lanes, largest, load, pick, store
+from twenty48.game.lanes import Lanes, largest, pick
 from twenty48.game.rules import differs, new_board, slide_all, spawn
+from twenty48.game.settings import STANDARD, Game
 from twenty48.learners.ntuple.memory import claim, fetch
 from twenty48.learners.ntuple.network import Network, baseline_index, total, with_tables, write_indices
 from twenty48.search.endgames.lookup import is_astray
@@ -31,6 +33,7 @@ class Rule(NamedTuple):
     downgrade_exponent: int = 15
     stray_cost: float = 0.0
     stray_exponent: int = 10
+    four_chance: float = STANDARD.four_chance
 
 
 class Stretch(NamedTuple):
@@ -47,22 +50,22 @@ class Stretch(NamedTuple):
 class Player(NamedTuple):
     """One thread's game in progress and its latest results. Kernels change the arrays in place."""
 
-    board: np.ndarray  # uint8 [1, 4, 4]
+    board: np.ndarray  # uint8 [1, rows, columns]
     generator: np.ndarray  # uint64 [1]
     counts: np.ndarray  # int64, indexed by SCORE and the rest
     recent: np.ndarray  # int64 [RECENT_GAMES, 2]: a ring of final scores and largest exponents
-    trail: np.ndarray  # uint8 [TRAIL, 4, 4]: a ring of the game's earlier positions
+    trail: np.ndarray  # uint8 [TRAIL, rows, columns]: a ring of the game's earlier positions
 
 
-def new_players(seeds: np.ndarray) -> Player:
+def new_players(seeds: np.ndarray, game: Game = STANDARD) -> Player:
     """Players at the start of their first games, stacked: each array has a row for each."""
     states, count = generators(seeds), len(seeds)
     return Player(
-        board=new_boards(states)[:, None],
+        board=new_boards(states, game)[:, None],
         generator=states[:, None],
         counts=np.zeros((count, 16), np.int64),  # padded, so that threads share no cache line
         recent=np.zeros((count, RECENT_GAMES, 2), np.int64),
-        trail=np.zeros((count, TRAIL, 4, 4), np.uint8),
+        trail=np.zeros((count, TRAIL, *game.shape), np.uint8),
     )
 
 
@@ -85,8 +88,8 @@ def train(network: Network, coherence: np.ndarray, rule: Rule, player: Player, m
 def _train(
     network: Network, coherence: np.ndarray, rule: Rule, player: Player, moves: int, stretch: Stretch
 ) -> float:
-    board, state = load(player.board, 0), player.generator[0]
-    errors = 0.0
+    board, state = load_board(player.board, 0), player.generator[0]
+    grid, errors = grid_of(player.board), 0.0
     while moves > 0:
         _extend_trail(player, board)
         played, made_top_tile = 0, False
@@ -94,7 +97,7 @@ def _train(
             # Waiting for the horizon lets the top tile be seen, as a search will see it, before it is halved.
             if played == rule.horizon and largest(board) >= rule.downgrade_exponent:
                 board, made_top_tile = downgrade(board, rule.downgrade_exponent), True
-            move, afterstate, gain, value = _best_move(board, network, rule, stretch, played)
+            move, afterstate, gain, value = _best_move(board, grid, network, rule, stretch, played)
             astray = move >= 0 and is_astray(network.tables, board, rule.stray_exponent)
             cost = np.float32(rule.stray_cost if astray else 0.0)
             if move < 0 or played == rule.horizon or played == moves:
@@ -102,7 +105,7 @@ def _train(
             stretch.rows[played] = 4 * played + move
             stretch.rewards[played] = reward(gain, rule.move_reward) - cost
             player.counts[SCORE] += gain
-            board, state = spawn(afterstate, state)
+            board, state = spawn(afterstate, state, grid, rule.four_chance)
             played += 1
         errors += _learn(network, coherence, rule, stretch, played, value - cost)
         moves -= played
@@ -110,7 +113,7 @@ def _train(
             board, state = _next_game(player, board, state, rule)
         elif made_top_tile:
             player.counts[TOP_TILES] += 1
-    store(player.board, 0, board)
+    store_board(player.board, 0, board)
     player.generator[0] = state
     return errors
 
@@ -118,7 +121,7 @@ def _train(
 @inline
 def _extend_trail(player: Player, board: Lanes) -> None:
     counts = player.counts
-    store(player.trail, counts[TRAIL_END] % TRAIL, board)
+    store_board(player.trail, counts[TRAIL_END] % TRAIL, board)
     counts[TRAIL_END] += 1
     counts[TRAIL_START] = max(counts[TRAIL_START], counts[TRAIL_END] - TRAIL)
 
@@ -142,14 +145,14 @@ def _next_game(player: Player, lost: Lanes, state: np.uint64, rule: Rule) -> tup
     counts[IS_RETRY] = random < rule.retry * 2.0**64 and counts[TRAIL_END] - back >= counts[TRAIL_START]
     if counts[IS_RETRY]:
         counts[TRAIL_END] -= back
-        return load(player.trail, counts[TRAIL_END] % TRAIL), state
+        return load_board(player.trail, counts[TRAIL_END] % TRAIL), state
     counts[TRAIL_START] = counts[TRAIL_END] = 0
-    return new_board(state)
+    return new_board(state, grid_of(player.board), rule.four_chance)
 
 
 @inline
 def _best_move(
-    board: Lanes, network: Network, rule: Rule, stretch: Stretch, played: int
+    board: Lanes, grid: Grid, network: Network, rule: Rule, stretch: Stretch, played: int
 ) -> tuple[int, Lanes, int, np.float32]:
     """The move, its afterstate, gain and action value. When the game is over, move -1 and value 0."""
     weights, shape, baseline, tables = network
@@ -157,7 +160,7 @@ def _best_move(
     if len(baseline):
         stretch.sums[played] = baseline_index(board)
         level = baseline[stretch.sums[played]]
-    afterstates, gains = slide_all(board)
+    afterstates, gains = slide_all(board, grid)
     for move in range(4):
         if differs(pick(afterstates, move), board):
             legal |= 1 << move

@@ -11,6 +11,7 @@ import numpy as np
 
 from twenty48.core.errors import InputError
 from twenty48.game.downgrading import downgrade
+from twenty48.game.grid import make_grid
 from twenty48.game.jit import hot_kernel, inline
 from twenty48.game.lanes import (
     Lanes,
@@ -107,8 +108,9 @@ def _move_chances(tables: Solved, boards: np.ndarray, highest_goal: int, chances
             board = lower
             table, place, large = find(tables, board)
         if table >= 0:
-            own, drawn = one_of(tables.indices, table), transform_one(subtract(board, large), place & 7)
-            afterstates = slide_all(drawn)[0]
+            own, grid = one_of(tables.indices, table), make_grid(4, 4)
+            drawn = transform_one(subtract(board, large), place & 7, grid)
+            afterstates = slide_all(drawn, grid)[0]
             for move in range(4):
                 position = entry_after_move(own, drawn, pick(afterstates, TRANSFORMED_MOVE[place & 7, move]))
                 chances[i, move] = _EACH_STEP * chance_at(position, tables.chances[table], 0)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from twenty48.game.grid import make_grid
 from twenty48.game.jit import hot_kernel, kernel, parallel
 from twenty48.game.lanes import either, load, permute
 from twenty48.game.rules import slide_all
@@ -123,7 +124,7 @@ def _best_moves(
                 free = either(load(first.lanes, row), load(second.lanes, column))
                 for layout in range(len(scatter)):
                     board = either(permute(free, load(scatter, layout)), load(large_tiles, layout))
-                    up, down, left, right = slide_all(board)[0]
+                    up, down, left, right = slide_all(board, make_grid(4, 4))[0]
                     best[position] = max(
                         chance_at(entry_after_move(index, board, up), chances, origin),
                         chance_at(entry_after_move(index, board, down), chances, origin),

@@ -1,0 +1,43 @@
+"""Which game is played: the size of the board, and the chance that a new tile is a 4."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from twenty48.core.settings import Count, Fraction, Settings
+
+Shape = tuple[int, ...]  # rows and columns
+SHAPES = [(rows, columns) for rows in (2, 3, 4) for columns in (2, 3, 4)]
+
+
+def _fits(length: int) -> int:
+    if not 2 <= length <= 4:
+        raise ValueError("a board has 2 to 4 rows and 2 to 4 columns")
+    return length
+
+
+Side = Annotated[Count, AfterValidator(_fits)]
+
+
+class Game(Settings):
+    """The default is the standard game."""
+
+    rows: Side = 4
+    columns: Side = 4
+    four_chance: Fraction = 0.1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.columns
+
+    def __str__(self) -> str:
+        """Such as "3x3", or "4x4 with 50% fours"."""
+        odds = "" if self.four_chance == STANDARD.four_chance else f" with {100 * self.four_chance:g}% fours"
+        return f"{self.rows}x{self.columns}{odds}"
+
+
+STANDARD = Game()
