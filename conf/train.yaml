@@ -3,6 +3,7 @@ defaults:
   - hydra: quiet
   - tracker: wandb
   - budget: full
+  - game: 4x4
   - learner: ppo
   - override hydra/launcher: joblib
   - override hydra/job_logging: none

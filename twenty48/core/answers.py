@@ -15,8 +15,8 @@ Question = Callable[[], ArrayLike]
 _SUMS = 16
 
 
-def fixed_boards(count: int = 64, largest: int = 14) -> np.ndarray:
-    """Playable uint8 [count, 4, 4], from early to late and from sparse to crowded.
+def fixed_boards(count: int = 64, largest: int = 14, shape: tuple[int, int] = (4, 4)) -> np.ndarray:
+    """Playable uint8 [count, *shape], from early to late and from sparse to crowded.
 
     Stored models depend on them, so they come from a hash: NumPy's generators may change.
     """
@@ -24,8 +24,8 @@ def fixed_boards(count: int = 64, largest: int = 14) -> np.ndarray:
     number = np.arange(count)[:, None, None]
     exponents = 1 + noise[:, 0] % (4 + number % (largest - 3))
     boards = np.where(noise[:, 1] < 32 * (number % 5), 0, exponents).astype(np.uint8)
-    boards[:, 1, 1], boards[:, 1, 2] = 0, 1
-    return boards
+    boards[:, 1, 1], boards[:, 1, 2 % shape[1]] = 0, 1
+    return boards[:, : shape[0], : shape[1]].copy()
 
 
 def ask(question: Question) -> Answers:

@@ -1,6 +1,7 @@
 """Which game is played: the size of the board, and the chance that a new tile is a 4."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
@@ -41,3 +42,8 @@ class Game(Settings):
 
 
 STANDARD = Game()
+
+
+def game_of(settings: Mapping[str, Any]) -> Game:
+    """From a run's settings by dotted key, which name the game only if it is not the standard one."""
+    return Game(**{key: settings[f"game.{key}"] for key in Game.model_fields if f"game.{key}" in settings})

@@ -20,6 +20,7 @@ from twenty48.core.settings import (
 )
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import AgentPart, load_agent
+from twenty48.game.settings import STANDARD, Game
 from twenty48.search.settings import Depth
 from twenty48.storage.record import Evaluation
 
@@ -62,6 +63,7 @@ class RunConfig(Settings):
     study: StudySettings | None
     notes: Text
     budget: Text
+    game: Game = STANDARD
     form: Literal["narrow"] | None = None
     kernels: bool = True
     seed: Annotated[Whole, Field(lt=2**32)]
@@ -116,7 +118,7 @@ class InputLocation(str):
 class Recipe(Settings):
     """A run that others read: the overrides that make it, and nodes to put into its config.
 
-    It takes the seed of the run that asks for it, unless either of these has one.
+    It takes the seed and the game of the run that asks for it, unless either of these has them.
     """
 
     make: list[str]

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from twenty48.core.names import dotted_path
 from twenty48.core.parts import Part, targets
 from twenty48.core.settings import Settings, flatten
+from twenty48.game.settings import STANDARD
 from twenty48.learners.settings import AgentChoice, InputLocation, Recipe, RunConfig
 from twenty48.runs.identity import DESCRIPTIVE, OPERATIONAL
 
@@ -39,6 +40,8 @@ def settings_in_use(config: RunConfig, contents: dict[str, str]) -> dict[str, An
     values: Any = config.model_dump(mode="json")
     settings: dict[str, Any] = {}
     for key, leaf in leaves(config):
+        if key[0] == "game" and config.game == STANDARD:
+            continue  # as in earlier runs, which had no such keys
         value = reduce(getitem, key, values)
         if isinstance(leaf, Part):
             value = {name: each for name, each in value.items() if name not in leaf.unused()}

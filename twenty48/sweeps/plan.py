@@ -13,7 +13,7 @@ from pydantic import Field
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_disk, require_memory
 from twenty48.core.parts import Part, blaming, targets
-from twenty48.core.settings import Count, FilePath, GameCount, Modules, Settings, Text, checked
+from twenty48.core.settings import Count, FilePath, GameCount, Modules, Settings, Text, checked, flatten
 from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.learners.base import checked_config
@@ -211,9 +211,12 @@ class Planner:
         if depth > _DEEPEST_RECIPE:
             raise InputError("the recipe needs its own product")
         changes = {key: parent[key] for key in _INHERITED} | recipe.set
-        has_seed = "seed" in recipe.set or "seed" in map(key_of, map(self.composer.parse, recipe.make))
+        own_keys = {*recipe.set, *map(key_of, map(self.composer.parse, recipe.make))}
+        if "game" not in own_keys:
+            game = flatten({"game": parent["game"]})
+            changes |= {key: value for key, value in game.items() if key not in own_keys}
         # So that an arm's seeds repeat its whole pipeline. A table is exact, and the same for every seed.
-        follows_seed = not has_seed and recipe.kind != "table"
+        follows_seed = "seed" not in own_keys and recipe.kind != "table"
         words = [*recipe.make, f"seed={parent['seed']}"] if follows_seed else recipe.make
         if (key := repr((words, changes, follows_seed))) not in self._recipes:
             values = self.composer.values(words, changes) | {"trusted": list(trusted_now())}
