@@ -1,6 +1,6 @@
 """How a board of any size lies in a register: in the top left of a 4x4 one, whose other lanes hold 0.
 
-So the cell in `row` and `column` is always lane `4 * row + column`. Only kernels can call these functions.
+So the cell in `row` and `column` is always lane `4 * row + column`.
 """
 
 from typing import NamedTuple
@@ -8,10 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from twenty48.game.jit import inline
-from twenty48.game.lanes import Lanes, add, both, either, equal, greater, lane, load, splat, store, where
-
-_LANE = np.arange(16, dtype=np.uint8)
-_ROW, _COLUMN = np.divmod(_LANE, 4)
+from twenty48.game.lanes import Lanes, load, load_bytes, permute, store, store_bytes
+from twenty48.game.settings import SHAPES, Shape
 
 
 class Grid(NamedTuple):
@@ -20,15 +18,35 @@ class Grid(NamedTuple):
     rows: int
     columns: int
     outside: Lanes  # a mask of the lanes that are no cells
-    # Orders for `permute` that bring a board back from the bottom of the register, and from its right.
-    from_bottom: Lanes
-    from_right: Lanes
+    # Moves down and right meet those lanes first. There, `slide_all` puts tiles that merge with nothing.
+    outer_wall: Lanes
+    inner_wall: Lanes
+
+
+def lanes_of(shape: Shape) -> np.ndarray:
+    """The lane of each cell, in row order."""
+    return np.arange(16).reshape(4, 4)[: shape[0], : shape[1]].ravel()
+
+
+def _tables() -> np.ndarray:
+    outside, outer_wall, inner_wall, spread, packed = tables = np.zeros((5, 5, 5, 16), np.uint8)
+    for shape in SHAPES:
+        lanes, lengths = lanes_of(shape), np.repeat([4, shape[0], 4, shape[1]], 4)
+        outside[shape] = np.where(np.isin(np.arange(16), lanes), 0, 255)
+        outer_wall[shape], inner_wall[shape] = 64 * (lengths < 4), 128 * (lengths < 3)
+        packed[shape] = np.r_[lanes, np.flatnonzero(outside[shape])]
+        spread[shape] = np.argsort(packed[shape])
+    return tables
+
+
+# Each is [rows, columns, 16]. The last two take bytes from an array's order to the register's, and back.
+_OUTSIDE, _OUTER_WALL, _INNER_WALL, _SPREAD, _PACKED = _tables()
 
 
 @inline
 def make_grid(rows: int, columns: int) -> Grid:
-    outside = either(greater(load(_ROW, 0), splat(rows - 1)), greater(load(_COLUMN, 0), splat(columns - 1)))
-    return Grid(rows, columns, outside, _rotation(4 * (4 - rows)), _rotation(4 - columns))
+    size = 5 * rows + columns
+    return Grid(rows, columns, load(_OUTSIDE, size), load(_OUTER_WALL, size), load(_INNER_WALL, size))
 
 
 @inline
@@ -37,30 +55,20 @@ def grid_of(boards: np.ndarray) -> Grid:
 
 
 @inline
-def _rotation(lanes: int) -> Lanes:
-    return both(add(load(_LANE, 0), splat(lanes)), splat(15))
-
-
-@inline
 def load_board(boards: np.ndarray, index: int) -> Lanes:
     """From a contiguous array [..., rows, columns]. `index` counts boards."""
     rows, columns = boards.shape[-2], boards.shape[-1]
-    if rows * columns == 16:
+    cells = rows * columns
+    if cells == 16:
         return load(boards, index)
-    board = splat(0)
-    for row in range(rows):
-        for column in range(columns):
-            tile = boards.flat[(index * rows + row) * columns + column]
-            board = where(equal(load(_LANE, 0), splat(4 * row + column)), splat(tile), board)
-    return board
+    return permute(load_bytes(boards, index * cells, cells), load(_SPREAD, 5 * rows + columns))
 
 
 @inline
 def store_board(boards: np.ndarray, index: int, board: Lanes) -> None:
     rows, columns = boards.shape[-2], boards.shape[-1]
-    if rows * columns == 16:
+    cells = rows * columns
+    if cells == 16:
         store(boards, index, board)
-        return
-    for row in range(rows):
-        for column in range(columns):
-            boards.flat[(index * rows + row) * columns + column] = lane(board, 4 * row + column)
+    else:
+        store_bytes(boards, index * cells, cells, permute(board, load(_PACKED, 5 * rows + columns)))

@@ -66,6 +66,33 @@ LANES = VectorType(types.uint8, 16)
 load, store = load_and_store(LANES)
 
 
+@intrinsic
+def load_bytes(typing_context: Any, array: Any, start: Any, count: Any) -> Any:
+    """`count` bytes of a contiguous array in the first lanes, and zeros in the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        slot, data = cgutils.alloca_once(builder, VECTOR, zfill=True), _byte(context, builder, array, values)
+        cgutils.raw_memcpy(builder, slot, data, values[2], 1)
+        return builder.load(slot)
+
+    return (LANES(array, types.int64, types.int64), emit) if is_contiguous(array, types.uint8) else None
+
+
+@intrinsic
+def store_bytes(typing_context: Any, array: Any, start: Any, count: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        slot, data = cgutils.alloca_once_value(builder, values[3]), _byte(context, builder, array, values)
+        cgutils.raw_memcpy(builder, data, slot, values[2], 1)
+        return context.get_dummy_value()
+
+    fits = is_contiguous(array, types.uint8) and array.mutable
+    return (types.none(array, types.int64, types.int64, LANES), emit) if fits else None
+
+
+def _byte(context: Any, builder: Any, array_type: Any, values: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, values[0]).data, [values[1]])
+
+
 def operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a kernel function of one to three arguments from `emit(builder, *values)`."""
 

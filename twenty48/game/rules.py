@@ -14,7 +14,6 @@ from twenty48.game.lanes import (
     either,
     equal,
     greater,
-    permute,
     shuffle,
     shuffle_two,
     splat,
@@ -42,7 +41,7 @@ def slide_all(board: Lanes, grid: Grid) -> tuple[Four, tuple[int, int, int, int]
     """The afterstates and score gains of up, down, left and right. An illegal move leaves the board as is."""
     # Each lane follows one line of one move, so the slide rule runs once for all 16.
     a, b, c, d = _at_wall(board), _second(board), _third(board), _farthest(board)
-    zero = splat(0)
+    a, b, zero = add(a, grid.outer_wall), add(b, grid.inner_wall), splat(0)
 
     gap = equal(c, zero)
     c, d = where(gap, d, c), where(gap, zero, d)
@@ -61,12 +60,11 @@ def slide_all(board: Lanes, grid: Grid) -> tuple[Four, tuple[int, int, int, int]
 
     # A line that merges at the wall has no third pair, so those two merges can share a value.
     gains = sum_tiles_by_four(either(both(merge_a, a), both(merge_c, c)), both(merge_b, b))
+    a, b = subtract(a, grid.outer_wall), subtract(b, grid.inner_wall)
     near, far = _vertical(a, b), _vertical(c, d)
     up, down = _up(near, far), _down(near, far)
     near, far = _horizontal(a, b), _horizontal(c, d)
-    left, right = _left(near, far), _right(near, far)
-    # A smaller board's tiles have slid past its own walls, to those of the register.
-    return (up, permute(down, grid.from_bottom), left, permute(right, grid.from_right)), gains
+    return (up, down, _left(near, far), _right(near, far)), gains
 
 
 @inline

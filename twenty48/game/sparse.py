@@ -11,7 +11,7 @@ import numpy as np
 
 from twenty48.game.boards import MAX_EXPONENT, neighbour_pairs
 from twenty48.game.canonical import canonical_symmetry
-from twenty48.game.grid import grid_of, load_board
+from twenty48.game.grid import grid_of, lanes_of, load_board
 from twenty48.game.jit import inline, kernel, parallel
 from twenty48.game.lanes import (
     Lanes,
@@ -43,7 +43,7 @@ class Encoding(NamedTuple):
 
 @cache
 def encoding(shape: Shape) -> Encoding:
-    pairs, lanes = neighbour_pairs(shape), np.arange(16).reshape(4, 4)[: shape[0], : shape[1]].ravel()
+    pairs, lanes = neighbour_pairs(shape), lanes_of(shape)
     classes = np.repeat([EXPONENTS, STEPS, RANKS], [len(lanes), len(pairs), len(lanes)])
     inside = np.isin(np.arange(16), lanes)
     in_4x4 = np.flatnonzero(np.r_[inside, inside[neighbour_pairs((4, 4))].all(axis=1), inside])

@@ -5,7 +5,7 @@ A board that is not square has only the four that keep its rows as rows.
 
 import numpy as np
 
-from twenty48.game.grid import Grid, grid_of, load_board, store_board
+from twenty48.game.grid import Grid, grid_of, lanes_of, load_board, store_board
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import Lanes, load, permute
 from twenty48.game.settings import SHAPES, Shape
@@ -25,7 +25,7 @@ def cell_orders(shape: Shape) -> np.ndarray:
 def _lane_orders() -> np.ndarray:
     orders = np.tile(np.arange(16, dtype=np.uint8), (5, 5, 8, 1))
     for rows, columns in SHAPES:
-        lanes = np.arange(16).reshape(4, 4)[:rows, :columns].ravel()
+        lanes = lanes_of((rows, columns))
         orders[rows, columns][np.ix_(symmetries_of((rows, columns)), lanes)] = lanes[
             cell_orders((rows, columns))
         ]
