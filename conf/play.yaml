@@ -1,7 +1,9 @@
-defaults: [_self_, {hydra: quiet}]
+defaults: [_self_, {hydra: quiet}, {game: null}]
 
 # A run folder, a teacher's URL, a class such as my_ideas.MyAgent, or a name such as student, expectimax, greedy or random.
 agent: student
+# The game: a name such as game=3x3, or these keys. null: as in the agent's own game, or the standard one.
+game: {rows: null, columns: null, four_chance: null}
 # true: you play with the arrow keys, and the agent gives hints.
 human: false
 # A seed from the run's games.csv replays that game, and so do median, best and worst. null: a new game.

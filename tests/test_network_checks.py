@@ -9,6 +9,7 @@ import twenty48
 from tests.commands import plan, train
 from twenty48.core.errors import InputError
 from twenty48.game.boards import sample_boards
+from twenty48.game.settings import STANDARD
 from twenty48.networks.contract import Network
 
 
@@ -73,7 +74,7 @@ def huge():
 )
 def test_a_network_that_would_give_wrong_results_is_refused(name, fault):
     with pytest.raises(InputError, match=fault):
-        Network({"_target_": f"{__name__}.{name}"}).check()
+        Network({"_target_": f"{__name__}.{name}"}).check(STANDARD)
 
 
 @pytest.mark.parametrize(

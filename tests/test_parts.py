@@ -10,6 +10,7 @@ import pytest
 import twenty48
 from tests.commands import curve, interrupt, job, plan, train
 from twenty48.core.errors import InputError
+from twenty48.game.settings import STANDARD
 from twenty48.learners.base import checked_config
 from twenty48.storage import record
 
@@ -238,4 +239,4 @@ def test_an_agent_by_its_class_or_its_file(write, tmp_path):
     teacher = plan(
         tmp_path, "+exp=labels", "labels.teacher.agent=right", conf=tmp_path / "conf"
     ).config.labels.teacher
-    assert teacher.load().decide(board)["RIGHT"] == 1
+    assert teacher.load(STANDARD).decide(board)["RIGHT"] == 1

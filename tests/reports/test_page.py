@@ -13,6 +13,7 @@ from twenty48.evaluation.games import play_games
 from twenty48.evaluation.replay import median_game, replay_evaluation
 from twenty48.evaluation.scores import write_games
 from twenty48.game.boards import tile_values
+from twenty48.game.settings import STANDARD
 from twenty48.reports.web import replays
 from twenty48.storage import record
 
@@ -88,7 +89,7 @@ def test_arms_can_be_toggled_and_points_hovered(quiet_page):
 
 def test_the_player_steps_through_the_median_game(quiet_page, games):
     page = quiet_page
-    replay = replay_evaluation(GreedyAgent(), games, median_game(games))
+    replay = replay_evaluation(GreedyAgent(), STANDARD, games, median_game(games))
     end = len(replay.moves)
 
     def shows(move):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class AgentSettings(Settings):
     agent: Text | dict[str, Any]
     depth: Depth | None = None
+    game: dict[str, Any] = {}  # noqa: RUF012 (changes to the agent's own)
     device: Text
     trusted: Modules
     config_dirs: list[Path] = []  # noqa: RUF012 (pydantic copies defaults)
@@ -31,4 +32,4 @@ class AgentSettings(Settings):
 
         check_device(self.device)
         with trusting(self.trusted):
-            return load_agent(self.find(), depth=self.depth, device=self.device, **options)
+            return load_agent(self.find(), self.game, depth=self.depth, device=self.device, **options)

@@ -53,7 +53,12 @@ def evaluate(settings: EvaluateSettings) -> None:
         task = progress.add_task("games", total=settings.games)
         began = time.monotonic()
         seeds = settings.first_seed + np.arange(settings.games)
-        games = play_games(agent, seeds, watch=lambda timestep: progress.advance(task, timestep.over.sum()))
+        games = play_games(
+            agent,
+            seeds,
+            game=settings.game,
+            watch=lambda timestep: progress.advance(task, timestep.over.sum()),
+        )
     print(describe(summarise(games)))
     print(f"Speed: {games.moves.sum() / (time.monotonic() - began):,.0f} moves a second")
     if out:

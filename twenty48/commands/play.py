@@ -94,7 +94,7 @@ def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, "Replay |
         return seed, None
     index = games.seed.tolist().index(seed)
     print(f"Replaying the evaluation game that scored {games.score[index]:,}.", flush=True)
-    replay = replay_evaluation(agent, games, index)
+    replay = replay_evaluation(agent, agent.game_to_play(settings.game), games, index)
     if not matches(replay, games, index):
         print("Here it takes another course: the device, the hardware or the code is not the evaluation's.")
     return seed, replay

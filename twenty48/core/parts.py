@@ -81,10 +81,10 @@ class Part(RootModel[dict[str, Any]]):
     def unused(self) -> Collection[str]:
         return ()
 
-    def check(self) -> None:
-        """Try it out, and `expect` what its kind's contract says."""
+    def check(self, game: Any) -> None:
+        """Try it out on the run's `Game`, and `expect` what its kind's contract says."""
 
-    def outputs(self) -> Any:
+    def outputs(self, game: Any) -> Any:
         """Numbers that it gives for fixed inputs, by which a change in it is noticed."""
         return []
 

@@ -14,6 +14,7 @@ from twenty48.core.parts import TARGET, Part, described
 from twenty48.core.settings import NonNegative, Settings, checked
 from twenty48.envs.batch import GameBatch
 from twenty48.envs.table import Transition
+from twenty48.game.settings import Game
 
 Terms = Mapping[str, Callable[[Transition], Any]]
 
@@ -21,8 +22,8 @@ Terms = Mapping[str, Callable[[Transition], Any]]
 class Term(Part):
     """Called with a `Transition`, it gives a number for each game."""
 
-    def check(self) -> None:
-        games, term = GameBatch(np.arange(7)), self.function()
+    def check(self, game: Game) -> None:
+        games, term = GameBatch(np.arange(7), game), self.function()
         games.start(np.arange(7))
         for move in range(8):
             transition = games.play((np.arange(7) + move) % 4)
@@ -35,10 +36,10 @@ class Term(Part):
             if not all(map(np.array_equal, before, transition)):
                 raise InputError(f"{self.target} should leave the transition as it is, but wrote into it")
 
-    def outputs(self) -> list[np.ndarray]:
+    def outputs(self, game: Game) -> list[np.ndarray]:
         numbers = np.arange(256)
-        games, term = GameBatch(numbers), self.function()
-        games.start(numbers, fixed_boards(len(numbers)))
+        games, term = GameBatch(numbers, game), self.function()
+        games.start(numbers, fixed_boards(len(numbers), shape=game.shape))
         return [np.array(term(games.play((numbers + move) % 4))) for move in range(16)]
 
 

@@ -12,7 +12,7 @@ from twenty48.core.errors import InputError
 from twenty48.evaluation.objective import Objective
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES, as_board, as_boards
-from twenty48.game.settings import Game
+from twenty48.game.settings import STANDARD, Game, GameChanges
 
 
 class Agent(ABC):
@@ -40,6 +40,14 @@ class Agent(ABC):
     @abstractmethod
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         """float [N, 4], higher for better moves, for uint8 [N, rows, columns]. Illegal moves are ignored."""
+
+    def game_to_play(self, changes: GameChanges = None) -> Game:
+        """Its own game, or else the standard one, with these changes. Refuses a board that it cannot play."""
+        game = (self.game or STANDARD).changed(changes)
+        if self.game and self.game.shape != game.shape:
+            rows, columns = self.game.shape
+            raise InputError(f"this agent plays only on a {rows}x{columns} board, and the game is {game}")
+        return game
 
     def masked_preferences(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """Preferences with -inf for illegal moves."""

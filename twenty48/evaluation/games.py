@@ -11,7 +11,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.game.batch import legal_moves, new_boards, step
 from twenty48.game.boards import tile_values
 from twenty48.game.generators import generators
-from twenty48.game.settings import STANDARD, Game
+from twenty48.game.settings import STANDARD, Game, GameChanges
 
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]  # boards and legal moves to moves
 
@@ -73,12 +73,12 @@ def play_games(
     agent: Agent,
     seeds: ArrayLike,
     *,
-    game: Game | None = None,
+    game: GameChanges = None,
     batch: int = 4096,
     watch: Callable[[Timestep], None] | None = None,
 ) -> Games:
     """The agent's greedy, masked play, by default of its own game. `watch` sees every timestep."""
-    game = game or agent.game or STANDARD
+    game = agent.game_to_play(game)
     seeds = np.array(seeds, np.uint64, ndmin=1)
     result = Games(seeds, *np.zeros((3, len(seeds)), np.int64))
     for timestep in timesteps(agent.choose, seeds, game=game, batch=batch):

@@ -13,7 +13,7 @@ from twenty48.evaluation.games import timesteps
 def move_latency(agent: Agent, moves: int = 60) -> float:
     """Median seconds from a board to its move at batch 1, input checks and features included."""
     seconds = []
-    for timestep in islice(timesteps(GreedyAgent().choose, [0]), moves):
+    for timestep in islice(timesteps(GreedyAgent().choose, [0], game=agent.game_to_play()), moves):
         began = time.perf_counter()
         agent.act(timestep.boards)
         seconds.append(time.perf_counter() - began)

@@ -23,6 +23,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.remote import RemoteAgent
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import sample_boards
+from twenty48.game.settings import STANDARD, Game, GameChanges
 from twenty48.storage import record
 from twenty48.storage.files import (
     Arrays,
@@ -51,23 +52,29 @@ class _Description(Settings):
 class AgentPart(Part):
     """A class or a function that makes an `Agent`."""
 
-    def build(self, **options: Any) -> Agent:
+    def build(self, game: GameChanges = None, **options: Any) -> Agent:
+        """A factory that has a parameter `game` gets the game."""
         with blaming(self.target):
+            options["game"] = None if "game" in self.root else STANDARD.changed(game)
             agent = _build(self.target, partial(self.factory, **self.arguments), options)
             self.expect(isinstance(agent, Agent), "make a twenty48.Agent", agent)
-            boards = sample_boards(3)
+            boards = sample_boards(3, agent.game_to_play(game))
             given = agent.preferences(boards)
             fits = isinstance(given, np.ndarray) and given.shape == (3, 4) and given.dtype.kind in "biuf"
             self.expect(fits, "give preferences as a NumPy array [3, 4] for 3 boards", given)
             agent.masked_preferences(boards, legal_moves(boards))
         return agent
 
-    def outputs(self) -> np.ndarray:
-        return agent_outputs(self.build(), fixed_boards())
+    def outputs(self, game: Game) -> np.ndarray:
+        return agent_outputs(self.build(game), fixed_boards(shape=game.shape))
 
 
 def agent_outputs(agent: Agent, boards: np.ndarray) -> np.ndarray:
     return np.where(legal_moves(boards), agent.preferences(boards), 0)
+
+
+def _model_outputs(agent: Agent) -> np.ndarray:
+    return agent_outputs(agent, fixed_boards(shape=agent.game_to_play().shape))
 
 
 def save_model(
@@ -88,7 +95,7 @@ def save_model(
 def record_answers(folder: Path) -> None:
     """Add to a new model what it answers now, which every later load checks."""
     description = read_json(folder / record.MODEL_SPEC, "model")
-    answers = repeatable_answers(partial(agent_outputs, _stored_agent(folder, {}), fixed_boards()))
+    answers = repeatable_answers(partial(_model_outputs, _stored_agent(folder, {})))
     write_json(folder / record.MODEL_SPEC, "model", description | {"answers": answers})
 
 
@@ -153,19 +160,29 @@ def model_folder(source: str | os.PathLike[str], config_dirs: Sequence[Path] = (
     return path
 
 
-def load_agent(source: Any, **options: Any) -> Agent:
-    """Options that are None are left out. `device` is dropped for agents that have no use for one."""
+def load_agent(source: Any, game: GameChanges = None, **options: Any) -> Agent:
+    """An agent that can play `game`. Options that are None are left out, as is a `device` of no use."""
     found = find_agent(source)
     if isinstance(found, AgentPart):
-        return found.build(**options)
+        return found.build(game, **options)
     if isinstance(found, str):
-        return _build(found, partial(RemoteAgent, found), options)
+        agent: Agent = _build(found, partial(RemoteAgent, found), options)
+    else:
+        agent = _unchanged_model(found, options)
+    try:
+        agent.game_to_play(game)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    return agent
+
+
+def _unchanged_model(found: Path, options: dict[str, Any]) -> Agent:
     agent = _stored_agent(found, options)
     if answers := _description(found).answers:
         is_as_saved = all(value in (None, "cpu") for value in options.values())
         as_saved = agent if is_as_saved else _stored_agent(found, {})
         with blaming(f"playing {found}"):
-            now = ask(partial(agent_outputs, as_saved, fixed_boards()))
+            now = ask(partial(_model_outputs, as_saved))
         if not agree(answers, now, _MODEL_TOLERANCE):
             kept = found / record.SOURCE
             raise InputError(
@@ -208,7 +225,7 @@ def _read_node(path: Path) -> Any:
 def _build(name: object, factory: Callable[..., Any], options: dict[str, Any]) -> Any:
     accepted = inspect.signature(factory).parameters
     given = {key: value for key, value in options.items() if value is not None}
-    if unknown := sorted(given.keys() - {*accepted, "device"}):
+    if unknown := sorted(given.keys() - {*accepted, "device", "game"}):
         raise InputError(f"{name} takes no option {', '.join(unknown)}: leave it out, or set it to null")
     try:
         return factory(**{key: given[key] for key in accepted if key in given})

@@ -14,6 +14,7 @@ from twenty48.core.errors import InputError
 from twenty48.evaluation.agent import Agent
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES
+from twenty48.game.settings import STANDARD
 
 _DIGITS = "0123456789ABCDEFGH"
 _PATIENCE = 10  # seconds: to connect, and before a word on the wait
@@ -23,7 +24,7 @@ _REPLIES = {b"u": 0, b"d": 1, b"l": 2, b"r": 3}
 class RemoteAgent(Agent):
     """It gives only its move. It is taken to build at the top left, as that server does by default."""
 
-    symmetric = False
+    game, symmetric = STANDARD, False
 
     def __init__(self, url: str, timeout: float = 3600) -> None:
         try:

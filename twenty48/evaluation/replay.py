@@ -17,6 +17,7 @@ from twenty48.game.batch import new_boards
 from twenty48.game.boards import tile_values
 from twenty48.game.generators import generators
 from twenty48.game.render import FRAME_COLOUR, TILE_COLOURS, board_image, ink_colour
+from twenty48.game.settings import Game
 from twenty48.storage.files import replacing
 
 _FRAMES = 100
@@ -28,7 +29,7 @@ _PAPER = "#faf8ef"
 
 class Replay(NamedTuple):
     seed: int
-    boards: np.ndarray  # uint8 [T + 1, 4, 4]: before each move, and after the last
+    boards: np.ndarray  # uint8 [T + 1, rows, columns]: before each move, and after the last
     moves: np.ndarray  # [T]
     scores: np.ndarray  # [T + 1], at each board
     complete: bool  # False if time ran out
@@ -53,24 +54,26 @@ def matches(replay: Replay, games: Games, index: int) -> bool:
     return replay.complete and played == (games.score[index], games.max_tile[index], games.moves[index])
 
 
-def replay_evaluation(agent: Agent, games: Games, index: int, deadline: float = math.inf) -> Replay:
+def replay_evaluation(
+    agent: Agent, game: Game, games: Games, index: int, deadline: float = math.inf
+) -> Replay:
     """One of the games, again. Check it with `matches`.
 
     The deadline is a `time.thread_time`, so that a busy machine replays as much as an idle one.
     """
     with one_thread():
-        alone = _replay(agent, games.seed[[index]], 0, deadline)
+        alone = _replay(agent, game, games.seed[[index]], 0, deadline)
     if not alone.complete or matches(alone, games, index):
         return alone
     # A network's last bits can depend on the batch and so tip a near tie: repeat the evaluation's batches.
-    together = _replay(agent, games.seed, index, deadline)
+    together = _replay(agent, game, games.seed, index, deadline)
     return together if together.complete else alone
 
 
-def _replay(agent: Agent, seeds: np.ndarray, index: int, deadline: float) -> Replay:
+def _replay(agent: Agent, game: Game, seeds: np.ndarray, index: int, deadline: float) -> Replay:
     """One game among those of all these seeds."""
-    boards, moves, gains, over = [new_boards(generators(seeds[index]))[0]], [], [0], False
-    for timestep in timesteps(agent.choose, seeds):
+    boards, moves, gains, over = [new_boards(generators(seeds[index]), game)[0]], [], [0], False
+    for timestep in timesteps(agent.choose, seeds, game=game):
         for row in np.flatnonzero(timestep.games == index):  # none, while it waits for a place
             boards.append(timestep.next_boards[row])
             moves.append(timestep.moves[row])
@@ -81,9 +84,9 @@ def _replay(agent: Agent, seeds: np.ndarray, index: int, deadline: float) -> Rep
     return Replay(int(seeds[index]), np.array(boards), np.array(moves), np.cumsum(gains), over)
 
 
-def write_median_gif(agent: Agent, games: Games, path: Path, *, seconds: float = 3) -> None:
+def write_median_gif(agent: Agent, game: Game, games: Games, path: Path, *, seconds: float = 3) -> None:
     """If the agent is too slow to finish the game in time, the GIF shows how it began."""
-    write_gif(replay_evaluation(agent, games, median_game(games), time.thread_time() + seconds), path)
+    write_gif(replay_evaluation(agent, game, games, median_game(games), time.thread_time() + seconds), path)
 
 
 def write_gif(replay: Replay, path: Path) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from twenty48.core.settings import Count, Fraction, Settings
+from twenty48.core.settings import Count, Fraction, Settings, checked
 
 Shape = tuple[int, ...]  # rows and columns
 SHAPES = [(rows, columns) for rows in (2, 3, 4) for columns in (2, 3, 4)]
@@ -35,6 +35,11 @@ class Game(Settings):
     def cells(self) -> int:
         return self.rows * self.columns
 
+    def changed(self, changes: "GameChanges") -> "Game":
+        """With the keys that are given, and are not None."""
+        given = {key: value for key, value in dict(changes or {}).items() if value is not None}
+        return checked(Game, dict(self) | given, origin="game")
+
     def __str__(self) -> str:
         """Such as "3x3", or "4x4 with 50% fours"."""
         odds = "" if self.four_chance == STANDARD.four_chance else f" with {100 * self.four_chance:g}% fours"
@@ -42,6 +47,7 @@ class Game(Settings):
 
 
 STANDARD = Game()
+GameChanges = Game | Mapping[str, Any] | None  # a whole game, or some of its keys
 
 
 def game_of(settings: Mapping[str, Any]) -> Game:

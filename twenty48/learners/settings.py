@@ -161,9 +161,9 @@ class AgentChoice(Settings):
 
     outside_identity = ("timeout",)
 
-    def load(self, device: str = "cpu") -> Agent:
+    def load(self, game: Game, device: str = "cpu") -> Agent:
         """With depth auto, an agent that plays by search gets two plies, and any other plays as it is."""
-        load = partial(load_agent, self.agent, cutoff=self.cutoff, timeout=self.timeout, device=device)
+        load = partial(load_agent, self.agent, game, cutoff=self.cutoff, timeout=self.timeout, device=device)
         if self.depth != "auto":
             return load(depth=self.depth)
         return load(depth=AUTO_DEPTH) if (agent := load()).searches else agent

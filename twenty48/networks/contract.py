@@ -18,6 +18,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped
 from twenty48.game.batch import in_chunks, legal_moves
 from twenty48.game.boards import sample_boards
+from twenty48.game.settings import Game
 from twenty48.networks.checks import check_network
 
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
@@ -45,7 +46,7 @@ class Network(Part):
         with torch.device("meta" if is_shipped(self.factory) else "cpu"), torch.random.fork_rng(devices=[]):
             return {name: tuple(tensor.shape) for name, tensor in self.build().state_dict().items()}
 
-    def outputs(self) -> Tensor:
+    def outputs(self, game: Game) -> Tensor:
         """With noise on its first weights, because a layer that starts at zero would hide all the others."""
         network, boards = self.build(), fixed_boards()
         outputs = []
@@ -57,7 +58,7 @@ class Network(Part):
                 outputs += [logits[torch.from_numpy(legal_moves(boards))], values]
         return torch.cat(outputs).float()
 
-    def check(self) -> None:
+    def check(self, game: Game) -> None:
         if is_shipped(self.factory):
             self.shapes()
         else:

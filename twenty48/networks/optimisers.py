@@ -10,6 +10,7 @@ from torch import nn
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part, is_shipped
 from twenty48.core.settings import Fraction, NonNegative
+from twenty48.game.settings import Game
 from twenty48.networks.kernels import kernels_are_on
 from twenty48.networks.kernels.adam import LeanAdamW
 from twenty48.networks.soap import Soap
@@ -30,13 +31,13 @@ class Optimiser(Part):
         self.expect(isinstance(optimiser, torch.optim.Optimizer), "make a torch.optim.Optimizer", optimiser)
         return optimiser
 
-    def check(self) -> None:
+    def check(self, game: Game) -> None:
         if "lr" in self.arguments:
             raise InputError("the learner sets the rate: drop lr, and set a key such as ppo.learning_rate")
         if not is_shipped(self.factory):
-            self.outputs()
+            self.outputs(game)
 
-    def outputs(self) -> torch.Tensor:
+    def outputs(self, game: Game) -> torch.Tensor:
         """A small layer's weights after a few updates."""
         optimiser = self.build(layer := nn.Linear(4, 4), 0.1)
         for _ in range(8):

@@ -76,8 +76,9 @@ def _evaluate(config: RunConfig, folder: RunFolder, outcome: dict[str, Any]) -> 
     """Play the evaluation games, and record their scores together with the training's `outcome`."""
     arrays, _ = read_arrays(folder.path / record.MODEL, "model")
     outcome["parameters"] = sum(array.size for array in arrays.values())
-    agent, counts = load_agent(folder.path, device=config.device), MoveCounts()
-    games = play_games(agent, config.eval.first_seed + np.arange(config.eval.games), watch=counts.watch)
+    agent, counts = load_agent(folder.path, config.game, device=config.device), MoveCounts()
+    seeds = config.eval.first_seed + np.arange(config.eval.games)
+    games = play_games(agent, seeds, game=config.game, watch=counts.watch)
     name, summary = config.eval.name, summarise(games) | {"fixed_order_share": counts.fixed_order_share()}
     evaluations = {key: each for key, each in folder.result.evaluations.items() if key != name}
     played_by = identity.agent_digest(folder.path, outcome["weights"])
@@ -90,7 +91,7 @@ def _evaluate(config: RunConfig, folder: RunFolder, outcome: dict[str, Any]) -> 
         from twenty48.evaluation.replay import write_median_gif
 
         with contextlib.suppress(Exception):  # the run is finished, whatever becomes of its replay
-            write_median_gif(agent, games, folder.path / record.MEDIAN_GAME)
+            write_median_gif(agent, config.game, games, folder.path / record.MEDIAN_GAME)
 
 
 def _require_code_as_planned(config: RunConfig, job: Job) -> None:

@@ -8,6 +8,7 @@ from twenty48.core.answers import Answers, Question, fixed_boards, repeatable_an
 from twenty48.core.parts import Part, blaming, is_shipped
 from twenty48.core.sources import digest, source_digests, sources
 from twenty48.evaluation.loading import agent_outputs, is_url
+from twenty48.game.settings import STANDARD
 from twenty48.learners.settings import RunConfig
 from twenty48.runs.keys import agent_choices, leaves
 from twenty48.storage.files import replacing
@@ -25,13 +26,15 @@ def take_snapshot(config: RunConfig, targets: Iterable[str], known: dict[str, An
 
 def _questions(config: RunConfig) -> Iterator[tuple[str, Question]]:
     """Our own parts read nothing but their arguments, so their source says all."""
+    other_game = [] if config.game == STANDARD else [repr(config.game)]
     for _, leaf in leaves(config):
         if isinstance(leaf, Part) and not is_shipped(leaf.factory):
-            yield f"{leaf.target}#{digest(type(leaf).__name__, leaf.root)}", leaf.outputs
+            name = f"{leaf.target}#{digest(type(leaf).__name__, leaf.root, *other_game)}"
+            yield name, partial(leaf.outputs, config.game)
     for choice in agent_choices(config):
         if is_url(choice.agent):
             # On small tiles, because macroxue's server takes minutes to build its tables for large ones.
-            yield str(choice.agent), partial(agent_outputs, choice.load(), fixed_boards(largest=8))
+            yield str(choice.agent), partial(agent_outputs, choice.load(config.game), fixed_boards(largest=8))
 
 
 def copy_users_source(targets: Iterable[str], folder: Path) -> None:

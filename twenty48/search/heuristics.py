@@ -53,12 +53,12 @@ def _agent(pull: np.ndarray, depth: int, cutoff: float, game: Game) -> SearchAge
     return SearchAgent(lambda boards: heuristic_values(boards, pull), search, game=game)
 
 
-def symmetric_agent(*, depth: Depth = 3, cutoff: Fraction = 0.0, game: Game = STANDARD) -> SearchAgent:
+def symmetric_agent(game: Game = STANDARD, *, depth: Depth = 3, cutoff: Fraction = 0.0) -> SearchAgent:
     """Builds in whichever corner suits the board."""
     return _agent(_NO_PULL, depth, cutoff, game)
 
 
-def corner_agent(*, depth: Depth = 2, cutoff: Fraction = 0.0, game: Game = STANDARD) -> SearchAgent:
+def corner_agent(game: Game = STANDARD, *, depth: Depth = 2, cutoff: Fraction = 0.0) -> SearchAgent:
     """Builds along the top row, from the left."""
     agent = _agent(_CORNER_PULL, depth, cutoff, game)
     agent.symmetric = False

@@ -16,6 +16,7 @@ from twenty48.core.parts import Part, blaming, targets
 from twenty48.core.settings import Count, FilePath, GameCount, Modules, Settings, Text, checked, flatten
 from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
+from twenty48.game.settings import Game
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import InputLocation, MaxSeeds, Question, Recipe, RunConfig
 from twenty48.networks.devices import check_device
@@ -229,7 +230,7 @@ class Planner:
 
     def _try_parts(self, config: RunConfig) -> None:
         """Hold each part to its contract, and load each agent that exists, so that a fault shows at once."""
-        trials: list[tuple[str, Any, Callable[[], object]]] = [
+        trials: list[tuple[str, Any, Callable[[Game], object]]] = [
             (dotted(key), part, part.check) for key, part in leaves(config) if isinstance(part, Part)
         ]
         trials += [("reward", part, part.check) for part in config.implied_parts()]
@@ -237,10 +238,10 @@ class Planner:
             ("", each, each.load) for each in agent_choices(config) if not isinstance(each.agent, Recipe)
         ]
         for key, node, trial in trials:
-            if (text := f"{type(node)} {node.model_dump_json()}") not in self._tried:
+            if (text := f"{type(node)} {node.model_dump_json()} {config.game!r}") not in self._tried:
                 try:
                     with blaming(getattr(node, "target", "the agent")):
-                        trial()
+                        trial(config.game)
                 except InputError as error:
                     raise InputError(f"{key}: {error}" if key else error) from None
                 self._tried.add(text)

@@ -7,6 +7,7 @@ from torch import nn
 
 from tests.learners.ppo.runs import learner
 from twenty48.core.errors import InputError
+from twenty48.game.settings import STANDARD
 from twenty48.learners.ppo.learner import PPOLearner
 from twenty48.learners.ppo.policy import PolicyNetwork
 from twenty48.networks.kernels.adam import LeanAdamW
@@ -94,8 +95,8 @@ def test_layers_that_would_move_the_ratio_are_refused_in_the_actor_alone():
 
     for layer in ("batch", "dropout"):
         with pytest.raises(InputError, match="other logits in training mode, as BatchNorm and dropout do"):
-            network(layer, "layer").check()
-    (allowed := network("layer", "dropout")).check()
+            network(layer, "layer").check(STANDARD)
+    (allowed := network("layer", "dropout")).check(STANDARD)
     run = PPOLearner(learner("ppo.learning_rate=1e-12").config.model_copy(update={"network": allowed}), None)
     assert run.seeded_advance()["train/approx_kl"] == pytest.approx(0, abs=1e-9)
 

@@ -84,7 +84,7 @@ class DistillLearner(Learner):
         if not settings.relative_values and not (folder / record.CHECKPOINT).exists():
             raise InputError(unknown_key("distill.relative_values"))
         keep_freed_memory()
-        self.teacher = settings.teacher.load(config.device) if settings.teacher else None
+        self.teacher = settings.teacher.load(config.game, config.device) if settings.teacher else None
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
         datasets = [Dataset(data.source) for data in settings.data.values()]
         self.loss = settings.loss

@@ -32,10 +32,12 @@ class LabelsLearner(Learner):
     def __init__(self, config: LabelsRun, folder: Path) -> None:
         super().__init__(config, folder)
         self.labels = config.labels
-        self.teacher = self.player = self.labels.teacher.load()
+        self.teacher = self.player = self.labels.teacher.load(config.game)
         has_depth = self.teacher.searches or isinstance(self.labels.teacher.depth, int)
         if self.labels.plays_shallower and has_depth:
-            self.player = self.labels.teacher.model_copy(update={"depth": self.labels.play_depth}).load()
+            self.player = self.labels.teacher.model_copy(update={"depth": self.labels.play_depth}).load(
+                config.game
+            )
         self.noise = self.labels.noise if self.player.gives_values else 0
         self.source = Dataset(self.labels.relabel) if self.labels.relabel else None
         self.shards: list[Shard] = []

@@ -12,14 +12,15 @@ from torch import Tensor
 from twenty48.core.errors import InputError
 from twenty48.core.parts import is_shipped
 from twenty48.game.boards import sample_boards
+from twenty48.game.settings import Game
 from twenty48.networks.contract import Network
 from twenty48.networks.optimisers import Optimiser, rate_setter
 
 
 class PolicyNetwork(Network):
-    def check(self) -> None:
+    def check(self, game: Game) -> None:
         """PPO plays in evaluation mode and learns in training mode, and its ratio must start at 1."""
-        super().check()
+        super().check(game)
         if is_shipped(self.factory):
             return
         network, boards = self.build(), torch.from_numpy(sample_boards(32))

@@ -10,6 +10,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import Part
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
 from twenty48.envs.rewards import RewardWeights, Term, shipped_term
+from twenty48.game.settings import Game
 from twenty48.learners.ppo.policy import PolicyNetwork
 from twenty48.learners.settings import RunConfig
 from twenty48.networks.conv import ConvNetwork
@@ -58,7 +59,7 @@ class Callback(Part):
         self.expect(isinstance(callback, BaseCallback), "make an SB3 BaseCallback", callback)
         return callback
 
-    def check(self) -> None:
+    def check(self, game: Game) -> None:
         self.build()
 
 
@@ -73,10 +74,10 @@ class PPOSchedule(Schedule):
     def unused(self) -> Collection[str]:
         return () if self.for_entropy and self.factory is not constant else ("entropy",)
 
-    def check(self) -> None:
+    def check(self, game: Game) -> None:
         if not isinstance(self.for_entropy, bool):
             raise InputError(f"entropy={self.for_entropy}: should be true or false")
-        super().check()
+        super().check(game)
 
 
 class Normalisation(Settings):

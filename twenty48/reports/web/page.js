@@ -33,7 +33,7 @@ function startPlayer() {
     const at = slider.valueAsNumber;
     const over = at === game.moves.length;
     all("#board div").forEach((cell, i) => {
-      const exponent = game.boards[16 * at + i];
+      const exponent = game.boards[game.cells * at + i];
       cell.dataset.exponent = exponent;
       cell.textContent = exponent ? 2 ** exponent : "";
       cell.style.fontSize = `${Math.min(2, 5.6 / cell.textContent.length)}rem`;
@@ -69,6 +69,10 @@ function startPlayer() {
   function load() {
     const replay = replays[byId("game").selectedIndex];
     game = { ...replay, boards: bytes(replay.boards), moves: bytes(replay.moves), percent: bytes(replay.percent) };
+    const [rows, columns] = replay.shape;
+    game.cells = rows * columns;
+    byId("board").style.cssText = `--rows: ${rows}; --columns: ${columns}`;
+    byId("board").replaceChildren(...Array.from({ length: game.cells }, () => document.createElement("div")));
     slider.max = game.moves.length;
     byId("origin").textContent = `Training seed ${replay.trainingSeed}, game seed ${replay.seed}`;
     jump(0);

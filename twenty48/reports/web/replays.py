@@ -15,6 +15,7 @@ from twenty48.evaluation.games import Games, timesteps
 from twenty48.evaluation.loading import load_agent
 from twenty48.evaluation.replay import matches, median_game, one_thread, replay_evaluation
 from twenty48.game.batch import in_chunks, legal_moves
+from twenty48.game.settings import Game, game_of
 from twenty48.reports.arms import Arm
 from twenty48.storage import record
 
@@ -41,26 +42,27 @@ def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, 
                 raise InputError(f"{record.GAMES} is empty")
             began, agent = time.thread_time(), load_agent(run.folder, device="cpu")
             deadline += time.thread_time() - began  # loading may have to import torch
-            replays.append(names | _packed(agent, games, deadline))
+            replays.append(names | _packed(agent, game_of(run.info.settings), games, deadline))
         except InputError as error:
             skipped.setdefault(str(error), []).append(arm.label)
     return replays, skipped
 
 
 @one_thread()
-def _packed(agent: Agent, games: Games, deadline: float) -> dict[str, Any]:
+def _packed(agent: Agent, game: Game, games: Games, deadline: float) -> dict[str, Any]:
     index = median_game(games)
     # An agent that cannot finish must not use up the time of those that can. Its first moves load kernels.
-    clock = [time.thread_time() for _ in islice(timesteps(agent.choose, games.seed[[index]]), 8)]
+    clock = [time.thread_time() for _ in islice(timesteps(agent.choose, games.seed[[index]], game=game), 8)]
     if clock[-1] + np.median(np.diff(clock)) * games.moves[index] > deadline:
         raise InputError(_NO_TIME)
-    replay = replay_evaluation(agent, games, index, deadline)
+    replay = replay_evaluation(agent, game, games, index, deadline)
     if not replay.complete:
         raise InputError(_NO_TIME)
     if not matches(replay, games, index):
         raise InputError(f"played again here, the game does not end as {record.GAMES} says")
     return {
         "seed": str(replay.seed),  # too large for a JavaScript number
+        "shape": game.shape,
         "boards": _bytes(replay.boards),
         "moves": _bytes(replay.moves),
         "percent": _bytes(in_chunks(partial(_percent, agent), replay.boards[:-1], _BATCH)),
