@@ -27,7 +27,7 @@ def test_every_named_agent_plays_legal_moves_and_gives_probabilities(name):
 @pytest.mark.parametrize(
     ("board", "fault"),
     [
-        ([1] * 16, r"shape \(4, 4\), not \(16,\)"),
+        ([1] * 16, r"shape \(rows, columns\), each from 2 to 4, not \(16,\)"),
         ([[1, 2], [3]], "rows differ"),
         ([[2, 4, 2048, 0]] * 4, "not tile values"),
         ([[1.5, 0, 0, 0]] * 4, "whole numbers"),
@@ -50,7 +50,7 @@ def test_boards_in_any_form_get_the_right_answer_or_an_error(name):
     expected = function(turned.copy())
     for boards in (turned, turned.tolist(), turned.astype(np.int64), torch.tensor(turned.copy())):
         np.testing.assert_equal(function(boards), expected)
-    for boards, fault in [(BOARDS[0], "in a list"), (BOARDS[:, :3, :3], "shape"), (BOARDS + 18, "exponent")]:
+    for boards, fault in [(BOARDS[0], "in a list"), (BOARDS[:, :1], "shape"), (BOARDS + 18, "exponent")]:
         with pytest.raises(ValueError, match=fault):
             function(boards)
 

@@ -16,7 +16,9 @@ shrink:
   network.width: 32
   network.blocks: 1
   network.heads: 2
-  teacher.tuples: ["0123", "4567", "0145", "1256", "569a"]
+  # One square fits on any board.
+  teacher.tuples: ${oc.select:shrink.tuples_on_${game.rows}x${game.columns},['0145']}
+  tuples_on_4x4: ["0123", "4567", "0145", "1256", "569a"]
   teacher.endgames.tables.goal64.make: [+exp=endgame_table, budget=smoke, table.goal=8]
   teacher.endgames.tables.goal128.make: [+exp=endgame_table, budget=smoke, table.goal=16]
   teacher.endgames.tables.goal256.make: [+exp=endgame_table, budget=smoke, table.goal=32]

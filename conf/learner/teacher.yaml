@@ -1,7 +1,7 @@
 # @package _global_
-# An n-tuple network, learned by afterstate TD(λ). A tuple's cells are numbered 0 to f by rows.
+# An n-tuple network, learned by afterstate TD(λ). A tuple's cells are numbered 0 to f by the rows of a 4x4 board.
 defaults:
-  - /tuples: 8x6
+  - /tuples: by_board
   - _self_
 
 learner:

@@ -16,6 +16,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.settings import checked
 from twenty48.evaluation.baselines import GreedyAgent
 from twenty48.evaluation.games import play_games
+from twenty48.game.settings import STANDARD
 from twenty48.sweeps.adapter.composer import Composer
 
 RIGHT, UP = "\x1b[C", "\x1bOA"  # terminals send arrows in two ways
@@ -87,9 +88,12 @@ def test_without_a_terminal_the_result_is_printed_and_a_gif_written(tmp_path, ca
 
 
 def test_a_script_holds_only_while_the_game_follows_it():
-    script, free = Match(GreedyAgent(), 3, None, None), Match(GreedyAgent(), 3, None, None)
+    script, free = (
+        Match(GreedyAgent(), STANDARD, 3, None, None),
+        Match(GreedyAgent(), STANDARD, 3, None, None),
+    )
     script.play(other := max({*np.flatnonzero(free.now.legal)} - {free.agent_move()}))
-    match = Match(GreedyAgent(), 3, None, script.replay())
+    match = Match(GreedyAgent(), STANDARD, 3, None, script.replay())
     assert match.agent_move() == other
     for each in (match, free):
         each.play(free.agent_move())

@@ -10,6 +10,7 @@ from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidato
 from twenty48.commands.agent import AgentSettings
 from twenty48.core.errors import InputError
 from twenty48.core.settings import Positive, Text, Whole
+from twenty48.game.settings import Game
 
 if TYPE_CHECKING:
     from twenty48.evaluation.agent import Agent
@@ -42,15 +43,16 @@ def play(settings: PlaySettings) -> None:
     from twenty48.game.render import board_text
     from twenty48.reports.text import counted
 
-    board = None if settings.board is None else parse_board(settings.board)
     gif = Path(settings.gif).expanduser() if settings.gif else None
     if gif and (gif.suffix.lower() != ".gif" or not gif.parent.is_dir()):
         raise InputError(f"gif={gif}: give a name that ends in .gif, in a folder that exists")
     if settings.human and not keys.available():
         raise InputError("human=true needs a terminal (on Windows, use WSL)")
     agent = settings.load()
-    seed, script = _chosen_game(settings, agent)
-    match = Match(agent, seed, board, script)
+    game = agent.game_to_play(settings.game)
+    board = None if settings.board is None else parse_board(settings.board, game)
+    seed, script = _chosen_game(settings, agent, game)
+    match = Match(agent, game, seed, board, script)
     limit = math.inf if settings.moves is None else settings.moves
 
     with one_thread():
@@ -73,7 +75,7 @@ def play(settings: PlaySettings) -> None:
         print(f"Wrote {gif}")
 
 
-def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, "Replay | None"]:
+def _chosen_game(settings: PlaySettings, agent: "Agent", game: Game) -> tuple[int, "Replay | None"]:
     """The seed and, if it is that of one of the agent's evaluation games, that game."""
     from twenty48.evaluation.games import Games
     from twenty48.evaluation.replay import matches, median_game, replay_evaluation
@@ -90,11 +92,11 @@ def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[int, "Replay |
         ranked = {"median": median_game(games), "best": best, "worst": worst}
         seed = int(games.seed[ranked[seed]])
     changed = settings.human or settings.board is not None or settings.depth is not None
-    if changed or not games or seed not in games.seed:
+    if changed or game != agent.game_to_play() or not games or seed not in games.seed:
         return seed, None
     index = games.seed.tolist().index(seed)
     print(f"Replaying the evaluation game that scored {games.score[index]:,}.", flush=True)
-    replay = replay_evaluation(agent, agent.game_to_play(settings.game), games, index)
+    replay = replay_evaluation(agent, game, games, index)
     if not matches(replay, games, index):
         print("Here it takes another course: the device, the hardware or the code is not the evaluation's.")
     return seed, replay

@@ -11,6 +11,7 @@ from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import timesteps
 from twenty48.game.batch import tile_sums
+from twenty48.game.settings import Game
 
 _LARGE = 256
 _GAMES_AT_ONCE = 4096
@@ -31,7 +32,7 @@ class Crowded(Settings):
 
 
 def with_crowded_rows(
-    player: Agent, rows: Rows, games: int, settings: Crowded, random: np.random.Generator
+    player: Agent, rows: Rows, games: int, settings: Crowded, random: np.random.Generator, game: Game
 ) -> Rows:
     """`rows`, and unlabelled boards of short stretches of play from some of them. These keep the game id."""
     if not (rows.size and settings.starts):
@@ -42,7 +43,7 @@ def with_crowded_rows(
     for first in range(0, starts.size, _GAMES_AT_ONCE):
         part = starts.take(slice(first, first + _GAMES_AT_ONCE))
         seeds = random.integers(2**63, 2**64, part.size, np.uint64)  # never an evaluation's
-        steps = timesteps(player.choose, seeds, batch=part.size, starts=part.boards)
+        steps = timesteps(player.choose, seeds, game=game, batch=part.size, starts=part.boards)
         for step in islice(steps, 0, settings.moves, _KEPT_EVERY):
             boards.append(step.boards)
             origins.append(part.games[step.games])

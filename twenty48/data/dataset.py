@@ -12,6 +12,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.settings import Settings, Whole, checked
 from twenty48.data.rows import Rows, blank_rows, joined
 from twenty48.evaluation.objective import Objective
+from twenty48.game.settings import Game
 from twenty48.storage import record
 from twenty48.storage.files import Arrays, read_arrays, read_json, write_arrays
 
@@ -30,6 +31,7 @@ class Shard(Settings):
 
 class Manifest(Settings):
     teacher: dict[str, Any]  # who made the labels
+    game: Game
     has_values: bool
     objective: Objective  # what the values forecast
     shards: list[Shard]
@@ -61,10 +63,15 @@ def _checksum(arrays: Arrays) -> int:
 class Dataset:
     """Shards are memory-mapped, and each is checked when it is first read."""
 
-    def __init__(self, folder: str | Path) -> None:
+    def __init__(self, folder: str | Path, game: Game | None = None) -> None:
+        """With `game`, a dataset of another game is refused."""
         self.folder = Path(folder)
         path = self.folder / record.DATASET
         self.manifest = checked(Manifest, read_json(path, "dataset"), origin=path)
+        if game and game != self.manifest.game:
+            raise InputError(
+                f"{folder} is a dataset of the game {self.manifest.game}, and this one is {game}"
+            )
         self._starts = np.cumsum([0, *(shard.rows - shard.held_out for shard in self.manifest.shards)])
         self._verified: set[int] = set()
         self.shard = lru_cache(_OPEN_SHARDS)(self._open)
@@ -74,7 +81,7 @@ class Dataset:
         return int(self._starts[-1])
 
     def training_rows(self, positions: np.ndarray) -> Rows:
-        result = blank_rows(len(positions))
+        result = blank_rows(len(positions), self.manifest.game)
         order = np.argsort(positions)
         edges = np.searchsorted(positions[order], self._starts)
         for number in np.flatnonzero(np.diff(edges)).tolist():
@@ -100,7 +107,7 @@ class Dataset:
         if number not in self._verified:
             fits = all(
                 (column.shape, column.dtype) == ((shard.rows, *blank.shape[1:]), blank.dtype)
-                for column, blank in zip(rows, blank_rows(0), strict=True)
+                for column, blank in zip(rows, blank_rows(0, self.manifest.game), strict=True)
             )
             if not fits or _checksum(arrays) != shard.crc32:
                 raise InputError(f"{path} is damaged: it does not match its entry in {record.DATASET}")

@@ -11,6 +11,7 @@ from twenty48.evaluation.games import timesteps
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.batch import legal_moves
 from twenty48.game.canonical import canonical_symmetries
+from twenty48.game.settings import Game
 from twenty48.game.symmetry import INVERSE
 
 _BOARDS_PER_CALL = 16384
@@ -32,7 +33,7 @@ def label(teacher: Agent, rows: Rows, *, turn_boards: bool = True) -> Rows:
         part = part.transformed(symmetries)
         advice = _advice(teacher, part.boards, legal_moves(part.boards))
         parts.append(part._replace(**advice).transformed(INVERSE[symmetries]))
-    return joined(parts)
+    return joined([rows.take(slice(0)), *parts])
 
 
 def _advice(teacher: Agent, boards: np.ndarray, legal: np.ndarray) -> dict[str, np.ndarray]:
@@ -52,7 +53,7 @@ class BoltzmannAgent(Agent):
     """Draws its moves from a softmax of another agent's action values, to meet boards that need repair."""
 
     def __init__(self, agent: Agent, temperature: float, random: np.random.Generator) -> None:
-        self.agent, self.temperature, self._random = agent, temperature, random
+        self.agent, self.game, self.temperature, self._random = agent, agent.game, temperature, random
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         values = self.agent.masked_preferences(boards, legal_moves(boards))
@@ -60,7 +61,12 @@ class BoltzmannAgent(Agent):
 
 
 def collect(
-    player: Agent, seeds: np.ndarray, keep: Callable[[np.ndarray], np.ndarray], *, tail: int = 0
+    player: Agent,
+    seeds: np.ndarray,
+    keep: Callable[[np.ndarray], np.ndarray],
+    *,
+    game: Game | None = None,
+    tail: int = 0,
 ) -> tuple[Rows, dict[str, float]]:
     """The boards that `keep` marks and the last `tail` of each game, as the player labels them.
 
@@ -77,7 +83,7 @@ def collect(
         advice.update(_advice(player, boards, legal))
         return advice["moves"]
 
-    for step in timesteps(choose, seeds):
+    for step in timesteps(choose, seeds, game=player.game_to_play(game)):
         # Until the game ends, `returns` holds the score so far.
         rows = Rows(step.boards, returns=scores[step.games], games=step.games, played=step.moves, **advice)
         marked = keep(step.boards)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from twenty48.game.settings import STANDARD, Game
 from twenty48.game.symmetry import TRANSFORMED_MOVE, transform, transform_per_move
 
 SMALLEST_VALUE = 2000  # points: keeps ratios of values finite on boards that are nearly lost
 
 
 class Rows(NamedTuple):
-    boards: np.ndarray  # uint8 [N, 4, 4]
+    boards: np.ndarray  # uint8 [N, rows, columns]
     moves: np.ndarray  # uint8 [N]: the teacher's move
     values: np.ndarray  # float32 [N, 4]: its action values, NaN for illegal moves and where it gives none
     returns: np.ndarray  # float32 [N]: the score that the game went on to gain, or NaN
@@ -46,9 +47,9 @@ def regrets(values: np.ndarray, temperature: float) -> np.ndarray:
     return (best - values) / (np.float32(temperature) * np.maximum(best, SMALLEST_VALUE))
 
 
-def blank_rows(count: int) -> Rows:
+def blank_rows(count: int, game: Game = STANDARD) -> Rows:
     return Rows(
-        np.zeros((count, 4, 4), np.uint8),
+        np.zeros((count, *game.shape), np.uint8),
         np.zeros(count, np.uint8),
         np.full((count, 4), np.nan, np.float32),
         np.full(count, np.nan, np.float32),
@@ -59,4 +60,6 @@ def blank_rows(count: int) -> Rows:
 
 
 def joined(parts: Sequence[Rows]) -> Rows:
-    return Rows(*(np.concatenate(column) for column in zip(blank_rows(0), *parts, strict=True)))
+    """An empty part may have boards of any size."""
+    parts = [part for part in parts if part.size] or parts[-1:] or [blank_rows(0)]
+    return Rows(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from twenty48.core.errors import InputError
 from twenty48.core.settings import Count, Fraction, Settings, checked
 
 Shape = tuple[int, ...]  # rows and columns
@@ -39,6 +40,10 @@ class Game(Settings):
         """With the keys that are given, and are not None."""
         given = {key: value for key, value in dict(changes or {}).items() if value is not None}
         return checked(Game, dict(self) | given, origin="game")
+
+    def require_standard(self, what: str) -> None:
+        if self != STANDARD:
+            raise InputError(f"{what} suits only the standard game, and this one is {self}")
 
     def __str__(self) -> str:
         """Such as "3x3", or "4x4 with 50% fours"."""

@@ -16,6 +16,7 @@ from twenty48.core.parts import Part, blaming, targets
 from twenty48.core.settings import Count, FilePath, GameCount, Modules, Settings, Text, checked, flatten
 from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
+from twenty48.data.dataset import Dataset
 from twenty48.game.settings import Game
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import InputLocation, MaxSeeds, Question, Recipe, RunConfig
@@ -201,6 +202,8 @@ class Planner:
                     request.trusted |= need.trusted
                 else:
                     found = find_input(str(source), source.kind, self.composer.folders)
+                    if source.kind == "dataset":
+                        Dataset(str(found), config.game)  # which refuses another game
                     values = with_value(values, key, found.root if isinstance(found, Part) else found)
                     request.typed_inputs[dotted(key)] = str(source)
             except InputError as error:
@@ -226,6 +229,9 @@ class Planner:
         need = self._recipes[key]
         if need.config.learner.factory.product != ("model" if recipe.kind == "agent" else recipe.kind):
             raise InputError(f"its recipe makes no {recipe.kind}")
+        theirs, ours = need.config.game, Game(**parent["game"])
+        if theirs.shape != ours.shape or (recipe.kind == "dataset" and theirs != ours):
+            raise InputError(f"its recipe is for the game {theirs}, and this one is {ours}")
         return need
 
     def _try_parts(self, config: RunConfig) -> None:

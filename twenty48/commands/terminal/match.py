@@ -8,10 +8,11 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.replay import Replay
 from twenty48.game.batch import legal_moves, new_boards, step
 from twenty48.game.generators import generators
+from twenty48.game.settings import Game
 
 
 class Position(NamedTuple):
-    boards: np.ndarray  # [1, 4, 4]
+    boards: np.ndarray  # [1, rows, columns]
     states: np.ndarray  # [1], the generator that spawns the next tile
     legal: np.ndarray  # [1, 4]
     score: int = 0
@@ -21,10 +22,12 @@ class Position(NamedTuple):
 class Match:
     """A seed and moves give the same game as in an evaluation. On a board of `script`, its move holds."""
 
-    def __init__(self, agent: Agent, seed: int, board: np.ndarray | None, script: Replay | None) -> None:
+    def __init__(
+        self, agent: Agent, game: Game, seed: int, board: np.ndarray | None, script: Replay | None
+    ) -> None:
         states = generators(seed)
-        boards = new_boards(states) if board is None else board[None].copy()
-        self.agent, self.seed = agent, seed
+        boards = new_boards(states, game) if board is None else board[None].copy()
+        self.agent, self.game, self.seed = agent, game, seed
         self.history = [Position(boards, states, legal_moves(boards))]
         self._script = dict(zip(map(bytes, script.boards), script.moves, strict=False)) if script else {}
 
@@ -50,7 +53,7 @@ class Match:
     def play(self, move: int) -> None:
         """An illegal move changes nothing."""
         boards, states = self.now.boards.copy(), self.now.states.copy()
-        gains, moved, legal = step(boards, states, np.array([move]))
+        gains, moved, legal = step(boards, states, np.array([move]), self.game)
         if moved[0]:
             self.history.append(Position(boards, states, legal, self.now.score + int(gains[0]), move))
 

@@ -8,6 +8,7 @@ import numpy as np
 from twenty48.core.errors import InputError
 from twenty48.evaluation.agent import playable_moves
 from twenty48.game.boards import MAX_EXPONENT
+from twenty48.game.settings import STANDARD, Game
 
 _EMPTY = dict.fromkeys("0.-_", 0)
 _VALUES = _EMPTY | {str(2**exponent): exponent for exponent in range(1, MAX_EXPONENT + 1)}
@@ -16,28 +17,29 @@ _EXPONENTS = _EMPTY | {letter: exponent for exponent, letter in enumerate("01234
 _CELL = re.compile(r"""[^\s,/;|\[\]()"'`]+""")
 
 
-def parse_board(text: str) -> np.ndarray:
-    """uint8 [4, 4] exponents of a position with a legal move, from tile values or 16 exponent characters."""
-    if match := re.fullmatch(r"\s*0[xX]([\da-fA-F_]{1,19})[uUlL]*\s*", text):
+def parse_board(text: str, game: Game = STANDARD) -> np.ndarray:
+    """uint8 [rows, columns] of a position with a legal move, from tile values or exponent characters."""
+    if game.cells == 16 and (match := re.fullmatch(r"\s*0[xX]([\da-fA-F_]{1,19})[uUlL]*\s*", text)):
         digits = match[1].replace("_", "").zfill(16)
         raise InputError(
             f"a bitboard can begin at either end: give {digits} if its first digit is the top left, "
             f"or {digits[::-1]} if its last is"
         )
-    text = _from_saved_game(text) if "{" in text else _from_array(_from_drawing(text))
+    text = _from_saved_game(text) if "{" in text else _from_array(_from_drawing(text, game))
     words = _CELL.findall(text)
     lengths = [len(word) for word in words]
     # "1024 2048 4096 8192" is one row of values, not four rows of exponents.
-    if lengths == [16] or (lengths == [4] * 4 and not all(word in _VALUES for word in words)):
+    in_rows = lengths == [game.columns] * game.rows and not all(word in _VALUES for word in words)
+    if in_rows or lengths == [game.cells]:
         cells = _looked_up("".join(words).upper(), _EXPONENTS, "an exponent character: use 0-9 and A-H")
     else:
-        _check_shape(text, words)
+        _check_shape(text, words, game)
         cells = _looked_up(words, _VALUES, "a tile: use 2, 4, 8 … 131072, and 0, . or - for an empty cell")
     # A tile is built in the cells that larger ones leave free, and n cells can build 2^(n + 1) at most.
     for larger, exponent in enumerate(sorted(cells, reverse=True)):
-        if exponent > MAX_EXPONENT - larger:
+        if exponent > game.cells + 1 - larger:
             raise InputError(f"no game has room to build {larger + 1} tiles of {2**exponent} or more")
-    board = np.array(cells, np.uint8).reshape(4, 4)
+    board = np.array(cells, np.uint8).reshape(game.shape)
     playable_moves(board[None])
     return board
 
@@ -52,7 +54,7 @@ def _from_saved_game(text: str) -> str:
         raise InputError("a board in JSON should be the browser game's gameState, with grid.cells") from None
 
 
-def _from_drawing(text: str) -> str:
+def _from_drawing(text: str, game: Game) -> str:
     """Without its borders, and with a dot in each blank cell."""
     bands: list[list[str]] = [[]]  # the lines between two rules
     for line in map(str.strip, re.sub("[│┃║]", "|", text).splitlines()):
@@ -61,13 +63,14 @@ def _from_drawing(text: str) -> str:
         elif line:
             bands[-1].append(line)
     bands = [band for band in bands if band]
-    if [len(band) for band in bands] == [1, 4]:  # the heading of a Markdown table
+    if [len(band) for band in bands] == [1, game.rows]:  # the heading of a Markdown table
         bands = bands[1:]
-    rows = bands if len(bands) == 4 else [[line] for band in bands for line in band]
+    rows = bands if len(bands) == game.rows else [[line] for band in bands for line in band]
     cells = [
-        [line[1:-1].split("|") if line.count("|") == 5 else line.split("|") for line in row] for row in rows
+        [line[1:-1].split("|") if line.count("|") == game.columns + 1 else line.split("|") for line in row]
+        for row in rows
     ]
-    if len(rows) == 4 and all(len(line) == 4 for row in cells for line in row):
+    if len(rows) == game.rows and all(len(line) == game.columns for row in cells for line in row):
         return "\n".join(
             " ".join(" ".join(cell).strip() or "." for cell in zip(*row, strict=True)) for row in cells
         )
@@ -95,20 +98,24 @@ def _from_array(text: str) -> str:
     return body
 
 
-def _check_shape(text: str, words: list[str]) -> None:
+def _check_shape(text: str, words: list[str], game: Game) -> None:
     if len(words) > 1:  # first, because a count that includes other words would mislead
         _looked_up([word for word in words if word[0].isalpha()], _VALUES, "a tile: give the cells alone")
     if len(words) == 1:
-        raise InputError(f"a board needs 16 exponent characters or 16 tiles, not {len(words[0])} characters")
+        raise InputError(
+            f"a board needs {game.cells} exponent characters or tiles, not {len(words[0])} characters"
+        )
     for separator in "\n/;|],":
         counts = [count for row in text.split(separator) if (count := len(_CELL.findall(row)))]
-        if len(counts) == 4 < len(words):
+        if len(counts) == game.rows < len(words):
             for row, count in enumerate(counts, 1):
-                if count != 4:
-                    raise InputError(f"row {row} of the board needs 4 cells, not {count}")
+                if count != game.columns:
+                    raise InputError(f"row {row} of the board needs {game.columns} cells, not {count}")
             return
-    if len(words) != 16:
-        raise InputError(f"a board needs 16 cells in 4 rows, not {len(words)}")
+    if len(words) != game.cells:
+        raise InputError(
+            f"a board needs {game.cells} cells in {game.rows} rows, not {len(words)}: the game is {game}"
+        )
 
 
 def _looked_up(cells: str | list[str], exponents: dict[str, int], expected: str) -> list[int]:

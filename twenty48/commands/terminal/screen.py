@@ -62,7 +62,7 @@ def _board(board: np.ndarray, roomy: bool) -> Text:
             text.append(" ", frame)
         return text
 
-    edge = Text(" " * 33, frame, no_wrap=True)
+    edge = Text(" " * (1 + 8 * board.shape[1]), frame, no_wrap=True)
     lines = [edge]
     for row in board:
         lines += [line(row, False), line(row, True), line(row, False), edge] if roomy else [line(row, True)]

@@ -25,7 +25,7 @@ class DaggerPool:
         rows, _ = collect(
             student, seeds, lambda boards: random.random(len(boards)) < settings.keep, tail=settings.tail
         )
-        rows = with_crowded_rows(student, rows, len(seeds), settings.crowded, random)
+        rows = with_crowded_rows(student, rows, len(seeds), settings.crowded, random, student.game_to_play())
         rows.returns[:] = np.nan  # the student's own returns say nothing of the teacher's
         rows = rows.take(random.permutation(rows.size)[-settings.capacity :])  # label no more than fit
         rows = label(teacher, rows, turn_boards=settings.turn_boards)

@@ -1,6 +1,8 @@
 """Settings of a run that solves an endgame table."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from twenty48.core.errors import InputError
 from twenty48.core.machine import usable_memory
@@ -16,6 +18,11 @@ class EndgameRun(RunConfig):
     steps: Literal[100]  # per cent
     formation: Formation
     table: Goal
+
+    @model_validator(mode="after")
+    def _suits_the_game(self) -> Self:
+        self.game.require_standard("an endgame table")
+        return self
 
     @property
     def endgame(self) -> Endgame:

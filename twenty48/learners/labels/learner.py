@@ -39,7 +39,7 @@ class LabelsLearner(Learner):
                 config.game
             )
         self.noise = self.labels.noise if self.player.gives_values else 0
-        self.source = Dataset(self.labels.relabel) if self.labels.relabel else None
+        self.source = Dataset(self.labels.relabel, config.game) if self.labels.relabel else None
         self.shards: list[Shard] = []
 
     @property
@@ -72,8 +72,8 @@ class LabelsLearner(Learner):
         first = number * labels.games_per_shard
         seeds = stream_seeds(Stream.LABELLING, self.config.seed, labels.games_per_shard, first=first)
         player = BoltzmannAgent(self.player, self.noise, random) if self.noise else self.player
-        rows, metrics = collect(player, seeds, keep)
-        rows = with_crowded_rows(player, rows, len(seeds), labels.crowded, random)
+        rows, metrics = collect(player, seeds, keep, game=self.config.game)
+        rows = with_crowded_rows(player, rows, len(seeds), labels.crowded, random, self.config.game)
         return rows._replace(games=rows.games + first), metrics
 
     def state(self) -> State:
@@ -92,7 +92,13 @@ class LabelsLearner(Learner):
         if isinstance(teacher["agent"], str):  # by its content, not by where it lay
             teacher["agent"] = record.read_info(self.folder).settings["labels.teacher.agent"]
         has_values, objective = self.teacher.gives_values, self.teacher.objective
-        manifest = Manifest(teacher=teacher, has_values=has_values, objective=objective, shards=self.shards)
+        manifest = Manifest(
+            teacher=teacher,
+            game=self.config.game,
+            has_values=has_values,
+            objective=objective,
+            shards=self.shards,
+        )
         write_json(self.folder / record.DATASET, "dataset", manifest.model_dump())
 
     def summary(self) -> dict[str, Any]:

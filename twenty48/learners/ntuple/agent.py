@@ -27,7 +27,7 @@ def load_agent(
         raise InputError("the weights do not fit the tuples that model.json describes")
     network = Network(weights, layout(model), baseline)
     if not (endgames := model.endgames):
-        return SearchAgent(partial(afterstate_values, network), search, model.objective)
+        return SearchAgent(partial(afterstate_values, network), search, model.objective, game=model.game)
     tables = solved(endgames.tables, [array for name, array in arrays.items() if name.startswith("table-")])
     value = partial(afterstate_values, network._replace(tables=tables) if endgames.in_values else network)
     return EndgameAgent(value, search, model.objective, tables, endgames.least_chance)

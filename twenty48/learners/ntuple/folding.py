@@ -14,7 +14,7 @@ def folded(tables: Tables, weights: np.ndarray) -> tuple[Tables, np.ndarray]:
             kept.append(cells)
     if kept == tables.tuples:
         return tables, weights
-    fewer = Tables(tuples=kept, stage_tiles=tables.stage_tiles)
+    fewer = tables.model_copy(update={"tuples": kept})
     result = np.zeros(fewer.size, np.float32)
     for stage in range(1 + len(tables.stage_tiles)):
         hosts = _by_cell(fewer, result, stage)

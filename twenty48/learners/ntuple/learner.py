@@ -36,7 +36,7 @@ class TeacherLearner(Learner):
     def __init__(self, config: TeacherRun, folder: Path) -> None:
         super().__init__(config, folder)
         teacher = config.teacher
-        self.tables = teacher.tables
+        self.tables = config.tables
         self.weights = huge_zeros(self.tables.size)
         self.coherence = huge_zeros(2 * self.tables.size) if teacher.coherence else np.zeros(0, np.float32)
         self.baseline = np.zeros(BASELINE_SIZE if teacher.baseline_rate else 0, np.float32)
@@ -47,7 +47,8 @@ class TeacherLearner(Learner):
         chances = [arrays["chances"] for arrays, _ in stored]
         self._solved = solved(self._endgames, chances) if use and use.in_values else None
         self.stages = 1  # in use so far
-        self.players = td.new_players(stream_seeds(Stream.TRAINING, config.seed, config.threads or 1))
+        seeds = stream_seeds(Stream.TRAINING, config.seed, config.threads or 1)
+        self.players = td.new_players(seeds, config.game)
 
     @property
     def rule(self) -> td.Rule:
@@ -61,6 +62,7 @@ class TeacherLearner(Learner):
             baseline_rate=float(teacher.baseline_rate * share),
             move_reward=teacher.objective.move_reward,
             downgrade_exponent=teacher.objective.downgrade_exponent,
+            four_chance=self.config.game.four_chance,
         )
         if (use := teacher.endgames) and use.in_values:
             return rule._replace(stray_cost=use.stray_cost, stray_exponent=use.stray_from.bit_length() - 1)

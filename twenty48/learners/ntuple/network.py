@@ -10,6 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
+from twenty48.game.grid import load_board
 from twenty48.game.jit import hot_kernel, inline
 from twenty48.game.lanes import (
     I8,
@@ -30,7 +31,7 @@ from twenty48.game.lanes import (
     where,
 )
 from twenty48.game.rules import tile_sum
-from twenty48.game.symmetry import CELL_ORDER
+from twenty48.game.symmetry import LANE_ORDERS, symmetries_of
 from twenty48.learners.ntuple.memory import fetch
 from twenty48.learners.ntuple.settings import Tables
 from twenty48.search.endgames.lookup import Solved, afterstate_chance, find
@@ -48,7 +49,7 @@ class Layout(NamedTuple):
     bits, so they stay on the same pages of memory.
     """
 
-    # uint8 [2 · tuples, 6, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
+    # uint8 [blocks, 6, 16]. Each block gives four symmetries' indices as 4 x 4 bytes: the first cell
     # of each pair, the second, a mask for the tuple's length, one for the bits that trade, and its offset.
     # The last row has the largest exponent that reads as a 2.
     blocks: np.ndarray
@@ -64,11 +65,14 @@ class Network(NamedTuple):
 
 def layout(tables: Tables, stages: int | None = None) -> Layout:
     """With `stages`, only that many are in use, and the last of them serves all larger tiles."""
-    blocks = np.zeros((len(tables.tuples), 2, 6, 16), np.uint8)
+    orders = LANE_ORDERS[tables.game.shape][symmetries_of(tables.game.shape)]
+    if len(orders) * len(tables.tuples) % 8:  # weights are summed by eights, so each is read twice
+        orders = np.tile(orders, (2, 1))
+    blocks = np.zeros((len(tables.tuples), len(orders) // 4, 6, 16), np.uint8)
     offset = 0
     for block, (name, alike), size in zip(blocks, tables.parsed, tables.table_sizes, strict=True):
-        cells = CELL_ORDER[:, [int(cell, 16) for cell in name.ljust(8, "0")]]
-        block[:, 0], block[:, 1] = cells[:, 0::2].reshape(2, 16), cells[:, 1::2].reshape(2, 16)
+        cells = orders[:, [int(cell, 16) for cell in name.ljust(8, "0")]]
+        block[:, 0], block[:, 1] = cells[:, 0::2].reshape(-1, 16), cells[:, 1::2].reshape(-1, 16)
         block[:, 2:5].view("<u4")[:] = [
             [sum(0x33 << (8 * (i // 2) + 2 * (i % 2)) for i in range(len(name)))],
             [0xF0 if len(name) > 4 else 0],
@@ -174,9 +178,9 @@ def _write_values(
     weights, shape, baseline, tables = network
     for i in range(len(boards) + 3):
         if i < len(boards):
-            seen, values[i] = with_tables(tables, load(boards, i))
+            seen, values[i] = with_tables(tables, load_board(boards, i))
             write_indices(seen, shape, index_bytes, i & 3)
             fetch(weights, indices[i & 3], 1)
         if i >= 3:
-            level = baseline[baseline_index(load(boards, i - 3))] if len(baseline) else np.float32(0)
+            level = baseline[baseline_index(load_board(boards, i - 3))] if len(baseline) else np.float32(0)
             values[i - 3] *= total(weights, indices[(i - 3) & 3]) + level

@@ -12,6 +12,8 @@ from twenty48.core.errors import InputError
 from twenty48.core.machine import require_memory, usable_memory
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings, Text
 from twenty48.evaluation.objective import Objective, Tile
+from twenty48.game.grid import lanes_of
+from twenty48.game.settings import STANDARD, Game
 from twenty48.learners.settings import RunConfig, TableSource
 from twenty48.search.endgames.settings import MOST_TABLES, Endgame, Formation
 from twenty48.storage import record
@@ -55,6 +57,7 @@ class Tables(Settings):
 
     tuples: Tuples
     stage_tiles: Annotated[list[Tile], Field(max_length=16)]
+    game: Game = STANDARD
 
     @property
     def parsed(self) -> list[NTuple]:
@@ -140,28 +143,42 @@ class Teacher(Settings):
     def unused(self) -> Collection[str]:
         return () if self.endgames else ("endgames",)
 
-    @property
-    def tables(self) -> Tables:
-        return Tables(tuples=self.tuples, stage_tiles=[stage.tile for stage in self.stages])
-
 
 class TeacherRun(RunConfig):
     after_training = ("teacher.endgames.least_chance",)
-    outside_identity = ("formation",)
+    outside_identity = ("formation", "board_tuples")
 
     teacher: Teacher
     formation: Formation | None = None  # for the recipes of its tables
+    board_tuples: dict[str, Tuples] = Field({}, exclude=True)  # from which conf/ takes the default tuples
+
+    @model_validator(mode="after")
+    def _suits_the_game(self) -> Self:
+        if self.teacher.endgames:
+            self.game.require_standard("teacher.endgames")
+        for cells, _ in self.tables.parsed:
+            if outside := [cell for cell in cells if int(cell, 16) not in lanes_of(self.game.shape)]:
+                raise ValueError(
+                    f"teacher.tuples: cell {outside[0]} of {cells} is outside the {self.game} board, "
+                    "where row r and column c give cell 4r + c: tuples=by_board suits any board"
+                )
+        return self
+
+    @property
+    def tables(self) -> Tables:
+        tiles = [stage.tile for stage in self.teacher.stages]
+        return Tables(tuples=self.teacher.tuples, stage_tiles=tiles, game=self.game)
 
     @property
     def _table_bytes(self) -> int:
-        return self.teacher.tables.size * (12 if self.teacher.coherence else 4)
+        return self.tables.size * (12 if self.teacher.coherence else 4)
 
     def memory(self) -> int:
         files = self.teacher.endgames.files if self.teacher.endgames else []
         return super().memory() + self._table_bytes + sum(path.stat().st_size for path in files)
 
     def preflight(self) -> None:
-        size, needed, memory = self.teacher.tables.size, self._table_bytes, usable_memory()
+        size, needed, memory = self.tables.size, self._table_bytes, usable_memory()
         if needed > 0.9 * memory or size > MAX_WEIGHTS:
             raise InputError(
                 f"teacher.tuples needs {needed / 1e9:.1f} GB for {size:,} weights; this machine has "

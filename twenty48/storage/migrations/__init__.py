@@ -13,7 +13,7 @@ _MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
     "config": {2: configs.to_relative_inputs, 3: configs.to_present_keys},
     "checkpoint": {2: checkpoints.to_trees, 3: checkpoints.to_traded_index_bits, 4: weights.of_checkpoint},
     "model": {4: models.to_loaders, 5: models.to_traded_index_bits, 6: models.to_stable_names},
-    "dataset": {2: models.add_objective},
+    "dataset": {2: models.add_objective, 3: models.add_game},
 }
 _WITHOUT_MIGRATIONS = {"table": 1, "wandb": 1, "report": 1, "shard": 2}  # shard 2 only adds optional arrays
 # The newest version of each format.

@@ -69,3 +69,7 @@ def network_part(network: dict[str, Any], *, of_ppo: bool = False) -> dict[str, 
     if of_ppo and kind == "afterstate":
         network.setdefault("gains", True)
     return {"_target_": _NETWORKS[kind]} | network
+
+
+def add_game(stored: Stored) -> None:
+    stored.content["game"] = {"rows": 4, "columns": 4, "four_chance": 0.1}
