@@ -10,6 +10,7 @@ from tests import reference
 from twenty48.commands.export import ExportSettings, export
 from twenty48.core.errors import InputError
 from twenty48.game import batch
+from twenty48.game.settings import Game
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.learners.distill.student import as_student
@@ -17,6 +18,7 @@ from twenty48.networks import onnx_export
 from twenty48.networks.agent import NetworkAgent
 from twenty48.networks.conv import ConvNetwork
 
+SMALLER = Game(rows=4, columns=3)
 BOARDS = np.concatenate([reference.random_boards(300, largest=each) for each in (2, 9, 16)])
 BOARDS = BOARDS[batch.legal_moves(BOARDS).any(axis=1)]
 
@@ -57,7 +59,7 @@ def transformer():
 
 AGENTS = {
     "published": lambda: NetworkAgent(
-        ConvNetwork(channels=4, features=8, actor=[8], critic=[], actor_gain=3)
+        ConvNetwork(SMALLER, channels=4, features=8, actor=[8], critic=[], actor_gain=3), SMALLER
     ),
     "transformer": transformer,
     "own": lambda: NetworkAgent(Own()),

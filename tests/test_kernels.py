@@ -1,6 +1,7 @@
 """The CPU kernels compute what the plain networks do, and stand aside when they could not."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from tests.commands import plan, train
 from tests.learners.ppo.runs import random_boards
 from twenty48.commands.evaluate import EvaluateSettings, evaluate
 from twenty48.core.errors import InputError
+from twenty48.game.batch import legal_moves
 from twenty48.game.jit import set_threads
+from twenty48.game.settings import SHAPES, Game
 from twenty48.networks import features
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.agent import NetworkAgent
@@ -83,10 +86,26 @@ def test_play_is_the_plain_networks_whatever_the_batch(name):
     np.testing.assert_array_equal(NetworkAgent(network).preferences(BOARDS), found[0])
 
 
+@pytest.mark.parametrize("shape", [(2, 2), (2, 3), (4, 2), (3, 3), (4, 3)])
+@pytest.mark.parametrize("make", [conv, partial(afterstate, canonical=True, gains=True, levels=True)])
+def test_smaller_boards_have_the_plain_networks_results_too(make, shape):
+    network = make(game=Game(rows=shape[0], columns=shape[1]))
+    boards = BOARDS[:, : shape[0], : shape[1]].copy()
+    boards = boards[legal_moves(boards).any(axis=1)]
+    found = outputs_and_gradients(network, boards), player(network)(boards)
+    with without_kernels():
+        expected = outputs_and_gradients(network, boards), player(network)(boards)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    for call in (player(network), partial(outputs_and_gradients, network)):
+        with pytest.raises(InputError, match="was built for boards"):
+            call(BOARDS)
+
+
 @pytest.mark.parametrize(
     ("feature", "arguments"),
     [
         *((each, ()) for each in (features.afterstates, features.tile_sums, features.symmetries)),
+        (features.pending_score, ()),
         (features.downgraded, (8,)),
         *(
             (each, (flag,))
@@ -98,9 +117,10 @@ def test_play_is_the_plain_networks_whatever_the_batch(name):
 def test_a_feature_is_its_plain_form(feature, arguments):
     boards = torch.tensor(np.concatenate([reference.random_boards(300, largest=each) for each in (2, 9, 17)]))
     arguments = [bool(each) if each < 2 else each for each in arguments]
-    with without_kernels():
-        expected = feature(boards, *arguments)
-    torch.testing.assert_close(tuple(feature(boards, *arguments)), tuple(expected), check_dtype=False)
+    for sized in (boards[:, :rows, :columns] for rows, columns in SHAPES):
+        with without_kernels():
+            expected = feature(sized, *arguments)
+        torch.testing.assert_close(feature(sized, *arguments), expected, check_dtype=False)
 
 
 @pytest.mark.parametrize("make", [conv, afterstate])

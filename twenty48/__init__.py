@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from twenty48.envs.table import Transition
     from twenty48.evaluation.agent import Agent
     from twenty48.game.checked import afterstates, legal_moves
+    from twenty48.game.settings import Game
     from twenty48.learners.base import Learner
     from twenty48.learners.settings import RunConfig
     from twenty48.networks.agent import save_network
@@ -34,6 +35,7 @@ _HOMES = {
     "Agent": "evaluation.agent",
     "Learner": "learners.base",
     "RunConfig": "learners.settings",
+    "Game": "game.settings",
     "save_network": "networks.agent",
     "Network": "networks.contract",
     "Optimiser": "networks.optimisers",

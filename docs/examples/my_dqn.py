@@ -38,19 +38,19 @@ class DQN(twenty48.Learner):
     def __init__(self, config: DQNRun, folder: Path) -> None:
         super().__init__(config, folder)
         self.dqn, self.schedule = config.dqn, config.schedule.function()
-        self.network = config.network.build().to(config.device)
+        self.network = config.network.build(config.game).to(config.device)
         self.target = copy.deepcopy(self.network)
         self.optimiser = config.optimiser.build(self.network, self.dqn.learning_rate)
         self.games = Game2048VecEnv(
-            self.dqn.n_envs, seed=config.seed, reward=config.reward, observation="exponents"
+            self.dqn.n_envs, seed=config.seed, reward=config.reward, observation="exponents", game=config.game
         )
         self.games.reset()
         size = self.dqn.buffer_size
         self.buffer = {
-            "boards": np.zeros((size, 4, 4), np.uint8),
+            "boards": np.zeros((size, *config.game.shape), np.uint8),
             "moves": np.zeros(size, np.int64),
             "rewards": np.zeros(size, np.float32),
-            "next_boards": np.zeros((size, 4, 4), np.uint8),
+            "next_boards": np.zeros((size, *config.game.shape), np.uint8),
             "next_legal": np.zeros((size, 4), bool),  # all false once the game is over
         }
         self.scores: list[int] = []  # of the last 100 games
@@ -108,4 +108,4 @@ class DQN(twenty48.Learner):
         return torch.from_numpy(array).to(self.config.device)
 
     def save(self) -> None:
-        twenty48.save_network(self.folder, self.config.network, self.network)
+        twenty48.save_network(self.folder, self.config.network, self.network, self.config.game)

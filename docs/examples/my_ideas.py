@@ -10,10 +10,14 @@ import twenty48
 class Net(nn.Module):
     """An MLP on an embedding of each cell's tile."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, game: twenty48.Game, width: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Embedding(18, 8), nn.Flatten(), nn.Linear(128, width), nn.ReLU(), nn.Linear(width, 5)
+            nn.Embedding(18, 8),
+            nn.Flatten(),
+            nn.Linear(8 * game.cells, width),
+            nn.ReLU(),
+            nn.Linear(width, 5),
         )
 
     def forward(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -24,7 +28,8 @@ class Net(nn.Module):
 def corner(transition: twenty48.Transition, power: float) -> np.ndarray:
     """Up to 1, the nearer the largest tile in a corner is to the largest on the board."""
     boards = transition.boards
-    return (boards[:, ::3, ::3].max(axis=(1, 2)) / boards.max(axis=(1, 2))) ** power
+    corners = boards[:, [0, 0, -1, -1], [0, -1, 0, -1]]
+    return (corners.max(axis=1) / boards.max(axis=(1, 2))) ** power
 
 
 class MyAgent(twenty48.Agent):

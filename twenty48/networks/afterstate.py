@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from twenty48.core.settings import Count
 from twenty48.evaluation.objective import Tile
-from twenty48.game.sparse import ACTIVE, FEATURES
+from twenty48.game.settings import STANDARD, Game
+from twenty48.game.sparse import encoding
 from twenty48.networks import features
 from twenty48.networks.contract import MASKED, OnArrays, Player, linear_from, on_arrays, plain_player
 from twenty48.networks.kernels import afterstate as kernels
@@ -29,6 +30,7 @@ class AfterstateNetwork(nn.Module):
 
     def __init__(
         self,
+        game: Game = STANDARD,
         *,
         hidden: Widths,
         canonical: bool = False,
@@ -37,13 +39,14 @@ class AfterstateNetwork(nn.Module):
         downgrade_from: Annotated[Tile, Field(ge=64)] | None = None,
     ) -> None:
         super().__init__()
-        self.canonical = canonical
+        self.shape, self.canonical = game.shape, canonical
         self.downgrade_exponent = downgrade_from.bit_length() - 1 if downgrade_from else None
         # An afterstate does not show what was merged on the way to it, but the reward does.
         self.by_gain = nn.Parameter(torch.zeros(self.GAIN_CLASSES, 2)) if gains else None
         # No move changes the sum of the tiles. Levels take its large effect on the value off the network.
         self.levels = nn.Parameter(torch.zeros(self.LEVELS)) if levels else None
-        self.first = linear_from(torch.randn(FEATURES, hidden[0]) * (0.5 / ACTIVE**0.5), bias=False)
+        inputs, ones = encoding(game.shape).size, len(encoding(game.shape).starts)
+        self.first = linear_from(torch.randn(inputs, hidden[0]) * (0.5 / ones**0.5), bias=False)
         self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise([*hidden, 2]))
         self.blueprint = blueprint(self)
 
@@ -65,8 +68,8 @@ class AfterstateNetwork(nn.Module):
 
     @accelerated(kernels.score)
     def score(self, afterstates: Tensor, legal: Tensor) -> Tensor:
-        """[M, 2]: a logit and a value for each afterstate [M, 4, 4], or zeros where it is not `legal` [M]."""
-        ones = features.one_hot_patterns(afterstates, self.canonical)  # [M, 656]
+        """[M, 2]: a logit and a value for each of M afterstates, or zeros where it is not `legal` [M]."""
+        ones = features.one_hot_patterns(afterstates, self.canonical)  # [M, 656] on 4x4
         hidden = self.first(ones.to(self.first.weight.dtype))
         for layer in self.layers:
             hidden = layer(hidden.relu())

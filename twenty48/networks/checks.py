@@ -8,35 +8,35 @@ from torch import Tensor, nn
 from twenty48.core.errors import InputError
 from twenty48.core.parts import blaming, described
 from twenty48.game.boards import MAX_EXPONENT, sample_boards
+from twenty48.game.settings import Game
 
 
-def check_network(name: str, build: Callable[[], nn.Module]) -> None:
-    network = build()
+def check_network(name: str, build: Callable[[], nn.Module], game: Game) -> None:
+    network, boards = build(), torch.from_numpy(sample_boards(10, game))
     with torch.no_grad():
         for weight in network.parameters():  # a layer that starts at zero would hide those before it
             if weight.is_floating_point() and not weight.any():
                 weight.normal_(std=0.01)
-    _check_outputs(name, network)
+    _check_outputs(name, network, boards)
     with torch.no_grad():
-        _check_boards_are_independent(name, network.eval())
-        _check_reloading(name, network, build().eval())
+        _check_boards_are_independent(name, network.eval(), *boards.split(5))
+        _check_reloading(name, network, build().eval(), boards[:5])
 
 
-def _check_outputs(name: str, network: nn.Module) -> None:
+def _check_outputs(name: str, network: nn.Module, boards: Tensor) -> None:
     for count in (3, 1):
-        _outputs(name, network.eval(), _boards(count))
-    largest = _boards(3)
+        _outputs(name, network.eval(), boards[:count])
+    largest = boards[:3].clone()
     largest[0, 0, :2] = torch.tensor([MAX_EXPONENT, MAX_EXPONENT - 1])
     with blaming(f"boards hold exponents up to {MAX_EXPONENT}, and on those {name}"):
         _outputs(name, network, largest)
-    logits, values = _outputs(name, network.train(), _boards(5))
+    logits, values = _outputs(name, network.train(), boards[:5])
     if not logits.requires_grad:
         raise InputError(f"{name} should give logits that depend on its parameters, but they do not")
     (logits.sum() + values.sum()).backward()
 
 
-def _check_boards_are_independent(name: str, network: nn.Module) -> None:
-    boards, others = _boards(10).split(5)
+def _check_boards_are_independent(name: str, network: nn.Module, boards: Tensor, others: Tensor) -> None:
     others[2] = boards[2]
     first, again, among_others = (_answers(network, each) for each in (boards, boards, others))
     if not _alike(first, again):
@@ -51,9 +51,9 @@ def _check_boards_are_independent(name: str, network: nn.Module) -> None:
         )
 
 
-def _check_reloading(name: str, network: nn.Module, reloaded: nn.Module) -> None:
+def _check_reloading(name: str, network: nn.Module, reloaded: nn.Module, boards: Tensor) -> None:
     reloaded.load_state_dict(network.state_dict())
-    if not _alike(_answers(network, _boards(5)), _answers(reloaded, _boards(5))):
+    if not _alike(_answers(network, boards), _answers(reloaded, boards)):
         raise InputError(
             f"{name} would play differently each time it is loaded, because its state_dict lacks something: "
             "keep random tensors with register_buffer, and layers in an nn.ModuleList"
@@ -61,13 +61,13 @@ def _check_reloading(name: str, network: nn.Module, reloaded: nn.Module) -> None
 
 
 def _outputs(name: str, network: nn.Module, boards: Tensor) -> tuple[Tensor, Tensor]:
-    outputs, count = network(boards), len(boards)
+    outputs, count = network(boards.clone()), len(boards)
     wanted = [((count, 4), torch.float32), ((count,), torch.float32)]
     are_tensors = isinstance(outputs, tuple | list) and all(isinstance(each, Tensor) for each in outputs)
     if not are_tensors or [(each.shape, each.dtype) for each in outputs] != wanted:
         raise InputError(
             f"{name} should give float32 (logits [{count}, 4], values [{count}]) "
-            f"for uint8 boards [{count}, 4, 4], but gave {described(outputs)}"
+            f"for uint8 boards {list(boards.shape)}, but gave {described(outputs)}"
         )
     if not (total := outputs[0].sum() + outputs[1].sum()).isfinite():
         raise InputError(
@@ -83,7 +83,3 @@ def _answers(network: nn.Module, boards: Tensor) -> Tensor:
 
 def _alike(first: Tensor, second: Tensor) -> bool:
     return torch.allclose(first, second, rtol=0, atol=1e-4 * float(first.abs().max()))
-
-
-def _boards(count: int) -> Tensor:
-    return torch.from_numpy(sample_boards(count))

@@ -1,11 +1,11 @@
 """What every learner asks of a network.
 
-It is a torch Module from uint8 boards [N, 4, 4] to logits [N, 4], not yet masked, and values [N].
+It is a torch Module from uint8 boards [N, rows, columns] to logits [N, 4], not yet masked, and values [N].
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from inspect import ismethod
+from inspect import ismethod, signature
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,10 @@ from torch import Tensor, nn
 
 from twenty48.core.answers import fixed_boards
 from twenty48.core.errors import InputError
-from twenty48.core.parts import Part, is_shipped
+from twenty48.core.parts import Part, blaming, is_shipped
 from twenty48.game.batch import in_chunks, legal_moves
 from twenty48.game.boards import sample_boards
-from twenty48.game.settings import Game
+from twenty48.game.settings import STANDARD, Game
 from twenty48.networks.checks import check_network
 
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
@@ -31,24 +31,26 @@ Traceable = Callable[[Tensor], Tensor]
 
 
 class Network(Part):
-    def build(self) -> nn.Module:
+    def build(self, game: Game = STANDARD) -> nn.Module:
+        """It is given the game if it has a parameter of that name."""
+        given = {"game": game} if self._takes_game() else {}
         # PPO goes back through one pass twice, which a compiled network could not do otherwise.
         torch._functorch.config.donated_buffer = False
         with self._limiting_size():
-            network = self.factory(**self.arguments)
+            network = self.factory(**given | self.arguments)
         self.expect(isinstance(network, nn.Module), "make a torch.nn.Module", network)
         if any(map(nn.parameter.is_lazy, network.parameters())):
-            player(network)(sample_boards(2))
+            player(network)(sample_boards(2, game))
         return network
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
+    def shapes(self, game: Game = STANDARD) -> dict[str, tuple[int, ...]]:
         """Of its weights. Ours take no memory for this, so a file cannot ask for more than it fills."""
         with torch.device("meta" if is_shipped(self.factory) else "cpu"), torch.random.fork_rng(devices=[]):
-            return {name: tuple(tensor.shape) for name, tensor in self.build().state_dict().items()}
+            return {name: tuple(tensor.shape) for name, tensor in self.build(game).state_dict().items()}
 
     def outputs(self, game: Game) -> Tensor:
         """With noise on its first weights, because a layer that starts at zero would hide all the others."""
-        network, boards = self.build(), fixed_boards()
+        network, boards = self.build(game), fixed_boards(shape=game.shape)
         outputs = []
         with torch.no_grad():
             for parameter in filter(torch.is_floating_point, network.parameters()):
@@ -60,9 +62,20 @@ class Network(Part):
 
     def check(self, game: Game) -> None:
         if is_shipped(self.factory):
-            self.shapes()
-        else:
-            check_network(self.target, self.build)
+            self.shapes(game)
+            return
+        try:
+            with blaming(self.target):
+                check_network(self.target, lambda: self.build(game), game)
+        except InputError as error:
+            if game.shape == STANDARD.shape or self._takes_game():
+                raise
+            raise InputError(
+                f"{error}. The game is {game}: to learn the board's size, give it a parameter named game"
+            ) from error
+
+    def _takes_game(self) -> bool:
+        return "game" in signature(self.factory).parameters
 
     @contextmanager
     def _limiting_size(self) -> Iterator[None]:
@@ -130,7 +143,7 @@ def _chunk_size(network: nn.Module) -> int:
 
 
 def traceable(network: nn.Module) -> Traceable:
-    """A network that uses NumPy needs a method `traceable()`, whose function takes int64 cells [N, 16]."""
+    """A network that uses NumPy needs a method `traceable()`, whose function takes int64 [N, cells]."""
     if own := own_method(network, "traceable"):
         logits = own()
         return lambda boards: logits(boards.flatten(1).long())

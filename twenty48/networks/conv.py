@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from twenty48.core.settings import Count, Positive
 from twenty48.game.observations import CHANNELS
+from twenty48.game.settings import STANDARD, Game
 from twenty48.networks.contract import Player, linear_from, plain_player
 from twenty48.networks.features import one_hot
 from twenty48.networks.kernels import conv as kernels
@@ -25,18 +26,19 @@ _HIDDEN_SIZE, _ACTOR_SIZE, _CRITIC_SIZE = sqrt(2), 0.01, 1.0
 
 
 class Trunk(nn.Module):
-    def __init__(self, channels: int, features: int) -> None:
+    def __init__(self, game: Game, channels: int, features: int) -> None:
         super().__init__()
+        self.shape, inputs = game.shape, game.cells * channels
         self.first = _orthogonal(nn.Conv2d(CHANNELS, channels, 2, padding=1), _HIDDEN_SIZE)
         self.second = _orthogonal(nn.Conv2d(channels, channels, 2), _HIDDEN_SIZE)
-        self.linear = linear_from(nn.init.orthogonal_(torch.empty(16 * channels, features), _HIDDEN_SIZE))
+        self.linear = linear_from(nn.init.orthogonal_(torch.empty(inputs, features), _HIDDEN_SIZE))
         self.blueprint = blueprint(self)
 
     @accelerated(kernels.trunk)
     def forward(self, boards: Tensor) -> Tensor:
-        planes = one_hot(boards).to(self.first.weight.dtype)  # [N, 16, 4, 4]
-        planes = self.first(planes).relu()  # [N, channels, 5, 5]
-        planes = self.second(planes).relu()  # [N, channels, 4, 4]
+        planes = one_hot(boards).to(self.first.weight.dtype)  # [N, 16, rows, columns]
+        planes = self.first(planes).relu()  # [N, channels, rows + 1, columns + 1]
+        planes = self.second(planes).relu()  # [N, channels, rows, columns]
         return self.linear(planes.permute(0, 2, 3, 1).flatten(1)).relu()
 
 
@@ -53,6 +55,7 @@ class Head(nn.Sequential):
 class ConvNetwork(nn.Module):
     def __init__(
         self,
+        game: Game = STANDARD,
         *,
         channels: Annotated[Count, Field(le=512)],
         features: Width,
@@ -64,7 +67,8 @@ class ConvNetwork(nn.Module):
     ) -> None:
         """A gain multiplies a head's output, and divides its last weights at the start: it sets the pace."""
         super().__init__()
-        self.trunks = nn.ModuleList(Trunk(channels, features) for _ in range(1 if shared else 2))
+        self.shape = game.shape
+        self.trunks = nn.ModuleList(Trunk(game, channels, features) for _ in range(1 if shared else 2))
         self.actor = _head([features, *actor], 4, _ACTOR_SIZE / actor_gain)
         self.critic = _head([features, *critic], 1, _CRITIC_SIZE / critic_gain)
         self.actor_gain, self.critic_gain = actor_gain, critic_gain

@@ -16,6 +16,7 @@ from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import timesteps
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MAX_EXPONENT, sample_boards
+from twenty48.game.settings import Game
 from twenty48.networks import features
 from twenty48.networks.contract import MASKED
 from twenty48.networks.kernels import without_kernels
@@ -44,7 +45,7 @@ def exported(agent: Agent) -> bytes:
         raise InputError(
             f"only a network that plays without search can be exported, and this is a {type(agent).__name__}"
         )
-    graph, example = _Graph(agent).eval(), torch.from_numpy(sample_boards(3))
+    graph, example = _Graph(agent).eval(), torch.from_numpy(sample_boards(3, agent.game_to_play()))
     logging.disable(logging.ERROR)
     try:
         with (
@@ -81,8 +82,8 @@ def agreements(agent: Agent, model: bytes) -> dict[str, float]:
     """The share of boards of each kind on which the model makes the agent's move."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    shares = {}
-    for kind, boards in {"real": _real_boards(agent), "random": _random_boards()}.items():
+    shares, game = {}, agent.game_to_play()
+    for kind, boards in {"real": _real_boards(agent, game), "random": _random_boards(game)}.items():
         try:
             session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             parts = np.split(boards, [1, *range(250, len(boards), 250)])
@@ -95,14 +96,15 @@ def agreements(agent: Agent, model: bytes) -> dict[str, float]:
     return shares
 
 
-def _real_boards(agent: Agent) -> np.ndarray:
+def _real_boards(agent: Agent, game: Game) -> np.ndarray:
     """From every stage of a few games."""
-    boards = np.concatenate([step.boards for step in timesteps(agent.choose, np.arange(_GAMES))])
+    boards = np.concatenate([step.boards for step in timesteps(agent.choose, np.arange(_GAMES), game=game)])
     return boards[:: -(-len(boards) // _BOARDS)].copy()
 
 
-def _random_boards() -> np.ndarray:
+def _random_boards(game: Game) -> np.ndarray:
     random = np.random.default_rng(0)
-    boards = random.integers(random.integers(4, MAX_EXPONENT + 2, size=(_BOARDS, 1, 1)), size=(_BOARDS, 4, 4))
+    limits = random.integers(4, MAX_EXPONENT + 2, size=(_BOARDS, 1, 1))
+    boards = random.integers(limits, size=(_BOARDS, *game.shape))
     boards = (boards * (random.random(boards.shape) < 0.8)).astype(np.uint8)
     return boards[legal_moves(boards).any(axis=1)]

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from twenty48.core.errors import InputError
+from twenty48.game.settings import STANDARD, Game
 from twenty48.networks.contract import Network
 from twenty48.storage.files import Arrays
 
@@ -22,11 +23,11 @@ def load_module(module: nn.Module, arrays: Arrays) -> None:
     module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
 
 
-def rebuild(part: Network, arrays: Arrays) -> nn.Module:
+def rebuild(part: Network, arrays: Arrays, game: Game = STANDARD) -> nn.Module:
     """The network with these weights, whose shapes are compared before any memory is taken."""
-    _require_fit(part.shapes(), arrays)
+    _require_fit(part.shapes(game), arrays)
     with torch.random.fork_rng(devices=[]):
-        network = part.build()
+        network = part.build(game)
     load_module(network, arrays)
     return network.eval()
 

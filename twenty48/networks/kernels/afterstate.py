@@ -18,13 +18,14 @@ from twenty48.networks.contract import MASKED, OnArrays, Player
 from twenty48.networks.kernels.embedding import summed_rows, table_gradient
 from twenty48.networks.kernels.layers import RELU, Autograd, Pass, frozen_mlp, mlp, weights_of
 from twenty48.networks.kernels.products import transpose
-from twenty48.networks.kernels.switch import as_array
+from twenty48.networks.kernels.switch import as_array, require_shape
 
 _ROWS_IN_CACHE, _ROWS_IN_PLAY, _ROWS_FOR_A_THREAD = 512, 256, 96
 
 
 def score(network: Any, boards: Tensor, legal: Tensor) -> Tensor:
     """`AfterstateNetwork.score`, with gradients."""
+    require_shape(boards, network.shape)
     rows = np.flatnonzero(legal.numpy())
     ones = sparse_features(as_array(boards).take(rows, 0), network.canonical)
     outputs = Autograd.apply(partial(_score, ones), network.first.weight, *weights_of(network.layers))

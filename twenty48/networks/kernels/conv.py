@@ -18,7 +18,7 @@ from twenty48.networks.kernels import layers
 from twenty48.networks.kernels.embedding import summed_rows, table_gradient
 from twenty48.networks.kernels.layers import NO_ACTIVATION, RELU, TANH, Autograd, Pass, weights_of
 from twenty48.networks.kernels.products import tiled
-from twenty48.networks.kernels.switch import as_array
+from twenty48.networks.kernels.switch import as_array, require_shape
 
 _OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
 _SYMBOLS = CHANNELS + 1
@@ -27,6 +27,7 @@ _PATCHES = _SYMBOLS**4
 
 def trunk(trunk: Any, boards: Tensor) -> Tensor:
     """`Trunk.forward`."""
+    require_shape(boards, trunk.shape)
     weights = weights_of([trunk.first, trunk.second, trunk.linear])
     return Autograd.apply(partial(_trunk, as_array(boards)), *weights)
 

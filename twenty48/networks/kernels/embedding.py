@@ -7,7 +7,7 @@ from twenty48.networks.kernels.layers import RELU, back_through
 
 
 def summed_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`relu(table[rows].sum(1))` for int32 rows [N, 4k], of which no two columns name the same row."""
+    """`relu(table[rows].sum(1))` for int32 rows [N, 4 or more], of which no two columns name the same row."""
     sums = np.empty((len(rows), table.shape[1]), np.float32)
     parallel(_sum_rows, len(rows), table, rows, sums, grain=1 + (1 << 21) // (rows.shape[1] * table.shape[1]))
     return sums
@@ -17,16 +17,20 @@ def table_gradient(size: int, rows: np.ndarray, sums: np.ndarray, gradient: np.n
     """From the gradient by `summed_rows`, which it overwrites."""
     back_through(RELU, gradient, sums)
     table = np.zeros((size, sums.shape[1]), np.float32)
-    parallel(_add_to_rows, rows.shape[1] // 4, rows, gradient.reshape(sums.shape), table, grain=2)
+    parallel(_add_to_rows, -(-rows.shape[1] // 4), rows, gradient.reshape(sums.shape), table, grain=2)
     return table
 
 
 @hot_kernel
 def _sum_rows(start: int, stop: int, table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
-    last, zero = rows.shape[1] - 4, np.float32(0)
+    spare, last, zero = rows.shape[1] % 4, rows.shape[1] - 4, np.float32(0)
     for i in range(start, stop):
         total = sums[i]
-        for k in range(0, rows.shape[1], 4):
+        for k in range(spare):
+            a = table[np.uint64(rows[i, k])]
+            for j in range(len(total)):
+                total[j] = total[j] + a[j] if k else a[j]
+        for k in range(spare, rows.shape[1], 4):
             a, b = table[np.uint64(rows[i, k])], table[np.uint64(rows[i, k + 1])]
             c, d = table[np.uint64(rows[i, k + 2])], table[np.uint64(rows[i, k + 3])]
             for j in range(len(total)):
@@ -40,7 +44,7 @@ def _add_to_rows(start: int, stop: int, rows: np.ndarray, upstream: np.ndarray, 
     for group in range(start, stop):
         for i in range(len(rows)):
             gradient = upstream[i]
-            for column in range(4 * group, 4 * group + 4):
+            for column in range(4 * group, min(4 * group + 4, rows.shape[1])):
                 row = table[np.uint64(rows[i, column])]
                 for j in range(len(gradient)):
                     row[j] += gradient[j]

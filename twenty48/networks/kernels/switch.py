@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from torch.nn.modules import module as every_module
 from torch.utils._pytree import tree_map_only
 
+from twenty48.core.errors import InputError
 from twenty48.core.parts import is_shipped
+from twenty48.game.settings import SHAPES, Shape
 from twenty48.networks.kernels import kernels_are_on
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -56,16 +58,17 @@ def accelerated(kernel: Callable[..., Tensor]) -> Callable[[Function], Function]
 def accelerated_feature(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
     """For a function of boards that has no weights. The kernel is the game's own, on arrays.
 
-    Either runs on the CPU, and the results go to the boards' device.
+    A GPU runs the plain function, so that nothing waits for it. MPS lacks the float64 that some need.
     """
 
     def decorate(plain: Function) -> Function:
         @wraps(plain)
         def function(boards: Tensor, *arguments: Any) -> Any:
-            if not _may_run():
-                return tree_map_only(
-                    Tensor, lambda each: each.to(boards.device), plain(boards.cpu(), *arguments)
-                )
+            if torch.compiler.is_dynamo_compiling() and not torch.compiler.is_exporting():
+                # The compiler would try to trace how the tables are made.
+                return torch.compiler.disable(function)(boards, *arguments)
+            if not (_may_run() and (boards.is_cpu or boards.is_mps)):
+                return plain(boards, *arguments)
             found = kernel(as_array(boards), *arguments)
             return tree_map_only(np.ndarray, lambda each: torch.from_numpy(each).to(boards.device), found)
 
@@ -74,7 +77,7 @@ def accelerated_feature(kernel: Callable[..., Any]) -> Callable[[Function], Func
     return decorate
 
 
-def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plain: Function) -> Function:
+def accelerated_play(network: Any, freeze: Callable[[Any], Function], plain: Function) -> Function:
     """`freeze(network)` or `plain`, chosen at each call, because a hook may come at any time.
 
     Both are functions of an array of boards, which hold until the weights change. The kernel copies a GPU's
@@ -87,6 +90,7 @@ def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plai
     kernel, hooks, on_cpu = freeze(network), _hooks(_modules(network)), weights[0].is_cpu
 
     def play(boards: np.ndarray) -> Any:
+        require_shape(boards, network.shape)
         if kernels_are_on() and not any(hooks) and (on_cpu or len(boards) <= _BOARDS_FOR_A_GPU):
             return kernel(boards)
         return plain(boards)
@@ -96,9 +100,18 @@ def accelerated_play(network: nn.Module, freeze: Callable[[Any], Function], plai
 
 def as_array(boards: Tensor) -> np.ndarray:
     """Kernels do not check their bounds, so the shape is checked here."""
-    if boards.shape[1:] != (4, 4):
-        raise ValueError(f"boards should have the shape [N, 4, 4], not {list(boards.shape)}")
+    if boards.shape[1:] not in SHAPES:
+        raise ValueError(f"boards should have the shape [N, rows, columns], not {list(boards.shape)}")
     return np.ascontiguousarray(boards.numpy(force=True), np.uint8)
+
+
+def require_shape(boards: Tensor | np.ndarray, shape: Shape) -> None:
+    """A network's weights suit one size of board."""
+    if boards.shape[1:] != shape:
+        raise InputError(
+            f"the network was built for boards [N, {shape[0]}, {shape[1]}], not {list(boards.shape)}: "
+            "build it with the run's game"
+        )
 
 
 def _may_run() -> bool:
