@@ -12,7 +12,10 @@ from twenty48.core.errors import InputError
 from twenty48.evaluation.objective import Objective
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import MOVES, as_board, as_boards
+from twenty48.game.jit import hot_kernel
 from twenty48.game.settings import STANDARD, Game, GameChanges
+
+_NOT_FINITE = "the agent's output is not finite: its model is damaged or has diverged"
 
 
 class Agent(ABC):
@@ -53,7 +56,7 @@ class Agent(ABC):
         """Preferences with -inf for illegal moves."""
         preferences = self.preferences(boards)
         if np.count_nonzero(legal > np.isfinite(preferences)):
-            raise InputError("the agent's output is not finite: its model is damaged or has diverged")
+            raise InputError(_NOT_FINITE)
         return np.where(legal, preferences, -np.inf)
 
     def choose(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -62,10 +65,7 @@ class Agent(ABC):
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
         """float64 [N, 4], zero for illegal moves."""
-        preferences = self.masked_preferences(boards, legal).astype(np.float64)
-        behind = preferences - preferences.max(axis=1, keepdims=True)
-        weights = np.exp(behind) if self.gives_logits else behind == 0
-        return weights / weights.sum(axis=1, keepdims=True)
+        return softmax(self.preferences(boards), legal, temperature=1.0 if self.gives_logits else 0.0)
 
     def act(self, boards: ArrayLike) -> np.ndarray:
         """[N, rows, columns] exponents to [N] legal actions: 0 up, 1 down, 2 left, 3 right."""
@@ -76,6 +76,35 @@ class Agent(ABC):
         """[rows, columns] exponents to the probability of each move."""
         boards = as_board(board, self.game)[None]
         return dict(zip(MOVES, self.probabilities(boards, playable_moves(boards))[0].tolist(), strict=True))
+
+
+def softmax(logits: np.ndarray, legal: np.ndarray, temperature: float, power: float = 1.0) -> np.ndarray:
+    """Over the legal moves, of each logit's gap to the best, raised to `power`. `temperature` may be 0."""
+    if logits.shape != legal.shape:
+        raise InputError(f"the agent should give preferences {list(legal.shape)}, not {list(logits.shape)}")
+    probabilities = logits.astype(np.float64, order="C")
+    if not _softmax_in_place(probabilities, legal, temperature, power):
+        raise InputError(_NOT_FINITE)
+    return probabilities
+
+
+@hot_kernel
+def _softmax_in_place(values: np.ndarray, legal: np.ndarray, temperature: float, power: float) -> bool:
+    """False if a legal move's value is not finite. For one board, NumPy would take as long as a network."""
+    for i in range(len(values)):
+        best, total = -np.inf, 0.0
+        for move in range(4):
+            if legal[i, move]:
+                if not np.isfinite(values[i, move]):
+                    return False
+                best = max(best, values[i, move])
+        for move in range(4):
+            gap = best - values[i, move] if legal[i, move] else np.inf
+            values[i, move] = np.exp(-(gap**power) / temperature) if gap else 1.0
+            total += values[i, move]
+        for move in range(4):
+            values[i, move] /= total
+    return True
 
 
 def playable_moves(boards: np.ndarray) -> np.ndarray:

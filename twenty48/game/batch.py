@@ -61,8 +61,9 @@ def tile_sums(boards: np.ndarray) -> np.ndarray:
 
 def in_chunks(function: Callable[[np.ndarray], np.ndarray], boards: np.ndarray, size: int) -> np.ndarray:
     """`function(boards)`, from calls on at most `size` boards each."""
-    starts = range(0, max(len(boards), 1), size)
-    return np.concatenate([function(boards[start : start + size]) for start in starts])
+    if len(boards) <= size:
+        return function(boards)
+    return np.concatenate([function(boards[start : start + size]) for start in range(0, len(boards), size)])
 
 
 def step(boards: np.ndarray, states: np.ndarray, moves: np.ndarray, game: Game = STANDARD) -> Step:

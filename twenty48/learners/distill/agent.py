@@ -6,8 +6,7 @@ import numpy as np
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import checked
-from twenty48.evaluation.agent import Agent
-from twenty48.learners.distill.calibration import calibrated
+from twenty48.evaluation.agent import Agent, softmax
 from twenty48.learners.distill.guided import GuidedSearch
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.learners.distill.student import AfterstateStudent, Student, load_student
@@ -28,7 +27,8 @@ class StudentAgent(Agent):
         self._logits = student.frozen_logits()
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        return calibrated(self.masked_preferences(boards, legal), self.student.spec.calibration)
+        calibration = self.student.spec.calibration
+        return softmax(self.preferences(boards), legal, calibration.temperature, calibration.power)
 
     def preferences(self, boards: np.ndarray) -> np.ndarray:
         return self._logits(self.student.view(boards))

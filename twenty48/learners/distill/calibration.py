@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from twenty48.data.rows import Rows
-from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.agent import Agent, softmax
 from twenty48.game.batch import legal_moves
 from twenty48.learners.distill.settings import Calibration
 
@@ -56,9 +56,7 @@ def assess(student: Agent, rows: Rows) -> dict[str, Any]:
 
 def calibrated(logits: np.ndarray, calibration: Calibration) -> np.ndarray:
     """Probabilities from masked logits. The order of the moves stays."""
-    gaps = logits.max(axis=1, keepdims=True) - logits.astype(float)
-    weights = np.exp(gaps**calibration.power / -calibration.temperature)
-    return weights / weights.sum(axis=1, keepdims=True)
+    return softmax(logits, logits != -np.inf, calibration.temperature, calibration.power)
 
 
 def fit_calibration(student: Agent, rows: Rows) -> Calibration:

@@ -16,8 +16,16 @@ from twenty48.game.observations import CHANNELS
 from twenty48.networks.contract import Player
 from twenty48.networks.kernels import layers
 from twenty48.networks.kernels.embedding import summed_rows, table_gradient
-from twenty48.networks.kernels.layers import NO_ACTIVATION, RELU, TANH, Autograd, Pass, weights_of
-from twenty48.networks.kernels.products import tiled
+from twenty48.networks.kernels.layers import (
+    NO_ACTIVATION,
+    RELU,
+    TANH,
+    Autograd,
+    Pass,
+    arrays_of,
+    frozen_mlp,
+    weights_of,
+)
 from twenty48.networks.kernels.switch import as_array, require_shape
 
 _OUTSIDE = CHANNELS  # the symbol of a cell beyond the edge
@@ -59,7 +67,7 @@ def _trunk(boards: np.ndarray, *weights: np.ndarray) -> Pass:
 
 def player(network: Any) -> Player:
     trunks = [_FrozenTrunk(trunk) for trunk in network.trunks]
-    actor, critic = (layers.frozen_mlp(TANH, [*head][::2]) for head in (network.actor, network.critic))
+    actor, critic = (frozen_mlp(TANH, arrays_of([*head][::2])) for head in (network.actor, network.critic))
 
     def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         features = [trunk(boards) for trunk in trunks]
@@ -70,19 +78,17 @@ def player(network: Any) -> Player:
 
 class _FrozenTrunk:
     def __init__(self, trunk: Any) -> None:
-        weights = [each.numpy(force=True) for each in weights_of([trunk.first, trunk.second])]
-        self._table, second, bias = _by_patch(*weights)
-        self._second, self._linear = (
-            (tiled(second.T), bias),
-            layers.frozen_mlp(RELU, [trunk.linear], last=RELU),
-        )
+        first, second, linear = arrays_of([trunk.first, trunk.second, trunk.linear])
+        self._table, by_patch, bias = _by_patch(*first, *second)
+        self._second = frozen_mlp(NO_ACTIVATION, [(by_patch, bias)])
+        self._linear = frozen_mlp(RELU, [linear], last=RELU)
         self._numbers, self._count = np.zeros(_PATCHES, np.int32), 0
         self._products = np.empty((_PATCHES, len(bias)), np.float32)  # untouched rows cost nothing
 
     def __call__(self, boards: np.ndarray) -> np.ndarray:
         symbols, taps = _new_patches(boards, self._numbers, self._count)
         if len(symbols):
-            new = layers.affine(NO_ACTIVATION, summed_rows(self._table, symbols), *self._second)
+            new = self._second(summed_rows(self._table, symbols))
             self._products[self._count : self._count + len(new)] = new
             self._count += len(new)
         cells = summed_rows(self._products.reshape(4 * _PATCHES, -1), taps)

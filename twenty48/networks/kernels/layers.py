@@ -4,7 +4,7 @@ For training, each gives its outputs and a function that takes their gradient, w
 to the gradients by its arguments. For play, `frozen_mlp` prepares the weights once.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from twenty48.core.errors import InputError
 from twenty48.game.jit import hot_kernel, inline, kernel
 from twenty48.networks.contract import OnArrays
-from twenty48.networks.kernels.products import density, multiply, product, strips_of, tiled
+from twenty48.networks.kernels.products import STRIP, density, multiply, product, strips_of, tiled
 
 NO_ACTIVATION, RELU, TANH = range(3)
 
@@ -42,6 +42,10 @@ class Autograd(torch.autograd.Function):
 def weights_of(layers: Iterable[Any]) -> list[Tensor]:
     """Each one's weight and bias, without the walk over modules that `parameters()` takes."""
     return [each for layer in layers for each in (layer.weight, layer.bias)]
+
+
+def arrays_of(layers: Iterable[Any]) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [(layer.weight.numpy(force=True), layer.bias.numpy(force=True)) for layer in layers]
 
 
 def head(layers: nn.Sequential, inputs: Tensor) -> Tensor:
@@ -81,25 +85,37 @@ def linear(activation: int, inputs: np.ndarray, weight: np.ndarray, bias: np.nda
     return outputs, back
 
 
-def frozen_mlp(activation: int, layers: Iterable[Any], last: int = NO_ACTIVATION) -> OnArrays:
-    """`mlp` of these `nn.Linear` layers as they are now. No row's result depends on the other rows."""
-    frozen = [(tiled(each.weight.numpy(force=True).T), each.bias.numpy(force=True)) for each in layers]
+def frozen_mlp(
+    activation: int, layers: Iterable[Sequence[np.ndarray]], last: int = NO_ACTIVATION
+) -> OnArrays:
+    """`mlp` of copies of these weights and biases. No row's result depends on the other rows."""
+    weights, biases = zip(*layers, strict=True)
+    strips = _on_cache_lines(np.concatenate([tiled(weight.T).ravel() for weight in weights]))
+    return partial(
+        _frozen_mlp, activation, last, strips, np.concatenate(biases), np.array([*map(len, biases)])
+    )
 
-    def forward(values: np.ndarray) -> np.ndarray:
-        for layer in frozen:
-            values = affine(last if layer is frozen[-1] else activation, values, *layer)
-        return values
 
-    return forward
+def _on_cache_lines(values: np.ndarray) -> np.ndarray:
+    """A copy that starts at a multiple of 64 bytes, so that a strip's row lies in 4 lines and not in 5."""
+    room = np.empty(len(values) + 16, np.float32)
+    copy = room[-room.ctypes.data % 64 // 4 :][: len(values)]
+    copy[:] = values
+    return copy
 
 
 @kernel
-def affine(activation: int, inputs: np.ndarray, strips: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """A layer whose matrix is `tiled`, in one call."""
-    outputs = np.empty((len(inputs), len(bias)), np.float32)
-    multiply(0, len(inputs), strips_of(inputs), strips, outputs)
-    activate(activation, outputs, bias)
-    return outputs
+def _frozen_mlp(
+    activation: int, last: int, strips: np.ndarray, biases: np.ndarray, widths: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """The layers' `tiled` matrices lie one after the other, as do their biases. One call serves them all."""
+    for layer, width in enumerate(widths):
+        shape = (-(-width // STRIP), values.shape[1], STRIP)
+        size, outputs = shape[0] * shape[1] * STRIP, np.empty((len(values), width), np.float32)
+        multiply(0, len(values), strips_of(values), strips[:size].reshape(shape), outputs)
+        activate(last if layer == len(widths) - 1 else activation, outputs, biases[:width])
+        values, strips, biases = outputs, strips[size:], biases[width:]
+    return values
 
 
 @hot_kernel
