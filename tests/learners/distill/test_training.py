@@ -224,3 +224,20 @@ def test_reflex_is_the_published_recipe(outputs):
     assert small.student.net.published and 0.8 < small.student.net.exponents.std() < 1.2
     changed = plan(outputs, "+exp=reflex", "optimiser=soap").needs["distill", "start_from"]
     assert changed.config.optimiser.target.endswith("soap")
+
+
+@pytest.mark.parametrize(
+    "words", ["network=afterstate_tiny", "network=transformer_tiny distill.symmetry=augment"]
+)
+def test_a_student_learns_plays_and_searches_its_runs_game(outputs, words):
+    words = ["+exp=student", "game=2x3", "game.four_chance=1", "distill.dagger.share=0.3", *words.split()]
+    words += ["steps=1024", "distill.teacher.agent=corner", "distill.teacher.depth=1"]
+    each = learner(outputs, *words)
+    while not each.finished:
+        each.advance()
+    assert each.dagger.rows.boards.shape[1:] == (2, 3) and not (each.dagger.rows.boards == 1).any()
+    agent = twenty48.load(train(outputs, *words), depth=2)
+    assert (
+        agent.game == each.config.game
+        and np.isfinite(agent.preferences(each.held_out.boards)).any(axis=1).all()
+    )

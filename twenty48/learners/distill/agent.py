@@ -23,7 +23,7 @@ class StudentAgent(Agent):
     gives_logits = True
 
     def __init__(self, student: Student) -> None:
-        self.student, self.objective = student, student.spec.objective
+        self.student, self.objective, self.game = student, student.spec.objective, student.spec.game
         self._logits = student.frozen_logits()
 
     def probabilities(self, boards: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -41,15 +41,15 @@ def load_agent(
     spec: Any, arrays: Arrays, device: str = "cpu", depth: int | None = None, cutoff: float | None = None
 ) -> Agent:
     """With a `depth`, the agent searches on the value head."""
-    shape = checked(StudentSpec, spec)
-    student = load_student(shape, arrays).to(pick_device(device))
+    stored = checked(StudentSpec, spec)
+    student = load_student(stored, arrays).to(pick_device(device))
     if depth is None:
         if cutoff is not None:
             raise InputError("cutoff belongs to a search: give a depth too")
         return StudentAgent(student)
-    if not shape.has_values:
+    if not stored.has_values:
         raise InputError("its value head was not trained (distill.loss.value_weight=0), so it cannot search")
-    search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": shape.downgrade})
-    if shape.logit_share and isinstance(student, AfterstateStudent):
+    search = checked(Search, {"depth": depth, "cutoff": cutoff or 0, "downgrade": stored.downgrade})
+    if stored.logit_share and isinstance(student, AfterstateStudent):
         return GuidedSearch(student, search)
-    return SearchAgent(student.value_function(), search, shape.objective, threaded=False)
+    return SearchAgent(student.value_function(), search, stored.objective, game=stored.game, threaded=False)

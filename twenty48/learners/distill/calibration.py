@@ -40,7 +40,7 @@ def measures(probabilities: np.ndarray, moves: np.ndarray) -> dict[str, float]:
 def assess(student: Agent, rows: Rows) -> dict[str, Any]:
     """`measures` on all rows and by game phase, and the bins of a reliability diagram."""
     probabilities = student.probabilities(rows.boards, legal_moves(rows.boards))
-    largest = rows.boards.max(axis=(1, 2))
+    largest = rows.boards.max(axis=(1, 2)) + 16 - rows.boards[0].size  # each cell fewer halves the tiles
     phases = {name: (low <= largest) & (largest <= high) for name, (low, high) in PHASES.items()}
     count, promised, kept = _binned(probabilities.max(axis=1), probabilities.argmax(axis=1) == rows.moves)
     return {

@@ -15,18 +15,20 @@ class GuidedSearch(SearchAgent):
     """A searched move is worth the geometric mean of the search's value and the policy's."""
 
     def __init__(self, student: AfterstateStudent, search: Search) -> None:
-        super().__init__(student.value_function(), search, student.spec.objective, threaded=False)
+        spec = student.spec
+        super().__init__(student.value_function(), search, spec.objective, game=spec.game, threaded=False)
         self._student, self._score = student, student.net.frozen_score()
 
     def _action_values(self, boards: np.ndarray) -> np.ndarray:
         first, links = first_ply(self._student.view(boards), self.objective.move_reward)
-        outputs, legal = self._score(first.boards), links.rewards > -np.inf
+        afterstates = np.ascontiguousarray(first.boards[:, : self.game.rows, : self.game.columns])
+        outputs, legal = self._score(afterstates), links.rewards > -np.inf
         logits = np.full(legal.shape, MASKED, np.float32)
         logits[legal] = outputs[:, 0]
         behind = logits.max(axis=1, keepdims=True) - logits
         close = behind < _CLOSE
 
-        values = self._student.points(outputs, first.boards)
+        values = self._student.points(outputs, afterstates)
         contested = (close & (close.sum(axis=1, keepdims=True) > 1))[legal]
         if self.search.depth > 1 and contested.any():
             ply = Ply(*(part[contested] for part in first))

@@ -21,6 +21,7 @@ from twenty48.evaluation.objective import Objective
 from twenty48.evaluation.scores import recent_play
 from twenty48.game import jit
 from twenty48.game.generators import Stream, stream_seeds
+from twenty48.game.symmetry import symmetries_of
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.calibration import assess, fit_calibration
@@ -64,7 +65,7 @@ def _objective(datasets: list[Dataset], dagger_teacher: Agent | None, loss: Loss
 
 def _first_student(spec: StudentSpec, start_from: str | None) -> Student:
     if not start_from:
-        return as_student(spec, spec.network.build())
+        return as_student(spec, spec.network.build(spec.game))
     arrays, _ = read_arrays(model_folder(start_from) / record.MODEL, "model")
     try:
         return load_student(spec, arrays)
@@ -86,13 +87,14 @@ class DistillLearner(Learner):
         keep_freed_memory()
         self.teacher = settings.teacher.load(config.game, config.device) if settings.teacher else None
         torch.set_flush_denormal(True)  # probabilities of blunders get that small, and slow a CPU tenfold
-        datasets = [Dataset(data.source) for data in settings.data.values()]
+        datasets = [Dataset(data.source, config.game) for data in settings.data.values()]
         self.loss = settings.loss
         if self.loss.value_target == "auto":
             target = "action_values" if any(data.manifest.has_values for data in datasets) else "returns"
             self.loss = self.loss.model_copy(update={"value_target": target})
         spec = StudentSpec(
             network=config.network,
+            game=config.game,
             canonical=settings.symmetry == "canonical",
             has_values=settings.loss.value_weight > 0,
             objective=_objective(datasets, self.teacher if settings.dagger.share else None, self.loss),
@@ -161,7 +163,7 @@ class DistillLearner(Learner):
         own = self.dagger.draw(size, random)
         batch = joined([self.mix.rows(self.position, size - own.size), own])
         if self.settings.symmetry == "augment":
-            batch = batch.transformed(random.integers(8, size=size))
+            batch = batch.transformed(random.choice(symmetries_of(self.config.game.shape), size))
 
         with tf32(self.settings.precision == "tf32"):
             means = self._accumulate_gradients(batch)

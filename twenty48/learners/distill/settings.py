@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Positive, Settings, Whole
 from twenty48.data.crowded import Crowded
 from twenty48.evaluation.objective import Objective
+from twenty48.game.settings import STANDARD, Game
 from twenty48.learners.settings import AgentChoice, DatasetSource, ModelSource, RunConfig
 from twenty48.networks.contract import Network
 from twenty48.networks.devices import require_bf16
@@ -28,6 +29,7 @@ class StudentSpec(Settings):
     """The spec in a student's model.json."""
 
     network: Network
+    game: Game = STANDARD
     canonical: bool
     has_values: bool = True  # false if the value head was never trained
     calibration: Calibration = Calibration()

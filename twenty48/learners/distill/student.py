@@ -11,6 +11,7 @@ from twenty48.data.rows import SMALLEST_VALUE
 from twenty48.game.batch import legal_moves, tile_sums
 from twenty48.game.downgrading import downgraded
 from twenty48.game.move_features import pending_score, spawn_outcomes
+from twenty48.game.settings import STANDARD
 from twenty48.game.symmetry import TRANSFORMED_MOVE
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.networks import features
@@ -60,7 +61,7 @@ class Student(nn.Module):
         return self._mean_over_spawns
 
     def _mean_over_spawns(self, afterstates: np.ndarray) -> np.ndarray:
-        outcomes, origins, chances = spawn_outcomes(afterstates)
+        outcomes, origins, chances = spawn_outcomes(afterstates, self.spec.game)
         logs = on_arrays(self, lambda part: self.forward(part)[1])(outcomes)
         values = np.expm1(self.LOG_SCALE * logs.astype(float)) * legal_moves(outcomes).any(axis=1)
         return np.bincount(origins, chances * values, len(afterstates)).astype(np.float32)
@@ -90,6 +91,7 @@ class AfterstateStudent(Student):
     a level, learned for each sum of tiles, times a factor from the logit, which a second output corrects.
     """
 
+    # Points and sums of tiles are those of a 4x4 board. Each cell fewer halves them.
     LEVEL_POINTS, CORRECTION = 100_000, 0.02  # for a unit of a level, and of the second output
     LEVELS, SUM_PER_LEVEL = 512, 128
     TOLERANCE = 0.03  # the error in a value's logarithm beyond which its loss grows linearly
@@ -102,6 +104,9 @@ class AfterstateStudent(Student):
         net.canonical |= spec.canonical
         self.turns_boards = False  # its network turns each afterstate
         self.levels = nn.Parameter(torch.ones(self.LEVELS))
+        scale = 0.5 ** (STANDARD.cells - spec.game.cells)
+        self._level_points, self._smallest_value = scale * self.LEVEL_POINTS, scale * SMALLEST_VALUE
+        self._sum_per_level = max(2, int(scale * self.SUM_PER_LEVEL))
 
     def forward(self, boards: Tensor) -> tuple[Tensor, Tensor]:
         after, _, legal = features.afterstates(boards)
@@ -116,11 +121,11 @@ class AfterstateStudent(Student):
         return values[..., 0].detach() + self.CORRECTION / self.spec.logit_share * values[..., 1]
 
     def _level_index(self, boards: np.ndarray) -> Tensor:
-        return self.tensor(np.minimum(tile_sums(boards) // self.SUM_PER_LEVEL, self.LEVELS - 1))
+        return self.tensor(np.minimum(tile_sums(boards) // self._sum_per_level, self.LEVELS - 1))
 
     def _learned(self, outputs: Tensor, boards: np.ndarray) -> Tensor:
         """Values [N, M] without the pending score, from outputs [N, M, 2] for afterstates of these boards."""
-        level = self.LEVEL_POINTS * self.levels.index_select(0, self._level_index(boards))[:, None]
+        level = self._level_points * self.levels.index_select(0, self._level_index(boards))[:, None]
         # Detached, or the value loss would bend the policy to fit what all moves have in common.
         logits, corrections = outputs[..., 0].detach(), outputs[..., 1]
         if not self.spec.relative_values:
@@ -133,7 +138,7 @@ class AfterstateStudent(Student):
 
     def _log_errors(self, outputs: Tensor, boards: np.ndarray, targets: Tensor) -> Tensor:
         """0 where the target is unknown."""
-        wanted = (targets.nan_to_num() - self._pending(boards)).clamp(min=SMALLEST_VALUE)
+        wanted = (targets.nan_to_num() - self._pending(boards)).clamp(min=self._smallest_value)
         return ~targets.isnan() * (self._learned(outputs, boards).clamp(min=1) / wanted).log()
 
     @torch.no_grad()
@@ -172,7 +177,7 @@ def load_student(spec: StudentSpec, arrays: Arrays) -> Student:
     own = {name.removeprefix("net."): array for name, array in arrays.items() if name.startswith("net.")}
     # The weights tell the kind: up to 0.4.0, a subclass with its own `forward` made an afterstate student.
     kind: Callable[..., Student] = AfterstateStudent if "levels" in arrays else Student
-    student = kind(spec, rebuild(spec.network, own))
+    student = kind(spec, rebuild(spec.network, own, spec.game))
     load_module(student, arrays)
     return student.eval()
 
