@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from twenty48.game.checked import afterstates, legal_moves
     from twenty48.game.settings import Game
     from twenty48.learners.base import Learner
+    from twenty48.learners.ppo.losses import Batch
     from twenty48.learners.settings import RunConfig
     from twenty48.networks.agent import save_network
     from twenty48.networks.contract import Network
@@ -34,6 +35,7 @@ _HOMES = {
     "Transition": "envs.table",
     "Agent": "evaluation.agent",
     "Learner": "learners.base",
+    "Batch": "learners.ppo.losses",
     "RunConfig": "learners.settings",
     "Game": "game.settings",
     "save_network": "networks.agent",

@@ -36,6 +36,8 @@ schedule:
 
 # Reward terms of your own, as `NAME: {_target_: my_ideas.term}`. Each needs a weight under `reward`.
 terms: {}
+# Terms of the loss, as `NAME: {_target_: my_ideas.term}`. The names policy, value and entropy replace ours, and null removes one.
+losses: {}
 # SB3 callbacks, as `NAME: {_target_: my_ideas.Callback}`.
 callbacks: {}
 

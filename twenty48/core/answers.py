@@ -29,7 +29,7 @@ def fixed_boards(count: int = 64, largest: int = 14, shape: tuple[int, int] = (4
 
 
 def ask(question: Question) -> Answers:
-    with _seeded():
+    with seeded():
         outputs = np.nan_to_num(np.asarray(question(), np.float64).ravel(), posinf=0, neginf=0)
     places = np.arange(len(outputs))
     # Each output has a weight of its own, so that two cannot trade places unseen.
@@ -50,7 +50,7 @@ def agree(first: Answers, second: Answers, tolerance: float = 1e-4) -> bool:
 
 
 @contextmanager
-def _seeded() -> Iterator[None]:
+def seeded() -> Iterator[None]:
     """The global generators begin from 0, and are then put back as they were."""
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())

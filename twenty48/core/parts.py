@@ -81,6 +81,10 @@ class Part(RootModel[dict[str, Any]]):
     def unused(self) -> Collection[str]:
         return ()
 
+    def context(self) -> tuple[Any, ...]:
+        """The other settings of its run on which `check` and `outputs` depend."""
+        return ()
+
     def check(self, game: Any) -> None:
         """Try it out on the run's `Game`, and `expect` what its kind's contract says."""
 

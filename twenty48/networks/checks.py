@@ -63,6 +63,14 @@ def _check_reloading(name: str, network: nn.Module, reloaded: nn.Module, boards:
 def _outputs(name: str, network: nn.Module, boards: Tensor) -> tuple[Tensor, Tensor]:
     outputs, count = network(boards.clone()), len(boards)
     wanted = [((count, 4), torch.float32), ((count,), torch.float32)]
+    if isinstance(outputs, tuple | list) and len(outputs) == 3:
+        *outputs, further = outputs
+        named = isinstance(further, dict) and all(isinstance(key, str) for key in further)
+        if not (named and all(getattr(each, "shape", ())[:1] == (count,) for each in further.values())):
+            raise InputError(
+                f"{name} should give further outputs as a dict of tensors with a row for each board, "
+                f'such as {{"features": features}}, but gave {described(further)}'
+            )
     are_tensors = isinstance(outputs, tuple | list) and all(isinstance(each, Tensor) for each in outputs)
     if not are_tensors or [(each.shape, each.dtype) for each in outputs] != wanted:
         raise InputError(

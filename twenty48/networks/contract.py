@@ -1,6 +1,7 @@
 """What every learner asks of a network.
 
 It is a torch Module from uint8 boards [N, rows, columns] to logits [N, 4], not yet masked, and values [N].
+A third output, a dict of tensors [N, ...], is for the terms of PPO's loss.
 """
 
 from collections.abc import Callable, Iterator
@@ -48,13 +49,17 @@ class Network(Part):
         with torch.device("meta" if is_shipped(self.factory) else "cpu"), torch.random.fork_rng(devices=[]):
             return {name: tuple(tensor.shape) for name, tensor in self.build(game).state_dict().items()}
 
-    def outputs(self, game: Game) -> Tensor:
+    def with_noise(self, game: Game) -> nn.Module:
         """With noise on its first weights, because a layer that starts at zero would hide all the others."""
-        network, boards = self.build(game), fixed_boards(shape=game.shape)
+        network = self.build(game)
+        for parameter in filter(torch.is_floating_point, network.parameters()):
+            parameter.detach().add_(0.02 * torch.randn(parameter.shape))
+        return network
+
+    def outputs(self, game: Game) -> Tensor:
+        network, boards = self.with_noise(game), fixed_boards(shape=game.shape)
         outputs = []
         with torch.no_grad():
-            for parameter in filter(torch.is_floating_point, network.parameters()):
-                parameter.add_(0.02 * torch.randn(parameter.shape))
             for training in (False, True):
                 logits, values, *_ = network.train(training)(torch.tensor(boards))
                 outputs += [logits[torch.from_numpy(legal_moves(boards))], values]

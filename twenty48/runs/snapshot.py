@@ -29,7 +29,7 @@ def _questions(config: RunConfig) -> Iterator[tuple[str, Question]]:
     other_game = [] if config.game == STANDARD else [repr(config.game)]
     for _, leaf in leaves(config):
         if isinstance(leaf, Part) and not is_shipped(leaf.factory):
-            name = f"{leaf.target}#{digest(type(leaf).__name__, leaf.root, *other_game)}"
+            name = f"{leaf.target}#{digest(type(leaf).__name__, leaf.root, *leaf.context(), *other_game)}"
             yield name, partial(leaf.outputs, config.game)
     for choice in agent_choices(config):
         if is_url(choice.agent):

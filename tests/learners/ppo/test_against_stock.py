@@ -84,6 +84,10 @@ def test_a_rollout_and_an_update_match_the_stock_ones(overrides, monkeypatch):
         assert (mine - theirs).norm() < 0.01 * (theirs - before).norm()
     logged = {name.removeprefix("train/"): value for name, value in stock.logger.name_to_value.items()}
     logged |= {"policy_loss": logged["policy_gradient_loss"], "entropy": -logged["entropy_loss"]}
+    terms = [metrics.pop(f"loss/{name}") for name in ("policy", "value", "entropy")]
+    weighted = logged["policy_loss"], 0.5 * logged["value_loss"], 0.01 * logged["entropy_loss"]
+    assert terms == pytest.approx(weighted, rel=1e-3, abs=1e-5)
+    metrics = {name.removeprefix("train/"): value for name, value in metrics.items()}
     assert metrics == pytest.approx({name: logged[name] for name in metrics}, rel=1e-3, abs=1e-5)
 
 

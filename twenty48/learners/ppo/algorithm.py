@@ -1,6 +1,7 @@
 """sb3-contrib's MaskablePPO with a faster rollout and update. Unless thinned, they compute the same."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from twenty48.core import interrupt
-from twenty48.learners.ppo.losses import Batch, entropy_loss, policy_loss, value_loss
+from twenty48.learners.ppo.losses import Batch, LossTerm, entropy_loss, policy_loss, value_loss
 from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.record import Record, approx_kl
 from twenty48.learners.ppo.sampling import sample_moves
@@ -27,6 +28,7 @@ class FastMaskablePPO(MaskablePPO):
     policy: BoardPolicy
     batch_size: int
     thinning = 1.0
+    own_terms: Mapping[str, LossTerm | None] = {}  # they add to ours or replace them. None removes one
 
     def collect_rollouts(
         self,
@@ -68,7 +70,7 @@ class FastMaskablePPO(MaskablePPO):
         return True
 
     def train(self) -> dict[str, float]:  # type: ignore[override]
-        """Several epochs of gradient steps on the rollout. Gives the metrics that SB3 would log."""
+        """Several epochs of gradient steps on the rollout. Gives the update's metrics."""
         self.policy.set_training_mode(True)
         network, optimiser = self.policy.network, self.policy.optimizer
         parameters, rate = list(network.parameters()), self._now(self.lr_schedule)
@@ -79,12 +81,12 @@ class FastMaskablePPO(MaskablePPO):
                 record.start_epoch()
                 for samples in self._minibatches(rollout):
                     interrupt.check()
-                    logits, values, *_ = forward(samples["boards"])
-                    batch = Batch(network, logits, values, **samples)
-                    policy, value, entropy = self._losses(batch)
-                    loss = policy + self.vf_coef * value + self.ent_coef * entropy
+                    batch = Batch.of(network, forward(samples["boards"]), samples, self._progress)
+                    ours = self._our_terms(batch)
+                    terms = self._weighted_terms(batch, ours)
+                    loss = reduce(torch.add, terms.values())
 
-                    record.add(batch, policy, value, entropy)
+                    record.add(batch, ours, terms)
                     if self.target_kl is not None and approx_kl(batch) > 1.5 * self.target_kl:
                         too_far = True
                         break
@@ -97,30 +99,42 @@ class FastMaskablePPO(MaskablePPO):
                 if too_far:
                     break
             # Still inside `threaded`: torch's own threads would spin through the next rollout.
-            return record.metrics(self._now(self.clip_range)) | {"learning_rate": rate}
+            return record.metrics(self._now(self.clip_range)) | {"train/learning_rate": rate}
 
     def gradient_norms(self) -> tuple[float, float]:
         """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
         network = self.policy.network
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
 
-        def norm(loss: Tensor) -> float:
-            if not loss.requires_grad:  # a network may have no critic
+        def norm(*names: str) -> float:
+            # A term may be removed, and a network may have no critic.
+            if not (losses := [terms[name] for name in names if name in terms and terms[name].requires_grad]):
                 return 0.0
-            return _norm(torch.autograd.grad(loss, trained, retain_graph=True, materialize_grads=True)).item()
+            gradients = torch.autograd.grad(losses, trained, retain_graph=True, materialize_grads=True)
+            return _norm(gradients).item()
 
         with threaded(network, int(self.thinning * self.batch_size)) as forward:
             samples = next(self._minibatches(self._rollout()))
-            logits, values, *_ = forward(samples["boards"])
-            policy, value, entropy = self._losses(Batch(network, logits, values, **samples))
-            return norm(policy + self.ent_coef * entropy), norm(self.vf_coef * value)
+            batch = Batch.of(network, forward(samples["boards"]), samples, self._progress)
+            terms = self._weighted_terms(batch, self._our_terms(batch))
+            return norm("policy", "entropy"), norm("value")
 
-    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        return (
-            policy_loss(batch, self._now(self.clip_range)),
-            value_loss(batch, self._now(self.clip_range_vf)),
-            entropy_loss(batch),
-        )
+    def _our_terms(self, batch: Batch) -> dict[str, Tensor]:
+        """They are logged even when replaced, so that arms can be compared on them."""
+        return {
+            "policy": policy_loss(batch, self._now(self.clip_range)),
+            "value": value_loss(batch, self._now(self.clip_range_vf)),
+            "entropy": entropy_loss(batch),
+        }
+
+    def _weighted_terms(self, batch: Batch, ours: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The loss is their sum. A term that replaces one of ours has its coefficient."""
+        terms = {name: term for name, term in ours.items() if name not in self.own_terms}
+        terms |= {name: term(batch) for name, term in self.own_terms.items() if term is not None}
+        for name, coefficient in (("value", self.vf_coef), ("entropy", self.ent_coef)):
+            if name in terms:
+                terms[name] = coefficient * terms[name]
+        return terms
 
     def _rollout(self) -> dict[str, Tensor]:
         """The buffer on the device, with a row for each move, by step and then by game."""
@@ -154,6 +168,10 @@ class FastMaskablePPO(MaskablePPO):
                 yield thinned(samples, self.thinning, np.random.random())  # noqa: NPY002
             else:
                 yield samples | {"weights": torch.full_like(advantages, 1 / len(advantages))}
+
+    @property
+    def _progress(self) -> float:
+        return 1 - self._current_progress_remaining
 
     def _now(self, setting: Any) -> Any:
         """SB3 keeps such settings as schedules, but a callback may set a number."""

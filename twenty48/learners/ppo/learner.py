@@ -84,6 +84,9 @@ class PPOLearner(Learner):
         self.network, self.optimiser = self.model.policy.network, self.model.policy.optimizer
         self.callbacks = {name: callback.build() for name, callback in config.callbacks.items()}
         self.model.thinning = config.thinning
+        self.model.own_terms = {
+            name: loss.build(config.device) if loss else None for name, loss in config.losses.items()
+        }
         _, self._callback = self.model._setup_learn(config.steps, list(self.callbacks.values()) or None)
         self._callback.on_training_start({"self": self.model, "total_timesteps": config.steps}, {})
         self.stopped = False  # by a callback
@@ -124,19 +127,19 @@ class PPOLearner(Learner):
         metrics = {}
         minibatches = ppo.n_epochs * math.ceil(ppo.rollout / ppo.batch_size)
         if self.steps // ppo.rollout % math.ceil(_MINIBATCHES_PER_NORM / minibatches) == 0:
-            metrics["actor_grad_norm"], metrics["critic_grad_norm"] = model.gradient_norms()
+            metrics["train/actor_grad_norm"], metrics["train/critic_grad_norm"] = model.gradient_norms()
         metrics |= model.train()
         self._drop_negligible_moments()
         if self.normaliser:
-            metrics["return_std"] = math.sqrt(self.normaliser.ret_rms.var)
+            metrics["train/return_std"] = math.sqrt(self.normaliser.ret_rms.var)
         total = sum(weight.detach().sum().item() for weight in self.network.parameters())
         self._require_finite(metrics | {"the sum of the weights": total})
         explained = explained_variance(
             model.rollout_buffer.values.ravel(), model.rollout_buffer.returns.ravel()
         )
         if math.isfinite(explained):  # undefined when all returns are equal
-            metrics["explained_variance"] = explained
-        return {f"train/{name}": float(value) for name, value in metrics.items()}
+            metrics["train/explained_variance"] = explained
+        return {name: float(value) for name, value in metrics.items()}
 
     def _require_finite(self, numbers: Metrics) -> None:
         if faults := ", ".join(name for name, value in numbers.items() if not math.isfinite(value)):
@@ -155,11 +158,10 @@ class PPOLearner(Learner):
         return self.model.ep_info_buffer
 
     def _held_by_others(self) -> dict[str, Any]:
-        """What SB3 and the callbacks keep, in forms that can be restored in place."""
+        """What SB3, the callbacks and the loss terms keep, in forms that can be restored in place."""
         held: dict[str, Any] = {"episode_starts": self.model._last_episode_starts}
-        held |= {
-            f"callbacks.{name}": each for name, each in self.callbacks.items() if hasattr(each, "state_dict")
-        }
+        for key, parts in {"callbacks": self.callbacks, "losses": self.model.own_terms}.items():
+            held |= {f"{key}.{name}": each for name, each in parts.items() if hasattr(each, "state_dict")}
         return held | ({"vecnormalize.returns": self.normaliser.returns} if self.normaliser else {})
 
     def state(self) -> State:

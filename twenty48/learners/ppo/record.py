@@ -18,6 +18,7 @@ def _divergence(log_ratio: Tensor) -> Tensor:
 class Record:
     def __init__(self) -> None:
         self._losses: list[Tensor] = []
+        self._terms: dict[str, list[Tensor]] = {}
         self._log_ratios: list[Tensor] = []
         self._weights: list[Tensor] = []
         self._earlier_moves = 0  # those of the epochs before the last
@@ -25,8 +26,11 @@ class Record:
     def start_epoch(self) -> None:
         self._earlier_moves = sum(map(len, self._weights))
 
-    def add(self, batch: Batch, policy: Tensor, value: Tensor, entropy: Tensor) -> None:
-        self._losses += policy.detach(), value.detach(), entropy.detach()
+    def add(self, batch: Batch, ours: dict[str, Tensor], terms: dict[str, Tensor]) -> None:
+        """`ours` are the three stock terms, and `terms` what the loss is the sum of."""
+        self._losses += [each.detach() for each in ours.values()]
+        for name, term in terms.items():
+            self._terms.setdefault(name, []).append(term.detach())
         self._log_ratios.append(batch.log_ratio.detach())
         self._weights.append(batch.weights)
 
@@ -43,4 +47,6 @@ class Record:
             "approx_kl": _divergence(log_ratios[last]).dot(weights[last]) / weights[last].sum(),
             "clip_fraction": weights[log_ratios.expm1().abs() > clip_range].sum() / weights.sum(),
         }
+        means = {f"train/{name}": mean for name, mean in means.items()}
+        means |= {f"loss/{name}": torch.stack(each).mean() for name, each in self._terms.items()}
         return {name: mean.item() for name, mean in means.items()}

@@ -1,9 +1,10 @@
 """Keys of a PPO run. conf/learner/ppo.yaml and docs/ppo.md say what they mean."""
 
 from collections.abc import Collection
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from stable_baselines3.common.callbacks import BaseCallback
 
 from twenty48.core.errors import InputError
@@ -11,6 +12,8 @@ from twenty48.core.parts import Part
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
 from twenty48.envs.rewards import RewardWeights, Term, shipped_term
 from twenty48.game.settings import Game
+from twenty48.learners.ppo.losses import OUR_TERMS
+from twenty48.learners.ppo.own_losses import Loss
 from twenty48.learners.ppo.policy import PolicyNetwork
 from twenty48.learners.settings import RunConfig
 from twenty48.networks.conv import ConvNetwork
@@ -38,6 +41,10 @@ class Algorithm(Settings):
     clip_range_vf: Positive | None = None
     target_kl: Positive | None = None
     normalize_advantage: bool = True
+    _idle: tuple[str, ...] = ()  # keys of the terms that `losses` has replaced or removed
+
+    def unused(self) -> Collection[str]:
+        return self._idle
 
     @property
     def rollout(self) -> int:
@@ -101,6 +108,7 @@ class PPORun(RunConfig):
     retries: Annotated[Fraction, Field(lt=1)] = 0
     thinning: Annotated[Fraction, Field(gt=0)] = 1
     callbacks: dict[str, Callback]
+    losses: dict[str, Loss | None] = {}  # noqa: RUF012 (pydantic copies defaults)
 
     @model_validator(mode="before")
     @classmethod
@@ -117,6 +125,35 @@ class PPORun(RunConfig):
             "terms": {name: term for name, term in terms.items() if reward.get(name)},
             "callbacks": {name: callback for name, callback in callbacks.items() if callback is not None},
         }
+
+    @field_validator("losses")
+    @classmethod
+    def _without_removed_terms(cls, losses: dict[str, Loss | None]) -> dict[str, Loss | None]:
+        """null removes one of ours, or one that another arm has added."""
+        for name in losses.keys() - OUR_TERMS:
+            if losses[name] is None and (meant := get_close_matches(name.lower(), OUR_TERMS, cutoff=0.7)):
+                raise ValueError(f"there is no term {name} to remove: ours is called {meant[0]}")
+        if losses.keys() >= {*OUR_TERMS} and not any(losses.values()):
+            raise ValueError("every term is removed, so nothing would be learnt")
+        # Sorted, because the order of a sum decides its rounding, and is no part of a run's identity.
+        return {name: losses[name] for name in sorted(losses) if losses[name] or name in OUR_TERMS}
+
+    @model_validator(mode="after")
+    def _keys_of_terms_act(self) -> Self:
+        removed = {name for name, loss in self.losses.items() if loss is None}
+        if "value" in self.losses and self.ppo.clip_range_vf is not None:
+            raise ValueError("ppo.clip_range_vf clips our value term, and losses.value takes that term out")
+        if "entropy" in removed and self.schedule.for_entropy:
+            raise ValueError("schedule.entropy=true needs an entropy term, and losses.entropy removes it")
+        is_idle = {
+            "clip_range": "policy" in self.losses,
+            "vf_coef": "value" in removed,
+            "ent_coef": "entropy" in removed,
+        }
+        self.ppo._idle = tuple(key for key in is_idle if is_idle[key])
+        for loss in filter(None, self.losses.values()):
+            loss.belongs_to(self.network, kernels=self.kernels, thinned=self.thinning < 1)
+        return self
 
     def gains_from_a_gpu(self) -> bool:
         """A small published network's kernels are quick, and a sweep can give a job to every core."""

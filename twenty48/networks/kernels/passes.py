@@ -5,12 +5,13 @@ That keeps a CPU's cores far busier than sharing out each operation does.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
+from torch.utils._pytree import tree_leaves, tree_structure, tree_unflatten
 
 from twenty48.game.jit import get_threads, parallel
 from twenty48.networks.kernels.switch import applies_to
@@ -24,7 +25,7 @@ _libraries = cache(ThreadpoolController)
 
 
 @contextmanager
-def threaded(network: nn.Module, batch_size: int) -> Iterator[Callable[[Tensor], tuple[Tensor, ...]]]:
+def threaded(network: nn.Module, batch_size: int) -> Iterator[Callable[[Tensor], Any]]:
     """Gives what to call in place of the network: the network itself, unless it has `splits_batches`."""
     if not (getattr(network, "splits_batches", False) and applies_to(network)):
         yield network
@@ -36,18 +37,24 @@ def threaded(network: nn.Module, batch_size: int) -> Iterator[Callable[[Tensor],
     torch.set_num_threads(1)
     try:
         with _libraries().limit(limits=1, user_api="blas"):
-            yield (
-                network if parts < 2 else lambda boards: _Split.apply(network, boards.chunk(parts), *weights)
-            )
+            yield network if parts < 2 else partial(_in_parts, network, weights, parts)
     finally:
         torch.set_num_threads(threads)
 
 
-class _Split(torch.autograd.Function):
+def _in_parts(network: nn.Module, weights: list[nn.Parameter], count: int, boards: Tensor) -> Any:
+    parts = boards.chunk(count)
+    outputs = _on_threads(lambda i: network(parts[i]), len(parts))
+    joined = _Joined.apply([tree_leaves(each) for each in outputs], *weights)
+    return tree_unflatten(joined, tree_structure(outputs[0]))
+
+
+class _Joined(torch.autograd.Function):
+    """Puts the parts' outputs together, and goes back through each part on its own thread."""
+
     @staticmethod
-    def forward(context: Any, network: nn.Module, parts: list[Tensor], *weights: Tensor) -> Any:
-        forward = torch.enable_grad()(network.__call__)
-        context.weights, context.outputs = weights, _on_threads(lambda i: forward(parts[i]), len(parts))
+    def forward(context: Any, outputs: list[list[Tensor]], *weights: Tensor) -> Any:
+        context.weights, context.outputs = weights, outputs
         return tuple(map(torch.cat, zip(*context.outputs, strict=True)))
 
     @staticmethod
@@ -60,7 +67,7 @@ class _Split(torch.autograd.Function):
             outputs, own = zip(*((out, by[part]) for out, by in pairs if out.requires_grad), strict=True)
             return torch.autograd.grad(outputs, context.weights, own, retain_graph=True, allow_unused=True)
 
-        return None, None, *map(_total, zip(*_on_threads(gradients, len(sizes)), strict=True))
+        return None, *map(_total, zip(*_on_threads(gradients, len(sizes)), strict=True))
 
 
 def _total(gradients: tuple[Tensor | None, ...]) -> Tensor | None:
