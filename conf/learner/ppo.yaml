@@ -43,6 +43,8 @@ callbacks: {}
 
 # A fixed factor on every reward, applied before VecNormalize.
 reward_scale: 1.0
+# Chooses the boards that games begin from, as `{_target_: my_ideas.starts}`. null: new games.
+starts: null
 # The share of games that start from a late position of an earlier one. They count in no play/ metric.
 late_starts: 0.0
 # The chance that a lost game is taken up again from shortly before its end, in place of either kind of start.

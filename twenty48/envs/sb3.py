@@ -14,17 +14,17 @@ from twenty48.envs import views
 from twenty48.envs.batch import MOST_ILLEGAL_MOVES, GameBatch
 from twenty48.envs.late_starts import LateStarts, Retries
 from twenty48.envs.rewards import Reward, Terms
+from twenty48.envs.starts import Chooser, Starts
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.observations import CHANNELS
 from twenty48.game.settings import STANDARD, Game
-from twenty48.storage.files import Arrays
 
 
 class Game2048VecEnv(VecEnv):
     """Training games, all stepped in one kernel call. A finished game is replaced within the same step.
 
     Its last info has `episode`, as from SB3's Monitor: the raw score `r`, the moves `l` and `max_tile`.
-    Games from late starts and retries have none, which keeps them out of every statistic.
+    Games that did not begin as new ones have none, which keeps them out of every statistic.
     """
 
     def __init__(
@@ -40,6 +40,7 @@ class Game2048VecEnv(VecEnv):
         reward_scale: float = 1.0,
         late_starts: float = 0.0,
         retries: float = 0.0,
+        starts: Chooser | None = None,
         observation: str = "one_hot",
         channels: int = CHANNELS,
     ) -> None:
@@ -53,22 +54,25 @@ class Game2048VecEnv(VecEnv):
         self._observe = views.Observer(observation, channels, self.game)
         super().__init__(num_envs, self._observe.space, Discrete(4))
         self._reward, self._reward_scale = Reward(reward, terms), reward_scale
-        self._late_shares = late_starts, retries
+        late = Retries(late_starts, retries) if retries else LateStarts(late_starts)
+        self._choosers = {"late": late if late_starts or retries else None, "own": starts}
+        self.progress = 0.0  # of the run, for `starts`. The learner sets it
         self._part_sums = np.zeros((len(self._reward.names), num_envs))
         self._part_steps = 0
         self._seed_games(seed)
 
     def _seed_games(self, seed: int) -> None:
         self.batch = GameBatch(stream_seeds(Stream.TRAINING, seed, self.num_envs), self.game)
-        share, retries = self._late_shares
-        self._late = Retries(self.batch, share, retries) if retries else LateStarts(self.batch, share)
+        self._starts = Starts(self.batch, self._choosers)
 
     def reset(self) -> np.ndarray:
         if self._seeds[0] is not None:
             self._seed_games(self._seeds[0])
+        self._starts.forget()
         for index, options in enumerate(self._options):
-            self.batch.reset(np.array([index]), options)
-        self._late.forget()
+            if options:
+                self.batch.reset(np.array([index]), options)
+        self._starts.begin(np.flatnonzero([not options for options in self._options]), self.progress)
         self._reset_seeds()
         self._reset_options()
         return self.observe()
@@ -80,8 +84,7 @@ class Game2048VecEnv(VecEnv):
         self._actions = np.asarray(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        if any(self._late_shares):
-            self._late.watch(self.batch)
+        self._starts.watch()
         transition = self.batch.play(self._actions)
         parts = self._reward.parts(transition)
         self._part_sums += parts
@@ -92,7 +95,7 @@ class Game2048VecEnv(VecEnv):
         if len(ended := dones.nonzero()[0]):
             for index in ended.tolist():
                 infos[index] = self._last_info(index)
-            self._late.start(self.batch, ended)
+            self._starts.begin(ended, self.progress)
         return self.observe(), rewards, dones, infos
 
     def _last_info(self, index: int) -> dict[str, Any]:
@@ -101,7 +104,7 @@ class Game2048VecEnv(VecEnv):
             "terminal_observation": self._observe(board[None])[0],
             "TimeLimit.truncated": bool(self.batch.legal[index].any()),
         }
-        if not self._late.began_at[index]:
+        if not self._starts.changed[index]:
             score, moves = int(self.batch.scores[index]), int(self.batch.lengths[index])
             info["episode"] = {"r": score, "l": moves, "max_tile": 1 << int(board.max())}
         return info
@@ -116,19 +119,20 @@ class Game2048VecEnv(VecEnv):
         self._part_sums[:], self._part_steps = 0, 0
         return dict(zip(self._reward.names, means.tolist(), strict=True))
 
-    def state_dict(self) -> Arrays:
-        """The arrays that hold the games in progress, for a checkpoint. They are not copies."""
-        return {
-            f"{prefix}.{name}": value
-            for prefix, part in (("batch", self.batch), ("late", self._late))
-            for name, value in vars(part).items()
-            if isinstance(value, np.ndarray)
-        }
+    def state_dict(self) -> dict[str, Any]:
+        """What holds the games in progress, for a checkpoint. Its arrays are not copies."""
+        return self._batch_arrays() | self._starts.state_dict()
 
-    def load_state_dict(self, state: Arrays) -> None:
-        for name, array in self.state_dict().items():
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, array in self._batch_arrays().items():
             array[:] = state[name]
+        self._starts.load_state_dict(state)
         self.take_term_means()
+
+    def _batch_arrays(self) -> dict[str, np.ndarray]:
+        return {
+            f"batch.{name}": each for name, each in vars(self.batch).items() if isinstance(each, np.ndarray)
+        }
 
     def get_images(self) -> Sequence[Any]:
         return [views.render(board, "rgb_array") for board in self.batch.boards]

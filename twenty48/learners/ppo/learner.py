@@ -55,11 +55,13 @@ class PPOLearner(Learner):
         self._schedule = config.schedule.function()
         self.games = Game2048VecEnv(
             config.ppo.n_envs,
+            **config.game.model_dump(),
             reward=config.reward,
             terms={name: term.function() for name, term in config.terms.items()},
             reward_scale=config.reward_scale,
             late_starts=config.late_starts,
             retries=config.retries,
+            starts=config.starts.function() if config.starts else None,
             observation="exponents",
         )
         self.normaliser = None
@@ -80,7 +82,7 @@ class PPOLearner(Learner):
             **config.ppo.model_dump(exclude={"n_envs", "learning_rate"}),
         )
         self._dumped = _Dumped()
-        self.model.set_logger(Logger(None, [self._dumped]))
+        self.model.set_logger(Logger(str(folder), [self._dumped]))
         self.network, self.optimiser = self.model.policy.network, self.model.policy.optimizer
         self.callbacks = {name: callback.build() for name, callback in config.callbacks.items()}
         self.model.thinning = config.thinning
@@ -112,6 +114,7 @@ class PPOLearner(Learner):
         model, ppo = self.model, self.config.ppo
         # SB3 takes the progress after the rollout, which leaves a schedule to 0 no rate for its last update.
         model._update_current_progress_remaining(self.steps, self.config.steps)
+        self.games.progress = 1 - model._current_progress_remaining
         if self.config.schedule.for_entropy:
             model.ent_coef = ppo.ent_coef * float(self._schedule(1 - model._current_progress_remaining))
         self.stopped = not model.collect_rollouts(

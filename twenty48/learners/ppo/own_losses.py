@@ -13,6 +13,7 @@ from twenty48.core.answers import fixed_boards, seeded
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part
 from twenty48.game.batch import legal_moves
+from twenty48.game.settings import STANDARD, Game
 from twenty48.learners.ppo.losses import Batch, LossTerm
 from twenty48.networks.contract import Network
 from twenty48.networks.kernels import without_kernels
@@ -37,7 +38,7 @@ class Loss(Part):
         term = self.function()
         return term.to(device) if isinstance(term, nn.Module) else term
 
-    def check(self) -> None:
+    def check(self, game: Game = STANDARD) -> None:
         term = self.build()
         if isinstance(term, nn.Module) and any(weight.requires_grad for weight in term.parameters()):
             raise InputError(
@@ -45,13 +46,13 @@ class Loss(Part):
                 "move them into the network, or freeze them with requires_grad_(False)"
             )
         with self._as_in_its_run():
-            self._check_value(term, self._batch())
+            self._check_value(term, self._batch(game))
             if self._thinned:
-                self._check_weighting()
+                self._check_weighting(game)
 
-    def outputs(self) -> list[float]:
+    def outputs(self, game: Game = STANDARD) -> list[float]:
         with self._as_in_its_run():
-            return [self._value()]
+            return [self._value(game)]
 
     def _check_value(self, term: LossTerm, batch: Batch) -> None:
         given = {name: each.clone() for name, each in vars(batch).items() if isinstance(each, Tensor)}
@@ -70,24 +71,27 @@ class Loss(Part):
         if not all(each.isfinite().all() for each in gradients):
             raise InputError(f"{self.target} has a gradient that is NaN or infinite")
 
-    def _check_weighting(self) -> None:
+    def _check_weighting(self, game: Game) -> None:
         """A move of weight 0 must not count, so the term may not change when those moves are others."""
-        if not math.isclose(*map(self._value, _UNWEIGHTED), rel_tol=1e-5):
+        if not math.isclose(*(self._value(game, each) for each in _UNWEIGHTED), rel_tol=1e-5):
             raise InputError(
                 f"{self.target} would be biased by thinning, which draws some moves more often than others: "
                 "average with batch.mean(x) in place of x.mean()"
             )
 
-    def _value(self, unweighted: Sequence[int] = ()) -> float:
+    def _value(self, game: Game, unweighted: Sequence[int] = ()) -> float:
         with seeded():
-            return self.build()(self._batch(unweighted)).item()
+            return self.build()(self._batch(game, unweighted)).item()
 
     def _as_in_its_run(self) -> Any:
         return nullcontext() if self._kernels else without_kernels()
 
-    def _batch(self, unweighted: Sequence[int] = ()) -> Batch:
+    def _batch(self, game: Game, unweighted: Sequence[int] = ()) -> Batch:
         """Of the first fixed boards, and then of those with these numbers, at weight 0."""
-        network, boards = self._network.with_noise().train(), fixed_boards()[[*range(_MOVES), *unweighted]]
+        network, boards = (
+            self._network.with_noise().train(),
+            fixed_boards(shape=game.shape)[[*range(_MOVES), *unweighted]],
+        )
         legal = torch.from_numpy(legal_moves(boards))
         logits, values, *further = outputs = network(torch.tensor(boards))
         if taken := set().union(*further) & {*dir(Batch), *(field.name for field in fields(Batch))}:

@@ -11,6 +11,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import Part
 from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings
 from twenty48.envs.rewards import RewardWeights, Term, shipped_term
+from twenty48.envs.starts import StartsPart
 from twenty48.game.settings import Game
 from twenty48.learners.ppo.losses import OUR_TERMS
 from twenty48.learners.ppo.own_losses import Loss
@@ -106,6 +107,7 @@ class PPORun(RunConfig):
     vecnormalize: Normalisation
     late_starts: Annotated[Fraction, Field(lt=1)]
     retries: Annotated[Fraction, Field(lt=1)] = 0
+    starts: StartsPart | None = None
     thinning: Annotated[Fraction, Field(gt=0)] = 1
     callbacks: dict[str, Callback]
     losses: dict[str, Loss | None] = {}  # noqa: RUF012 (pydantic copies defaults)
