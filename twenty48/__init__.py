@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from twenty48.learners.base import Learner
     from twenty48.learners.ppo.losses import Batch
     from twenty48.learners.settings import RunConfig
+    from twenty48.learners.start_from import NetworkRun
     from twenty48.networks.agent import save_network
     from twenty48.networks.contract import Network
     from twenty48.networks.optimisers import Optimiser
@@ -38,6 +39,7 @@ _HOMES = {
     "Batch": "learners.ppo.losses",
     "RunConfig": "learners.settings",
     "Game": "game.settings",
+    "NetworkRun": "learners.start_from",
     "save_network": "networks.agent",
     "Network": "networks.contract",
     "Optimiser": "networks.optimisers",

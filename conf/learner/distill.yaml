@@ -16,6 +16,9 @@ budgets:
   quick: {steps: 2_500_000, games: 200}
   smoke: {steps: 4096, games: 8}
 
+# A run whose network's weights to start from, or a recipe for one.
+start_from: null
+
 distill:
   # Labels the default dataset, DAgger's boards and the student's own boards.
   teacher:
@@ -34,9 +37,7 @@ distill:
         set:
           labels.teacher: ${distill.teacher}
       weight: 1
-  # A run whose weights to start from.
-  start_from: null
-  # Where to begin in the seed's order of the data, so as to go on where that run ended.
+  # Where to begin in the seed's order of the data, so as to go on where `start_from` ended.
   first_sample: 0
   # none, augment (a random symmetry for each sample), or canonical.
   symmetry: canonical

@@ -41,6 +41,8 @@ losses: {}
 # SB3 callbacks, as `NAME: {_target_: my_ideas.Callback}`.
 callbacks: {}
 
+# A run whose network's weights to start from, or a recipe for one.
+start_from: null
 # A fixed factor on every reward, applied before VecNormalize.
 reward_scale: 1.0
 # Chooses the boards that games begin from, as `{_target_: my_ideas.starts}`. null: new games.

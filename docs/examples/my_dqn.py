@@ -23,8 +23,7 @@ class DQNSettings(twenty48.Settings):
     tau: float
 
 
-class DQNRun(twenty48.RunConfig):
-    network: twenty48.Network
+class DQNRun(twenty48.NetworkRun):
     optimiser: twenty48.Optimiser
     schedule: twenty48.Schedule
     reward: dict[str, float]
@@ -39,6 +38,7 @@ class DQN(twenty48.Learner):
         super().__init__(config, folder)
         self.dqn, self.schedule = config.dqn, config.schedule.function()
         self.network = config.network.build(config.game).to(config.device)
+        config.load_start(self.network)
         self.target = copy.deepcopy(self.network)
         self.optimiser = config.optimiser.build(self.network, self.dqn.learning_rate)
         self.games = Game2048VecEnv(

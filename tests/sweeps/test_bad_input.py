@@ -76,7 +76,7 @@ def test_help_loads_nothing_heavy(module, tmp_path):
     ("overrides", "fault"),
     [
         (["+exp=student", "distill.data.main.source=expectimax"], "not a dataset"),
-        (["+exp=student", "distill.start_from=random"], "no weights"),
+        (["+exp=student", "start_from=random"], "no weights"),
         (["+exp=labels", "labels.teacher.agent=greedy", "labels.teacher.depth=2"], "takes no option depth"),
         (["+exp=runD", "budgets.smoke.steps=-5"], "budgets.smoke.steps=-5"),
         (["+exp=labels", "labels.keep=1e-12"], "labels.keep=1e-12: should be greater"),

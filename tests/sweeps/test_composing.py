@@ -130,13 +130,13 @@ def test_a_broken_file_is_named(write, text, fault):
 
 
 @pytest.mark.parametrize("name", ["données/maître", "~/teacher", "my run (1)"])
-@pytest.mark.parametrize("key", ["distill.teacher.agent", "distill.start_from"])
+@pytest.mark.parametrize("key", ["distill.teacher.agent", "start_from"])
 def test_every_path_key_takes_any_path(write, tmp_path, monkeypatch, key, name):
     monkeypatch.setenv("HOME", str(tmp_path))
     (link := tmp_path / name.removeprefix("~/")).parent.mkdir(exist_ok=True)
     link.symlink_to(student := twenty48.CONF.parent / "twenty48/models/student")
-    distill = plan(tmp_path, "+exp=student", f"{key}={name}").config.distill
-    assert str(student) in (distill.teacher.agent, distill.start_from)
+    config = plan(tmp_path, "+exp=student", f"{key}={name}").config
+    assert str(student) in (config.distill.teacher.agent, config.start_from)
 
 
 def test_text_is_resolved_once_on_its_way_to_a_recipe(tmp_path):

@@ -13,6 +13,7 @@ _ADVICE = {
     "distill.optimiser.weight_decay": "use optimiser.weight_decay",
     "distill.optimiser.final_share": "use schedule.end",
     "distill.optimiser": "use distill{}, and the groups optimiser and schedule",
+    "distill.start_from": "use start_from{}",
     "distill.relative_values": "a student's values are always relative",
     "study.extra_seeds": "plan seeds with max_seeds",
     "labels.late_keep": "labels.crowded adds late boards",

@@ -14,8 +14,8 @@ _FEWEST_STRIDES = 2
 class LateStarts:
     """A chooser of starts, as `starts.py` describes them. Each environment has a generator of its own.
 
-    It keeps one position of each game, drawn with a weight that grows with the move number. A game that starts
-    from it carries on the count, so a chain of them drifts to later positions.
+    It keeps one position of each game, drawn with a weight that grows with the move number. A game that
+    starts from it carries on the count, so a chain of them drifts to later positions.
     """
 
     def __init__(self, share: float) -> None:

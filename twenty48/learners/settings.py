@@ -1,5 +1,6 @@
 """Keys that every training run has, and the types of the keys that name a run's inputs."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -104,6 +105,9 @@ class RunConfig(Settings):
     def gains_from_a_gpu(self) -> bool:
         """If not, device=auto is the CPU."""
         return self.learner.factory.uses_torch
+
+    def check_inputs(self, recipes: Mapping[str, "RunConfig"]) -> None:
+        """Raise InputError if an input does not suit the run. `recipes` has those not made yet, by key."""
 
     def preflight(self) -> None:
         """Raise InputError if this machine cannot carry out the run. Called before anything is written."""

@@ -179,6 +179,7 @@ class Planner:
                 self._find_inputs(request, depth)
         with trusting(request.trusted):
             self._try_parts(request.config)
+            request.config.check_inputs({dotted(key): need.config for key, need in request.needs.items()})
         # Source files are read now, as they were imported, and not after an edit.
         self._read_sources(frozenset(targets_in_use(request.config)))
         self._check_machine(request)

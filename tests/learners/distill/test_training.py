@@ -101,12 +101,10 @@ def test_accumulated_parts_give_the_whole_batchs_gradient(outputs, trained):
 
 
 def test_a_run_can_start_from_anothers_weights(outputs, trained):
-    table = learner(outputs, *TINY, f"distill.start_from={trained}").student.net.first.weight
+    table = learner(outputs, *TINY, f"start_from={trained}").student.net.first.weight
     np.testing.assert_array_equal(
         table.detach(), read_arrays(trained / record.MODEL, "model")[0]["net.first.weight"]
     )
-    with pytest.raises(InputError, match="another network"):
-        learner(outputs, "+exp=student", f"distill.start_from={trained}")
 
 
 def test_the_rate_warms_up_and_falls_to_its_final_share(outputs):
@@ -214,7 +212,7 @@ def test_a_relabelled_return_stays_with_the_move_that_earned_it(outputs):
 
 def test_reflex_is_the_published_recipe(outputs):
     second = plan(outputs, "+exp=reflex", "budget=full", "seed=3")
-    first = second.needs["distill", "start_from"]
+    first = second.needs["start_from",]
     stages = [(round(each.config.steps, -6), each.config.distill.learning_rate) for each in (first, second)]
     assert stages == [(49_000_000, 8e-4), (212_000_000, 5e-4)] and first.config.seed == 3
     assert first.config.network == second.config.network and second.config.distill.precision == "bf16"
@@ -222,7 +220,7 @@ def test_reflex_is_the_published_recipe(outputs):
     small = learner(outputs, "+exp=reflex_first_stage")
     assert [group["weight_decay"] for group in small.optimiser.param_groups] == [0.05]
     assert small.student.net.published and 0.8 < small.student.net.exponents.std() < 1.2
-    changed = plan(outputs, "+exp=reflex", "optimiser=soap").needs["distill", "start_from"]
+    changed = plan(outputs, "+exp=reflex", "optimiser=soap").needs["start_from",]
     assert changed.config.optimiser.target.endswith("soap")
 
 

@@ -16,7 +16,7 @@ from twenty48.data.rows import Rows, joined
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.latency import move_latency
-from twenty48.evaluation.loading import model_folder, save_model
+from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.objective import Objective
 from twenty48.evaluation.scores import recent_play
 from twenty48.game import jit
@@ -29,7 +29,8 @@ from twenty48.learners.distill.dagger import DaggerPool
 from twenty48.learners.distill.losses import LOGGED, losses, value_targets
 from twenty48.learners.distill.sampling import Mix
 from twenty48.learners.distill.settings import DistillRun, Loss, StudentSpec
-from twenty48.learners.distill.student import AfterstateStudent, Student, as_student, load_student
+from twenty48.learners.distill.student import AfterstateStudent, Student, as_student
+from twenty48.learners.start_from import stored_network
 from twenty48.learners.state import State
 from twenty48.networks.devices import tf32
 from twenty48.networks.kernels.allocator import keep_freed_memory
@@ -37,7 +38,6 @@ from twenty48.networks.optimisers import rate_setter
 from twenty48.networks.transformer import BoardTransformer
 from twenty48.networks.weights import module_arrays
 from twenty48.storage import record
-from twenty48.storage.files import read_arrays
 
 _ROWS = 200  # of metrics in a run
 _VALUE_SAMPLE = 16384  # rows
@@ -63,14 +63,13 @@ def _objective(datasets: list[Dataset], dagger_teacher: Agent | None, loss: Loss
     return Objective(move_reward=max(rewards.values()), downgrade_from=downgrade_from)
 
 
-def _first_student(spec: StudentSpec, start_from: str | None) -> Student:
-    if not start_from:
-        return as_student(spec, spec.network.build(spec.game))
-    arrays, _ = read_arrays(model_folder(start_from) / record.MODEL, "model")
-    try:
-        return load_student(spec, arrays)
-    except InputError:
-        raise InputError(f"distill.start_from={start_from} has another network") from None
+def _first_student(spec: StudentSpec, config: DistillRun) -> Student:
+    student = as_student(spec, spec.network.build(spec.game))
+    config.load_start(student.net)
+    if config.start_from and isinstance(student, AfterstateStudent):
+        levels = stored_network(config.start_from).other_weights.get("levels", student.levels.detach())
+        student.levels.data = torch.asarray(levels, copy=True)
+    return student
 
 
 class DistillLearner(Learner):
@@ -102,7 +101,7 @@ class DistillLearner(Learner):
             relative_values=settings.relative_values,
             logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
         )
-        self.student = _first_student(spec, settings.start_from).to(config.device).eval()
+        self.student = _first_student(spec, config).to(config.device).eval()
         gains = config.device.startswith("cuda") and isinstance(self.student.net, BoardTransformer)
         if gains if settings.compile == "auto" else settings.compile:
             self.student.compile()

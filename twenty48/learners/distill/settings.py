@@ -9,7 +9,8 @@ from twenty48.core.settings import Count, Fraction, GameCount, NonNegative, Posi
 from twenty48.data.crowded import Crowded
 from twenty48.evaluation.objective import Objective
 from twenty48.game.settings import STANDARD, Game
-from twenty48.learners.settings import AgentChoice, DatasetSource, ModelSource, RunConfig
+from twenty48.learners.settings import AgentChoice, DatasetSource
+from twenty48.learners.start_from import NetworkRun
 from twenty48.networks.contract import Network
 from twenty48.networks.devices import require_bf16
 from twenty48.networks.optimisers import Optimiser
@@ -99,7 +100,6 @@ class Checks(Settings):
 class Distill(Settings):
     teacher: AgentChoice | None
     data: Annotated[dict[str, Data], Field(min_length=1)]
-    start_from: ModelSource | None
     first_sample: Whole = 0
     symmetry: Literal["none", "augment", "canonical"]
     downgrade: bool
@@ -127,13 +127,16 @@ class Distill(Settings):
         return () if self.loss.value_weight else ("relative_values",)
 
 
-class DistillRun(RunConfig):
+class DistillRun(NetworkRun):
     after_training = ("distill.checks.own_games", "distill.checks.boards", "distill.checks.calibrate")
 
-    network: Network
     optimiser: Optimiser
     schedule: Schedule
     distill: Distill
+
+    @property
+    def turns_boards(self) -> bool:
+        return self.distill.symmetry == "canonical" or super().turns_boards
 
     def preflight(self) -> None:
         if self.distill.precision == "bf16" and self.device != "cpu":

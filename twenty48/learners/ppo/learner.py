@@ -84,6 +84,7 @@ class PPOLearner(Learner):
         self._dumped = _Dumped()
         self.model.set_logger(Logger(str(folder), [self._dumped]))
         self.network, self.optimiser = self.model.policy.network, self.model.policy.optimizer
+        config.load_start(self.network)
         self.callbacks = {name: callback.build() for name, callback in config.callbacks.items()}
         self.model.thinning = config.thinning
         self.model.own_terms = {

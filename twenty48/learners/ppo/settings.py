@@ -16,7 +16,7 @@ from twenty48.game.settings import Game
 from twenty48.learners.ppo.losses import OUR_TERMS
 from twenty48.learners.ppo.own_losses import Loss
 from twenty48.learners.ppo.policy import PolicyNetwork
-from twenty48.learners.settings import RunConfig
+from twenty48.learners.start_from import NetworkRun
 from twenty48.networks.conv import ConvNetwork
 from twenty48.networks.optimisers import Optimiser
 from twenty48.networks.schedules import Schedule, constant
@@ -96,7 +96,7 @@ class Normalisation(Settings):
         return () if self.enabled else ("clip",)
 
 
-class PPORun(RunConfig):
+class PPORun(NetworkRun):
     ppo: Algorithm
     optimiser: Optimiser
     schedule: PPOSchedule

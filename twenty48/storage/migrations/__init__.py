@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from twenty48.storage.migrations import checkpoints, configs, models, runs, studies, weights
+from twenty48.storage.migrations import checkpoints, configs, models, runs, studies
 from twenty48.storage.migrations.stored import Stored
 
 # For each kind of file, by the version that each leads to.
@@ -11,7 +11,11 @@ _MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
     "result": {2: runs.add_evaluations, 3: runs.add_parameters},
     "study": {2: studies.to_arms},
     "config": {2: configs.to_relative_inputs, 3: configs.to_present_keys},
-    "checkpoint": {2: checkpoints.to_trees, 3: checkpoints.to_traded_index_bits, 4: weights.of_checkpoint},
+    "checkpoint": {
+        2: checkpoints.to_trees,
+        3: checkpoints.to_traded_index_bits,
+        4: checkpoints.to_present,
+    },
     "model": {4: models.to_loaders, 5: models.to_traded_index_bits, 6: models.to_stable_names},
     "dataset": {2: models.add_objective, 3: models.add_game},
 }

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from twenty48.core.settings import dicts_in
+from twenty48.storage.migrations import weights
 from twenty48.storage.migrations.models import trade_index_bits
 from twenty48.storage.migrations.stored import Stored, beside
 
@@ -48,3 +50,10 @@ def to_traded_index_bits(stored: Stored) -> None:
     teacher = beside(stored, "config.yaml").get("teacher") if "coherence" in stored.arrays else None
     if isinstance(teacher, dict) and "tuples" in teacher:
         trade_index_bits(stored, teacher["tuples"], weights=1, coherence=2)
+
+
+def to_present(stored: Stored) -> None:
+    weights.of_checkpoint(stored)
+    # Only late starts changed a game's first board, and they gave it a move number above 0.
+    for entries in [node["dict"] for node in dicts_in(stored.content) if "dict" in node]:
+        entries += [["changed", array] for key, array in entries if key == "late.began_at"]

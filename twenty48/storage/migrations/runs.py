@@ -29,6 +29,8 @@ def add_inputs(stored: Stored) -> None:
 
 def to_present_keys(stored: Stored) -> None:
     _as_config(configs.to_one_key_for_each_thing, stored)
+    if start := stored.content["inputs"].pop("distill.start_from", None):
+        stored.content["inputs"]["start_from"] = start
 
 
 def _as_config(migration: Callable[[Stored], None], stored: Stored) -> None:

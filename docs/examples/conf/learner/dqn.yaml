@@ -8,6 +8,7 @@ defaults:
 
 learner:
   _target_: my_dqn.DQN
+start_from: null
 dqn:
   n_envs: 128
   batch_size: 256
