@@ -11,6 +11,9 @@ budgets:
   quick: {steps: 400_000_000, games: 1000}
   smoke: {steps: 1_000_000, games: 20}
 
+# A teacher's run whose weights to start from, or a recipe for one.
+start_from: null
+
 teacher:
   # Boards with `tile` or more get tables of their own, copied from the stage below after `start` of the steps.
   stages: []

@@ -33,7 +33,9 @@ def learner(folder, words):
 
 
 def assert_plays_as(agent, source):
-    found, expected = (each.preferences(BOARDS)[legal_moves(BOARDS)] for each in (agent, twenty48.load(source)))
+    found, expected = (
+        each.preferences(BOARDS)[legal_moves(BOARDS)] for each in (agent, twenty48.load(source))
+    )
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
 
 
@@ -96,7 +98,11 @@ def test_a_teacher_begins_with_the_values_of_one_with_fewer_tuples_and_stages(tm
     assert_plays_as(twenty48.load(tmp_path), source)
     for word, fault in [("teacher.baseline_rate=0", "has a baseline"), ("teacher.stages=[]", "has stages")]:
         with pytest.raises(InputError, match=fault):
-            plan(tmp_path, *f"{words} {larger.split()[0]} {larger.split()[1]} {word}".split(), f"start_from={source}")
+            plan(
+                tmp_path,
+                *f"{words} {larger.split()[0]} {larger.split()[1]} {word}".split(),
+                f"start_from={source}",
+            )
 
 
 def _tables(tuples, stages):

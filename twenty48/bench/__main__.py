@@ -8,7 +8,7 @@ from twenty48.core.errors import InputError
 
 # Functions from the settings to rows. They are imported on use, since some load torch.
 PARTS = {
-    **{name: f"twenty48.bench.{name}:measure" for name in ("game", "ppo", "teacher")},
+    **{name: f"twenty48.bench.{name}:measure" for name in ("game", "ppo", "losses", "teacher")},
     **{name: f"twenty48.bench.releases:{name}" for name in ("interfaces", "learners", "ablation")},
 }
 

@@ -19,11 +19,16 @@ from twenty48.sweeps.plan import Planner
 Iteration = Callable[[], object]
 
 
+def planned(words: list[str], threads: int) -> PPORun:
+    config = Planner(Composer("train")).plan([[*words, f"threads={threads}", "device=cpu"]])[0].config
+    if not isinstance(config, PPORun):
+        raise InputError(f"ppo={words}: not a PPO run")
+    return config
+
+
 def measure(settings: BenchSettings) -> list[Row]:
     threads = settings.threads
-    config = Planner(Composer("train")).plan([[*settings.ppo, f"threads={threads}", "device=cpu"]])[0].config
-    if not isinstance(config, PPORun):
-        raise InputError(f"ppo={settings.ppo}: not a PPO run")
+    config = planned(settings.ppo, threads)
     results = []
     for stack in (_ours, _stock):
         # A process each, so that neither sees the other's memory or allocator settings.

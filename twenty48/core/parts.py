@@ -145,7 +145,7 @@ def blaming(what: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        others = ("site-packages", "<frozen", str(PACKAGE), str(Path(inspect.__file__).parent))
+        others = ("site-packages", "<frozen", ".pyx", str(PACKAGE), str(Path(inspect.__file__).parent))
         own = [frame for frame in frames if not any(other in frame.filename for other in others)]
         place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
         if isinstance(error, SystemExit):

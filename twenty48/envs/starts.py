@@ -12,7 +12,7 @@ from twenty48.core.parts import Part
 from twenty48.envs.batch import GameBatch
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import as_boards
-from twenty48.game.settings import STANDARD, Game
+from twenty48.game.settings import Game
 
 # `choose(boards, rng)` is given the boards of new games, and gives those to begin from. It gets `progress`
 # and `envs` too, if it has such parameters. An object's `reset`, `watch` and `state_dict` are optional.
@@ -85,10 +85,10 @@ def _checked(chosen: ArrayLike | None, count: int, game: Game) -> np.ndarray:
 class StartsPart(Part):
     """The config's `starts`."""
 
-    def check(self, game: Game = STANDARD) -> None:
+    def check(self, game: Game) -> None:
         self.outputs(game)
 
-    def outputs(self, game: Game = STANDARD) -> np.ndarray:
+    def outputs(self, game: Game) -> np.ndarray:
         """Its choices for many games and for one, from the start of a run to its end."""
         games = GameBatch(np.arange(64), game)
         starts, chosen = Starts(games, {"own": self.function()}), []

@@ -246,7 +246,9 @@ class Planner:
         ]
         for key, node, trial in trials:
             context = node.context() if isinstance(node, Part) else ()
-            if (text := f"{type(node)} {node.model_dump_json()} {context} {config.game!r}") not in self._tried:
+            if (
+                text := f"{type(node)} {node.model_dump_json()} {context} {config.game!r}"
+            ) not in self._tried:
                 try:
                     with blaming(getattr(node, "target", "the agent")):
                         trial(config.game)

@@ -7,14 +7,8 @@ from twenty48.learners.ntuple.settings import NTuple, Tables
 
 def folded(tables: Tables, weights: np.ndarray) -> tuple[Tables, np.ndarray]:
     """The same value function with fewer tuples: each is added into an exact one that has all its cells."""
-    kept: list[str] = []
-    for cells, _ in tables.parsed:
-        inside_a_longer = any({*cells} < {*other} for other, _ in tables.parsed)
-        if not inside_a_longer and {*cells} not in map(set, kept):
-            kept.append(cells)
-    if kept == tables.tuples:
+    if (fewer := tables.as_saved).tuples == tables.tuples:
         return tables, weights
-    fewer = tables.model_copy(update={"tuples": kept})
     result = np.zeros(fewer.size, np.float32)
     for stage in range(1 + len(tables.stage_tiles)):
         hosts = _by_cell(fewer, result, stage)
@@ -24,6 +18,14 @@ def folded(tables: Tables, weights: np.ndarray) -> tuple[Tables, np.ndarray]:
             exact = exact.transpose([each.cells.index(cell) for cell in cells if cell in each.cells])
             host += exact.reshape(np.repeat([4 if cell in each.cells else 1 for cell in cells], 2))
     return fewer, result
+
+
+def unfold(fewer: Tables, saved: np.ndarray, tables: Tables, weights: np.ndarray) -> None:
+    """Copy each saved table to the same tuple and stage among more. Zeros in the others change no value."""
+    for stage in range(1 + len(fewer.stage_tiles)):
+        targets = dict(_by_cell(tables, weights, stage))
+        for each, table in _by_cell(fewer, saved, stage):
+            targets[each][...] = table
 
 
 def _by_cell(tables: Tables, weights: np.ndarray, stage: int) -> list[tuple[NTuple, np.ndarray]]:

@@ -12,14 +12,14 @@ from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.jit import parallel
 from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.ntuple import td
-from twenty48.learners.ntuple.folding import folded
+from twenty48.learners.ntuple.folding import folded, unfold
 from twenty48.learners.ntuple.memory import huge_zeros
 from twenty48.learners.ntuple.network import BASELINE_SIZE, Network, layout
-from twenty48.learners.ntuple.settings import ModelSpec, PlayedTables, TeacherRun
+from twenty48.learners.ntuple.settings import ModelSpec, PlayedTables, Tables, TeacherRun, stored_tables
 from twenty48.learners.state import State
 from twenty48.search.endgames.lookup import solved
 from twenty48.search.endgames.settings import Endgame
-from twenty48.storage.files import read_arrays
+from twenty48.storage.files import Arrays, read_arrays
 
 _ROWS = 200  # of metrics in a run
 _MOVES_PER_SLICE = 250_000  # for each thread: under a second
@@ -49,6 +49,18 @@ class TeacherLearner(Learner):
         self.stages = 1  # in use so far
         seeds = stream_seeds(Stream.TRAINING, config.seed, config.threads or 1)
         self.players = td.new_players(seeds, config.game)
+        if config.start_from:
+            self._start_from(*stored_tables(config.start_from))
+
+    def _start_from(self, tables: Tables, arrays: Arrays) -> None:
+        unfold(tables, arrays["weights"], self.tables, self.weights)
+        self.stages = 1 + len(tables.stage_tiles)
+        self.baseline[: len(arrays["baseline"])] = arrays["baseline"]
+        if len(self.coherence):
+            # At a fresh rate of 1, the first updates would wreck the weights. So each begins as if it had met
+            # errors that cancel out, and that add up to its size in a value.
+            np.abs(self.weights, out=self.coherence[1::2])
+            self.coherence *= 8 * len(self.tables.tuples)
 
     @property
     def rule(self) -> td.Rule:

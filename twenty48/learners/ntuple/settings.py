@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
@@ -10,13 +10,16 @@ from pydantic import AfterValidator, Field, model_validator
 
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_memory, usable_memory
-from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings, Text
+from twenty48.core.parts import TARGET
+from twenty48.core.settings import Count, Fraction, NonNegative, Positive, Settings, Text, checked
+from twenty48.evaluation.loading import model_folder
 from twenty48.evaluation.objective import Objective, Tile
 from twenty48.game.grid import lanes_of
 from twenty48.game.settings import STANDARD, Game
-from twenty48.learners.settings import RunConfig, TableSource
+from twenty48.learners.settings import ModelSource, RunConfig, TableSource
 from twenty48.search.endgames.settings import MOST_TABLES, Endgame, Formation
 from twenty48.storage import record
+from twenty48.storage.files import Arrays, read_arrays, read_json
 
 MAX_WEIGHTS = 2**32  # kernels index the tables with 32 bits
 
@@ -76,6 +79,16 @@ class Tables(Settings):
     def size(self) -> int:
         return self.stage_size * (1 + len(self.stage_tiles))
 
+    @property
+    def as_saved(self) -> "Tables":
+        """The exact tuples that lie inside no other. A model has the rest folded into these."""
+        kept: list[str] = []
+        for cells, _ in self.parsed:
+            inside_a_longer = any({*cells} < {*other} for other, _ in self.parsed)
+            if not inside_a_longer and {*cells} not in map(set, kept):
+                kept.append(cells)
+        return self.model_copy(update={"tuples": kept})
+
 
 class TableUse(Settings):
     in_values: bool  # the network is trained with them, so they value a search's leaves
@@ -91,6 +104,18 @@ class ModelSpec(Tables):
 
     objective: Objective
     endgames: PlayedTables | None = None
+
+
+def stored_tables(source: str) -> tuple[Tables, Arrays]:
+    """The tables of the model that `start_from` names, and its arrays."""
+    folder = model_folder(source)
+    description = read_json(folder / record.MODEL_SPEC, "model")
+    if description.get(TARGET) != "ntuple_model":
+        raise InputError(f"start_from={source} holds no n-tuple network")
+    tables, (arrays, _) = checked(ModelSpec, description["spec"]), read_arrays(folder / record.MODEL, "model")
+    if arrays["weights"].shape != (tables.size,):
+        raise InputError(f"the weights in {folder} do not fit the tuples that model.json describes")
+    return tables, arrays
 
 
 class Endgames(TableUse):
@@ -149,6 +174,7 @@ class TeacherRun(RunConfig):
     outside_identity = ("formation", "board_tuples")
 
     teacher: Teacher
+    start_from: ModelSource | None = None
     formation: Formation | None = None  # for the recipes of its tables
     board_tuples: dict[str, Tuples] = Field({}, exclude=True)  # from which conf/ takes the default tuples
 
@@ -176,6 +202,29 @@ class TeacherRun(RunConfig):
     def memory(self) -> int:
         files = self.teacher.endgames.files if self.teacher.endgames else []
         return super().memory() + self._table_bytes + sum(path.stat().st_size for path in files)
+
+    def check_inputs(self, recipes: Mapping[str, RunConfig]) -> None:
+        """The run may have more tuples and higher stages than `start_from`, but must have all of its."""
+        if (source := recipes.get("start_from")) is not None:
+            if not isinstance(source, TeacherRun):
+                raise InputError("start_from: its recipe trains no n-tuple network")
+            theirs, has_baseline = source.tables.as_saved, source.teacher.baseline_rate > 0
+        elif self.start_from:
+            theirs, arrays = stored_tables(self.start_from)
+            has_baseline = len(arrays["baseline"]) > 0
+        else:
+            return
+        ours = self.tables
+        if theirs.game.shape != ours.game.shape:
+            raise InputError(f"start_from has tables for {theirs.game}, and this run plays {ours.game}")
+        if missing := [name for name in theirs.tuples if name not in ours.tuples]:
+            raise InputError(f"start_from has other tables: add the tuple {missing[0]} to teacher.tuples")
+        if theirs.stage_tiles != ours.stage_tiles[: len(theirs.stage_tiles)]:
+            raise InputError(
+                f"start_from has stages at {theirs.stage_tiles}: begin teacher.stages with those"
+            )
+        if has_baseline and not self.teacher.baseline_rate:
+            raise InputError("start_from has a baseline, so teacher.baseline_rate should be above 0")
 
     def preflight(self) -> None:
         size, needed, memory = self.tables.size, self._table_bytes, usable_memory()

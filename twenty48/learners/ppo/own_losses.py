@@ -13,7 +13,7 @@ from twenty48.core.answers import fixed_boards, seeded
 from twenty48.core.errors import InputError
 from twenty48.core.parts import Part
 from twenty48.game.batch import legal_moves
-from twenty48.game.settings import STANDARD, Game
+from twenty48.game.settings import Game
 from twenty48.learners.ppo.losses import Batch, LossTerm
 from twenty48.networks.contract import Network
 from twenty48.networks.kernels import without_kernels
@@ -38,7 +38,7 @@ class Loss(Part):
         term = self.function()
         return term.to(device) if isinstance(term, nn.Module) else term
 
-    def check(self, game: Game = STANDARD) -> None:
+    def check(self, game: Game) -> None:
         term = self.build()
         if isinstance(term, nn.Module) and any(weight.requires_grad for weight in term.parameters()):
             raise InputError(
@@ -50,7 +50,7 @@ class Loss(Part):
             if self._thinned:
                 self._check_weighting(game)
 
-    def outputs(self, game: Game = STANDARD) -> list[float]:
+    def outputs(self, game: Game) -> list[float]:
         with self._as_in_its_run():
             return [self._value(game)]
 
