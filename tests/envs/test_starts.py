@@ -1,6 +1,7 @@
 """`starts` chooses the boards that training games begin from."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from tests.commands import job, plan
 from tests.learners.ppo.runs import learner
 from twenty48.core.errors import InputError
 from twenty48.envs.sb3 import Game2048VecEnv
-from twenty48.learners.state import State
+from twenty48.learners.state import State, restored
+from twenty48.storage.migrations import Stored, migrate
 
 
 def cornered(boards, rng, share=0.5):
@@ -94,6 +96,15 @@ def test_a_chooser_with_state_resumes_exactly():
     resumed.restore(State(state.arrays, json.loads(json.dumps(state.facts))))
     assert resumed.seeded_advance() == whole.seeded_advance()
     assert resumed.state().facts == whole.state().facts
+
+
+def test_a_late_start_in_a_checkpoint_of_release_0_4_0_stays_unreported():
+    env = Game2048VecEnv(3, late_starts=0.5)
+    games = {"stateful": {"dict": [["late.began_at", {"array": "began"}]]}}
+    stored = Stored(Path(), {"learner": {"games": games}}, {"began": np.array([0, 256, 7])})
+    migrate("checkpoint", 3, stored)
+    restored({"games": env}, State(stored.arrays, stored.content["learner"]))
+    assert env.state_dict()["changed"].tolist() == [False, True, True]
 
 
 @pytest.mark.parametrize(

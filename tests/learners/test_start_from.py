@@ -77,7 +77,7 @@ def test_the_weights_are_part_of_the_runs_identity_and_a_recipe_follows_the_seed
         ("+exp=runD start_from={make:['+exp=teacher_small']}", "trains no neural network"),
         (f"+exp=teacher start_from={RUN_D}", "no n-tuple network"),
         ("+exp=teacher start_from={make:['+exp=runD']}", "no n-tuple network"),
-        ("+exp=teacher tuples=4x6 start_from={make:['+exp=teacher_small']}", "add the tuple 0123"),
+        ("+exp=teacher teacher.tuples=['01'] start_from={make:['+exp=teacher']}", "add the tuple 012456"),
         (f"{DISTILL} distill.start_from={STUDENT}", "distill.start_from is gone: use start_from"),
         (f"+exp=labels +start_from={STUDENT}", "unknown key start_from"),
     ],

@@ -245,10 +245,8 @@ class Planner:
             ("", each, each.load) for each in agent_choices(config) if not isinstance(each.agent, Recipe)
         ]
         for key, node, trial in trials:
-            context = node.context() if isinstance(node, Part) else ()
-            if (
-                text := f"{type(node)} {node.model_dump_json()} {context} {config.game!r}"
-            ) not in self._tried:
+            context = config.game, node.context() if isinstance(node, Part) else ()
+            if (text := f"{type(node)} {node.model_dump_json()} {context}") not in self._tried:
                 try:
                     with blaming(getattr(node, "target", "the agent")):
                         trial(config.game)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.learners.ppo.runs import TINY, config
-from twenty48.bench import game, ppo, releases
+from twenty48.bench import game, losses, ppo, releases
 from twenty48.bench.__main__ import bench
 from twenty48.bench.rows import BenchSettings
 from twenty48.core.errors import InputError
@@ -35,6 +35,12 @@ def test_both_stacks_are_timed_on_whole_iterations(stack, monkeypatch):
     monkeypatch.setattr(ppo, "use_machine", lambda *_: None)
     ppo._time(watched, config(*TINY), threads=1, seconds=0)
     assert ran == [128, 450]
+
+
+def test_a_loss_term_is_timed_in_an_update_and_alone(monkeypatch):
+    monkeypatch.setattr(losses, "use_machine", lambda *_: None)
+    rows = losses.measure(settings("ppo=['budget=smoke']"))
+    assert [row.baseline > 0 for row in rows] == [True, True]
 
 
 @pytest.mark.parametrize("override", ["only=[chess]", "pgx_python=/missing"])

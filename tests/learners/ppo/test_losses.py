@@ -103,7 +103,7 @@ def test_further_outputs_train_their_head_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr(passes, "_WORK_FOR_A_THREAD", 1)
     config = learner("ppo.batch_size=450", term("empty", "empty_cells")).config
     config = config.model_copy(update={"network": PolicyNetwork({"_target_": f"{__name__}.ThreeHeads"})})
-    config.network.check()
+    config.network.check(config.game)
     changes = []
     for threads in (1, 3):
         set_threads(threads)

@@ -77,6 +77,11 @@ def test_what_a_callback_dumps_is_logged_once():
     assert [(row.get("mine/early"), row["mine/late"]) for row in rows] == [(7, 90), (None, 180)]
 
 
+def test_a_callback_knows_its_runs_folder(tmp_path):
+    run = learner(f"+callbacks.dumping._target_={__name__}.Dumping", folder=tmp_path)
+    assert run.callbacks["dumping"].logger.dir == str(tmp_path)
+
+
 def test_an_optimisers_groups_keep_their_ratio_from_a_rate_of_zero_and_over_a_resume():
     plain = learner("ppo.learning_rate=0.01").config
     optimiser = Optimiser({"_target_": f"{__name__}.two_rates"})
