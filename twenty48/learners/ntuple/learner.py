@@ -24,6 +24,7 @@ from twenty48.storage.files import Arrays, read_arrays
 _ROWS = 200  # of metrics in a run
 _MOVES_PER_SLICE = 250_000  # for each thread: under a second
 _MOVES_PER_TASK = 8192
+_PAST_ERRORS = 10  # in values. Fewer harm a strong start, and more slow down a weak one
 _ABSURD_ERROR = 1e8  # points: no game scores 4 million
 
 
@@ -58,9 +59,9 @@ class TeacherLearner(Learner):
         self.baseline[: len(arrays["baseline"])] = arrays["baseline"]
         if len(self.coherence):
             # At a fresh rate of 1, the first updates would wreck the weights. So each begins as if it had met
-            # errors that cancel out, and that add up to its size in a value.
+            # errors that cancel out. A weight times the number of lookups is about the size of a value.
             np.abs(self.weights, out=self.coherence[1::2])
-            self.coherence *= 8 * len(self.tables.tuples)
+            self.coherence *= _PAST_ERRORS * 8 * len(self.tables.tuples)
 
     @property
     def rule(self) -> td.Rule:
