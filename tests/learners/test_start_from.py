@@ -71,6 +71,8 @@ def test_the_weights_are_part_of_the_runs_identity_and_a_recipe_follows_the_seed
         (f"+exp=best start_from={STUDENT}", r"it has network.hidden=\[2\] network.gains=false"),
         (f"+exp=runD start_from={BEST}", "its network is AfterstateNetwork, and this one is ConvNetwork"),
         (f"+exp=best {PLAIN} network.canonical=false start_from={STUDENT}", "set network.canonical=true"),
+        (f"+exp=best game=3x3 start_from={BEST}", "its game is 4x4, and this one is 3x3"),
+        (f"+exp=teacher game=3x3 start_from={TEACHER}", "has tables for 4x4"),
         (f"+exp=runD start_from={TEACHER}", "holds no neural network"),
         (f"+exp=runD start_from={LABELS}", "holds no model"),
         ("+exp=runD start_from={make:['+exp=best']}", "another shape"),

@@ -8,7 +8,9 @@ from torch import nn
 
 from twenty48.core.errors import InputError
 from twenty48.core.parts import TARGET
+from twenty48.core.settings import checked
 from twenty48.evaluation.loading import model_folder
+from twenty48.game.settings import Game
 from twenty48.learners.settings import ModelSource, RunConfig
 from twenty48.networks.contract import Network
 from twenty48.networks.weights import load_module
@@ -56,15 +58,19 @@ class NetworkRun(RunConfig):
         if (source := recipes.get("start_from")) is not None:
             if not isinstance(source, NetworkRun):
                 raise InputError("start_from: its recipe trains no neural network")
-            part, shapes, turned = source.network.root, source.network.shapes(), source.turns_boards
+            part, game, turned = source.network.root, source.game, source.turns_boards
+            shapes = source.network.shapes(game)
         elif self.start_from:
             spec, weights, _ = stored_network(self.start_from)
-            part, shapes = spec["network"], {name: each.shape for name, each in weights.items()}
+            part, game = spec["network"], checked(Game, spec.get("game", {}))
             turned = spec.get("canonical") or part.get("canonical")
+            shapes = {name: each.shape for name, each in weights.items()}
         else:
             return
-        if misfits := shapes.items() ^ self.network.shapes().items():
+        if misfits := shapes.items() ^ self.network.shapes(self.game).items():
             cause = _difference(part, self.network.root) or f"{min(misfits)[0]} does not fit"
+            if game.shape != self.game.shape:
+                cause = f"its game is {game}, and this one is {self.game}"
             raise InputError(f"start_from has weights of another shape: {cause}")
         if turned and not self.turns_boards:
             raise InputError(

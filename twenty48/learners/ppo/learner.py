@@ -76,6 +76,7 @@ class PPOLearner(Learner):
                 "network": config.network,
                 "optimiser": config.optimiser,
                 "rate": config.ppo.learning_rate,
+                "game": config.game,
             },
             seed=config.seed,
             device=config.device,
@@ -190,4 +191,4 @@ class PPOLearner(Learner):
                 setattr(self.normaliser.ret_rms, name, np.float64(state.facts["vecnormalize"][name]))
 
     def save(self) -> None:
-        save_network(self.folder, self.config.network, self.network)
+        save_network(self.folder, self.config.network, self.network, self.config.game)

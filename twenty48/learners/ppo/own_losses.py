@@ -88,10 +88,8 @@ class Loss(Part):
 
     def _batch(self, game: Game, unweighted: Sequence[int] = ()) -> Batch:
         """Of the first fixed boards, and then of those with these numbers, at weight 0."""
-        network, boards = (
-            self._network.with_noise().train(),
-            fixed_boards(shape=game.shape)[[*range(_MOVES), *unweighted]],
-        )
+        network = self._network.with_noise(game).train()
+        boards = fixed_boards(shape=game.shape)[[*range(_MOVES), *unweighted]]
         legal = torch.from_numpy(legal_moves(boards))
         logits, values, *further = outputs = network(torch.tensor(boards))
         if taken := set().union(*further) & {*dir(Batch), *(field.name for field in fields(Batch))}:

@@ -12,7 +12,7 @@ from torch import Tensor
 from twenty48.core.errors import InputError
 from twenty48.core.parts import is_shipped
 from twenty48.game.boards import sample_boards
-from twenty48.game.settings import Game
+from twenty48.game.settings import STANDARD, Game
 from twenty48.networks.contract import Network
 from twenty48.networks.optimisers import Optimiser, rate_setter
 
@@ -23,7 +23,7 @@ class PolicyNetwork(Network):
         super().check(game)
         if is_shipped(self.factory):
             return
-        network, boards = self.build(), torch.from_numpy(sample_boards(32))
+        network, boards = self.build(game), torch.from_numpy(sample_boards(32, game))
         with torch.no_grad():
             for weight in network.parameters():
                 if weight.is_floating_point() and not weight.any():  # it would hide the layers before it
@@ -40,9 +40,11 @@ class PolicyNetwork(Network):
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *arguments: Any, network: Network, optimiser: Optimiser, rate: float) -> None:
+    def __init__(
+        self, *arguments: Any, network: Network, optimiser: Optimiser, rate: float, game: Game = STANDARD
+    ) -> None:
         super().__init__(*arguments)
-        self.network = network.build()
+        self.network = network.build(game)
         self.optimizer = optimiser.build(self.network, rate)
         self.set_rate = rate_setter(self.optimizer, rate)
 
