@@ -56,7 +56,9 @@ def _row(what: str, term: LossTerm, model: FastMaskablePPO, seconds: float) -> R
         return timeit(work, number=1, timer=process_time) / len(batches)
 
     update(own=keeping)
-    added, own, end = [], [], process_time() + seconds
+    added: list[float] = []
+    own: list[float] = []
+    end = process_time() + seconds
     while not own or process_time() < end:
         added.append(time(lambda: update(own=term)) - time(update))
         own.append(time(alone))

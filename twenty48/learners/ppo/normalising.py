@@ -1,5 +1,7 @@
 """SB3's VecNormalize for rewards alone, in a third of the time."""
 
+from typing import Any
+
 import numpy as np
 from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
@@ -16,7 +18,7 @@ class NormalisedRewards(VecNormalize):
         self.old_obs, self.old_reward = boards, rewards  # type: ignore[assignment]
         if self.training:
             self.returns = self.returns * self.gamma + rewards
-            mean = self.returns.sum() / self.num_envs
+            mean: Any = self.returns.sum() / self.num_envs
             variance = np.square(self.returns - mean).sum() / self.num_envs
             self.ret_rms.update_from_moments(mean, variance, self.num_envs)
         self.returns[dones] = 0
