@@ -19,6 +19,8 @@ notes: ""
 seed: 0
 # Environment steps, moves or samples. 3M, 3e6 and 3_000_000 are the same.
 steps: ???
+# End training after this much CPU time, in place of `steps`. On a GPU it is wall time.
+seconds: null
 # The steps and the evaluation games that each budget gives. Learners and arms change these.
 budgets:
   full: {steps: 3_000_000, games: 1000}
@@ -45,6 +47,15 @@ eval:
   games: ???
   # Games use consecutive seeds from this one. No training game can have one of them.
   first_seed: 1_000_000
+  # Score the model under other odds than it was trained on.
+  game:
+    four_chance: null
+  # Your own functions of the games, as NAME: {_target_: my_metrics.NAME}.
+  metrics: {}
+  # Greedy evaluations during training, logged as eval/score. Changing this or `keep` trains a run again.
+  times: 10
+  # true: keep the model of each, for twenty48.load(RUN, step=N).
+  keep: false
 
 # How a sweep's values combine: grid, one_at_a_time, zip, or tune. Seeds always multiply.
 design: grid

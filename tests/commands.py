@@ -78,9 +78,8 @@ def wait_for(condition, seconds=300):
 def curve(folder):
     """The metrics that do not depend on the clock."""
     rows = record.read_metrics(folder)
-    return [
-        {key: value for key, value in row.items() if key not in ("train_seconds", "speed")} for row in rows
-    ]
+    timed = ("train_seconds", "cpu_seconds", "speed")
+    return [{key: value for key, value in row.items() if key not in timed} for row in rows]
 
 
 def edit(path, old, new):

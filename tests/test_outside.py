@@ -89,5 +89,5 @@ def test_the_tutorial_works_as_written(environment, tmp_path):
     assert (tmp_path / re.search(r"`(\S+\.pdf)`", text)[1]).read_bytes().startswith(b"%PDF")
     assert "difference" in run(look)
     folder = min(tmp_path.glob("outputs/runs/corner-*"))
-    assert record.read_metrics(folder)[-1]["reward/corner"] > 0
+    assert record.read_metrics(folder)[-2]["reward/corner"] > 0
     assert f"Game over: score {record.read_games(folder)['score'].max():,} " in run(play)

@@ -83,7 +83,7 @@ def conf(write, tmp_path):
 
 
 def test_ppo_uses_every_part_and_resumes_exactly_with_them(conf, tmp_path):
-    rows = curve(train(tmp_path, "+exp=everything", conf=conf))
+    rows = [row for row in curve(train(tmp_path, "+exp=everything", conf=conf)) if "eval/score" not in row]
     assert [row["global_step"] for row in rows] == [1024, 2048, 3072, 4000]
     assert [row.get("train/learning_rate") for row in rows] == [5e-4, 5e-4, 2.5e-4, None]
     assert [row["mine/calls"] for row in rows] == [64, 128, 192, 250] and rows[-1]["mine/games"] > 0
@@ -99,7 +99,7 @@ def test_ppo_uses_every_part_and_resumes_exactly_with_them(conf, tmp_path):
 
 def test_distillation_uses_the_same_parts(conf, outputs):
     folder = train(outputs, "+exp=student", "network=mine", "optimiser=mine", "schedule=mine", conf=conf)
-    assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(0.5e-2 * 16 / 21)
+    assert record.read_metrics(folder)[-2]["train/learning_rate"] == pytest.approx(0.5e-2 * 16 / 21)
     for depth in (None, 1):
         agent = twenty48.load(folder, depth=depth, trusted=["ideas", "torch.nn"])
         assert agent.act([[[0, 1, 0, 0], [0] * 4, [0] * 4, [0] * 4]])[0] in (1, 2, 3)

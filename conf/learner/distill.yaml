@@ -70,8 +70,6 @@ distill:
   batch_size: 4096
   # A batch is accumulated from parts of this size.
   micro_batch: 1024
-  # Also end the schedule, and the run, after this long. Such a run is not repeatable.
-  seconds: null
 
   dagger:
     # Of each batch; 0 turns DAgger off.

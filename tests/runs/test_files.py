@@ -64,7 +64,7 @@ def test_a_stopped_study_of_0_3_0_reports_and_resumes_wherever_it_lies(tmp_path)
     assert train(outputs, f"resume={student}") == student
     assert record.read_info(student).starts[-1].from_step == 1024
     # What 0.3.0 itself reaches without a stop.
-    assert record.read_metrics(student)[-1]["train/loss"] == pytest.approx(1.5694, rel=1e-3)
+    assert record.read_metrics(student)[-2]["train/loss"] == pytest.approx(1.5694, rel=1e-3)
     assert twenty48.results(outputs).runs["exp"].tolist() == ["small", "teacher"]
 
 
@@ -149,7 +149,7 @@ def test_a_damaged_checkpoint_is_named_and_kept(tmp_path):
     (folder / record.CHECKPOINT).write_bytes(b"cut")
     train(tmp_path, "+exp=teacher", "steps=20k", status="failed")
     assert f"{record.CHECKPOINT} is cut off" in record.read_result(folder).error
-    assert len(record.read_metrics(folder)) == 200
+    assert len(record.read_metrics(folder)) == 210
 
 
 def test_models_are_mapped_and_not_copied():

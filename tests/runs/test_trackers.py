@@ -66,7 +66,7 @@ def test_a_wandb_failure_costs_nothing(tmp_path, monkeypatch, capsys, broken):
     monkeypatch.setattr(wandb, "init", init)
     folder = train(tmp_path, "+exp=teacher", "tracker=wandb", "steps=20k")
     assert (
-        len(record.read_metrics(folder)) == 200 and capsys.readouterr().err.count("the tracker failed") == 1
+        len(record.read_metrics(folder)) == 210 and capsys.readouterr().err.count("the tracker failed") == 1
     )
 
 

@@ -100,7 +100,7 @@ def test_a_run_that_is_limited_cut_off_and_resumed_has_each_row_once(server, use
     process.send_signal(signal.SIGTERM)
     finish(process, 130)
     (run,) = server.runs.values()
-    assert 10 < len(run["history"]) == len(record.read_metrics(folder)) < 200
+    assert 10 < len(run["history"]) == len(record.read_metrics(folder)) < 210
     run |= {"history": run["history"][:-5], "summary": run["history"][-6]}  # as if the last rows were lost
     command("train", *RUN, "steps=6M", **user)
     assert whole(server, folder) is run

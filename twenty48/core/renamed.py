@@ -15,6 +15,7 @@ _ADVICE = {
     "distill.optimiser": "use distill{}, and the groups optimiser and schedule",
     "distill.start_from": "use start_from{}",
     "distill.relative_values": "a student's values are always relative",
+    "distill.seconds": "use seconds, which ends any learner by its CPU time",
     "study.extra_seeds": "plan seeds with max_seeds",
     "labels.late_keep": "labels.crowded adds late boards",
     "labels.late_from": "labels.crowded adds late boards",

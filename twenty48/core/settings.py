@@ -26,7 +26,7 @@ class Settings(BaseModel):
         """Its keys that have no effect, given the others. They are no part of it either."""
         return ()
 
-    def changed(self, **changes: Any) -> Self:
+    def updated(self, **changes: Any) -> Self:
         """A copy with these values, which are not checked."""
         return self.model_copy(update=changes)
 
@@ -96,7 +96,7 @@ def checked_key(key: str, kind: Any, value: Any) -> Any:
 
 
 def _describe(fault: Any) -> str:
-    key = ".".join(map(str, fault["loc"]))
+    key = ".".join(map(str, fault["loc"])).removesuffix(".[key]")
     if fault["type"] == "extra_forbidden":
         return unknown_key(key)
     if fault["type"] == "missing":

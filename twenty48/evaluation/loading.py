@@ -47,6 +47,7 @@ class _Description(Settings):
     spec: Any
     tables: Annotated[list[str], Field(max_length=64)] = []  # noqa: RUF012 (their digests)
     answers: list[float] = []  # noqa: RUF012
+    game: Game | None = None  # that it was trained on. None: as its loader says, or else the standard one
 
 
 class AgentPart(Part):
@@ -92,11 +93,12 @@ def save_model(
     write_json(folder / record.MODEL_SPEC, "model", description)
 
 
-def record_answers(folder: Path) -> None:
-    """Add to a new model what it answers now, which every later load checks."""
-    description = read_json(folder / record.MODEL_SPEC, "model")
-    answers = repeatable_answers(partial(_model_outputs, _stored_agent(folder, {})))
-    write_json(folder / record.MODEL_SPEC, "model", description | {"answers": answers})
+def record_answers(folder: Path, game: Game = STANDARD) -> None:
+    """Add to a new model its game, and what it answers now, which every later load checks."""
+    path = folder / record.MODEL_SPEC
+    description = read_json(path, "model") | {"game": game.model_dump()}
+    answers = repeatable_answers(partial(_model_outputs, _stored_agent(folder, {}, game)))
+    write_json(path, "model", description | {"answers": answers})
 
 
 def model_tables(folder: Path) -> list[Path]:
@@ -160,9 +162,9 @@ def model_folder(source: str | os.PathLike[str], config_dirs: Sequence[Path] = (
     return path
 
 
-def load_agent(source: Any, game: GameChanges = None, **options: Any) -> Agent:
+def load_agent(source: Any, game: GameChanges = None, step: int | None = None, **options: Any) -> Agent:
     """An agent that can play `game`. Options that are None are left out, as is a `device` of no use."""
-    found = find_agent(source)
+    found = find_agent(source) if step is None else _kept_model(source, step)
     if isinstance(found, AgentPart):
         return found.build(game, **options)
     if isinstance(found, str):
@@ -174,6 +176,14 @@ def load_agent(source: Any, game: GameChanges = None, **options: Any) -> Agent:
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     return agent
+
+
+def _kept_model(run: Any, step: int) -> Path:
+    if not (kept := record.kept_models(Path(str(run)).expanduser())):
+        raise InputError(f"{run} has no models by step: give the folder of a run with eval.keep=true")
+    if step not in kept:
+        raise InputError(f"{run} has no model of step {step!r}: its steps are {', '.join(map(str, kept))}")
+    return kept[step]
 
 
 def _unchanged_model(found: Path, options: dict[str, Any]) -> Agent:
@@ -197,7 +207,7 @@ def _description(folder: Path) -> _Description:
     return checked(_Description, read_json(path, "model"), origin=f"{path} is damaged")
 
 
-def _stored_agent(folder: Path, options: dict[str, Any]) -> Agent:
+def _stored_agent(folder: Path, options: dict[str, Any], game: Game | None = None) -> Agent:
     path = folder / record.MODEL_SPEC
     require_trust(read_json(path, "model"), path)
     description = _description(folder)
@@ -208,6 +218,7 @@ def _stored_agent(folder: Path, options: dict[str, Any]) -> Agent:
         agent = _build(folder, partial(imported(description.loader), description.spec, arrays), options)
     if not isinstance(agent, Agent):
         raise InputError(f"{path} names {description.loader}, which should make a twenty48.Agent")
+    agent.game = agent.game_to_play(game or description.game)
     return agent
 
 

@@ -12,9 +12,10 @@ import numpy as np
 from twenty48.core.errors import InputError
 from twenty48.core.parts import TARGET, Part
 from twenty48.core.settings import checked, checked_key
+from twenty48.evaluation.agent import Agent
 from twenty48.learners.report_spec import spec_of_learner
 from twenty48.learners.settings import RunConfig
-from twenty48.learners.state import State, capture, restored
+from twenty48.learners.state import State, capture, is_same, restored
 
 Metrics = dict[str, float]
 
@@ -32,10 +33,17 @@ class Learner(ABC):
     unit: ClassVar[str] = "Steps"  # what `steps` counts
     product: ClassVar[Literal["model", "dataset", "table"]] = "model"
     uses_torch: ClassVar[bool] = True
+    # About how many moves of greedy play cost as much as a step. It sets the games of the learning curve.
+    step_cost: float = 1
 
     def __init__(self, config: RunConfig, folder: Path) -> None:
         self.config, self.folder, self.steps = config, folder, 0
         self._seed_generators()
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, for schedules. With `seconds`, the runner makes `config.steps` follow the clock."""
+        return min(1, self.steps / self.config.steps)
 
     @property
     def finished(self) -> bool:
@@ -51,7 +59,25 @@ class Learner(ABC):
 
     @abstractmethod
     def save(self) -> None:
-        """Write the product into the run folder. If it is a model, the runner loads and evaluates it."""
+        """Write the product into the run folder. If it is a model, the runner loads and evaluates it.
+
+        A model is also saved during training, for the learning curve.
+        """
+
+    def live_agent(self) -> Agent | None:
+        """The agent as it is now, if its model is slow to save. It plays only until the next `advance`."""
+        return None
+
+    def save_midway(self) -> None:
+        """`save`, after which training goes on as if it had not been called."""
+        before = self.state()
+        holders = [each for each in vars(self).values() if hasattr(each, "named_modules")]
+        modes = [(module, module.training) for each in holders for module in each.modules()]
+        self.save()
+        for module, is_training in modes:
+            module.training = is_training
+        if not is_same(before, self.state()):
+            self.restore(before)
 
     def seeded_advance(self) -> Metrics:
         """Seeded by the step, the global generators of Python, NumPy and torch need no saving."""

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from twenty48.core.parts import TARGET, Part
 from twenty48.core.settings import (
     Count,
     FilePath,
     Fraction,
+    GameCount,
     Margin,
     NonNegative,
     Positive,
@@ -18,9 +19,11 @@ from twenty48.core.settings import (
     Text,
     Threads,
     Whole,
+    flatten,
 )
 from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import AgentPart, load_agent
+from twenty48.evaluation.metrics import GamesMetric, MetricName
 from twenty48.game.settings import STANDARD, Game
 from twenty48.search.settings import Depth
 from twenty48.storage.record import Evaluation
@@ -53,6 +56,39 @@ class Tracker(Settings):
     weights: bool = False
 
 
+class OtherOdds(Settings):
+    four_chance: Fraction | None = None
+
+
+class EvalSettings(Settings):
+    games: GameCount
+    first_seed: Whole
+    game: OtherOdds = OtherOdds()
+    metrics: dict[MetricName, GamesMetric] = {}  # noqa: RUF012
+    times: Annotated[Whole, Field(le=1000)] = 10
+    keep: bool = False
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _without_null(cls, metrics: Any) -> Any:
+        return (
+            {name: each for name, each in metrics.items() if each is not None}
+            if isinstance(metrics, dict)
+            else metrics
+        )
+
+    @model_validator(mode="after")
+    def _has_models_to_keep(self) -> Self:
+        if self.keep and not self.times:
+            raise ValueError("keep=true has no effect with times=0")
+        return self
+
+    @property
+    def in_training(self) -> dict[str, Any]:
+        """A finished run cannot make up for these, so they are among its settings, if they are changed."""
+        return flatten({"eval": self.model_dump(include={"times", "keep"}, exclude_defaults=True)})
+
+
 class RunConfig(Settings):
     """A learner's settings class extends this with its own keys."""
 
@@ -68,12 +104,13 @@ class RunConfig(Settings):
     form: Literal["narrow"] | None = None
     kernels: bool = True
     seed: Annotated[Whole, Field(lt=2**32)]
-    steps: Count
+    steps: Count  # with `seconds`, a learner gets the latest forecast of how many fit
+    seconds: Positive | None = None
     threads: Threads | None  # a learner always gets a number
     device: Text  # a learner never gets "auto"
     output_dir: FilePath
     checkpoint_seconds: NonNegative
-    eval: Evaluation
+    eval: EvalSettings
     tracker: Tracker
 
     @model_validator(mode="after")
@@ -82,9 +119,42 @@ class RunConfig(Settings):
             raise ValueError("kernels=false is for learners that train a network, and this one trains none")
         return self
 
+    @model_validator(mode="after")
+    def _keys_suit_the_product(self) -> Self:
+        product = getattr(self.learner.factory, "product", "model")
+        if self.seconds and product == "table":
+            raise ValueError("seconds has no effect on a table, which is solved to its end")
+        changed = self.eval.model_dump(exclude={"games", "first_seed"}, exclude_defaults=True)
+        if changed and product != "model":
+            raise ValueError(f"eval.{min(changed)} has no effect, since a {product} is not evaluated")
+        return self
+
+    @property
+    def length(self) -> tuple[str, float]:
+        """The key that ends its training, and its value."""
+        if self.seconds:
+            return "seconds", int(self.seconds) if self.seconds.is_integer() else self.seconds
+        return "steps", self.steps
+
+    @property
+    def evaluation_game(self) -> Game:
+        return self.game.changed(dict(self.eval.game))
+
+    @property
+    def evaluation(self) -> Evaluation:
+        """All that decides the final scores of a given model."""
+        game = self.evaluation_game
+        return Evaluation(
+            games=self.eval.games,
+            first_seed=self.eval.first_seed,
+            four_chance=None if game == self.game else game.four_chance,
+            metrics={name: metric.digest(game) for name, metric in self.eval.metrics.items()},
+        )
+
     def unused(self) -> tuple[str, ...]:
         """kernels=false changes the rounding, and so the run. Earlier runs had kernels, but no such key."""
-        return ("kernels",) if self.kernels else ()
+        keys = ("kernels",) if self.kernels else ()
+        return (*keys, "steps") if self.seconds else keys
 
     def implied_parts(self) -> list[Part]:
         """Parts that the run uses, though no key holds them."""

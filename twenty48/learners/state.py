@@ -48,6 +48,12 @@ def restored(values: Mapping[str, Any], state: State) -> dict[str, Any]:
     return {name: decoder.value(state.facts[name], value, name) for name, value in values.items()}
 
 
+def is_same(first: State, second: State) -> bool:
+    if first.facts != second.facts:
+        return False
+    return all(np.array_equal(array, second.arrays[name]) for name, array in first.arrays.items())
+
+
 class _Encoder:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays

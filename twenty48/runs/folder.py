@@ -7,6 +7,7 @@ import os
 import shutil
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from twenty48.learners.state import State
@@ -18,6 +19,8 @@ from twenty48.storage.upload import UPLOAD, new_id
 
 if TYPE_CHECKING:  # a job's supervisor uses this module, and should not wait for Numba
     from twenty48.learners.base import Learner, Metrics
+
+_POSITION = {"steps", "progress", "train_seconds", "cpu_seconds", "clock"}  # which a checkpoint records
 
 
 def _now() -> str:
@@ -44,7 +47,7 @@ class RunFolder:
             leave = shutil.ignore_patterns(*record.OUTCOME, UPLOAD, record.CHECKPOINT, ".*")
             shutil.copytree(job.extends, self.path, ignore=leave, dirs_exist_ok=True)
             link_or_copy(job.extends / record.CHECKPOINT, self.path / record.CHECKPOINT)
-            earlier = record.read_info(job.extends).changed(id=new_id())
+            earlier = record.read_info(job.extends).updated(id=new_id())
         start = record.Start(
             time=_now(),
             command=job.command,
@@ -57,7 +60,8 @@ class RunFolder:
         info = record.RunInfo(
             **self._identity(),
             id=earlier.id if earlier else new_id(),
-            **{key: values[key] for key in ("exp", "seed", "notes", "eval")},
+            **{key: values[key] for key in ("exp", "seed", "notes")},
+            eval=job.evaluation,
             study=study.get("name"),
             baseline=study.get("baseline"),
             question=study.get("question", ""),
@@ -83,7 +87,7 @@ class RunFolder:
 
     def update(self, **changes: Any) -> None:
         """Change result.json. Mere progress reaches the disk once a second."""
-        self.result = self.result.changed(**changes)
+        self.result = self.result.updated(**changes)
         if "status" in changes or time.monotonic() > self._written + 1:
             write_json(self.path / record.RESULT, "result", self.result.model_dump())
             self._written = time.monotonic()
@@ -93,12 +97,14 @@ class RunFolder:
             self.begin("cpu", 0)
         self.update(status="finished" if self.is_trained else "failed", error=cause)
 
-    def keep_earlier_games(self) -> None:
-        """Make room in games.csv for another evaluation."""
-        if self.result.evaluations and (self.path / record.GAMES).exists():
-            seeds = record.read_games(self.path)["seed"]
-            played = record.Evaluation(games=len(seeds), first_seed=int(seeds[0]))
-            shutil.copyfile(self.path / record.GAMES, record.earlier_games(self.path, played.name))
+    def make_room_for_games(self) -> list[Path]:
+        """Where the job's games go. Once a run has several evaluations, each has a file of its own too."""
+        paths = [self.path / record.GAMES]
+        if others := [name for name in self.result.evaluations if name != self.job.evaluation.name]:
+            if not (own := record.named_games(self.path, others[-1])).exists() and paths[0].exists():
+                link_or_copy(paths[0], own)
+            paths.insert(0, record.named_games(self.path, self.job.evaluation.name))
+        return paths
 
     def log(self, row: Metrics) -> None:
         with (self.path / record.METRICS).open("a", encoding="utf-8") as file:
@@ -108,22 +114,37 @@ class RunFolder:
         began = time.monotonic()
         with (self.path / record.METRICS).open("ab") as metrics:
             os.fsync(metrics.fileno())
-            position = {"metrics_bytes": metrics.tell(), "train_seconds": self.result.train_seconds}
+            position = {"metrics_bytes": metrics.tell(), **self.result.model_dump(include=_POSITION)}
+        position["ended_at_seconds"] = learner.config.seconds if self.result.progress == 1 else None
         state = learner.state()
         write_arrays(
             self.path / record.CHECKPOINT, "checkpoint", state.arrays, {"learner": state.facts, **position}
         )
         self.update(checkpoint_seconds=self.result.checkpoint_seconds + time.monotonic() - began)
 
-    def rewind(self, learner: Learner) -> None:
-        """Put the learner, the metrics and the result back to the last checkpoint, or to the beginning."""
-        facts: dict[str, Any] = {"metrics_bytes": 0, "train_seconds": 0}
+    def rewind(self, clock: record.Clock) -> tuple[State | None, bool]:
+        """Put the folder back to its checkpoint, or to the beginning.
+
+        Returns the learner's state there, and whether it had used up the `seconds` that the job gives.
+        """
+        state = None
+        facts: dict[str, Any] = {"metrics_bytes": 0, **dict.fromkeys(_POSITION, 0), "clock": clock}
         if (self.path / record.CHECKPOINT).exists():
-            arrays, facts = read_arrays(self.path / record.CHECKPOINT, "checkpoint")
-            learner.restore(State(arrays, facts["learner"]))
-            info = record.read_info(self.path)
-            info.starts[-1] = info.starts[-1].changed(from_step=learner.steps)
-            write_json(self.path / record.RUN, "run", info.model_dump())
+            arrays, stored = read_arrays(self.path / record.CHECKPOINT, "checkpoint")
+            state, facts = State(arrays, stored["learner"]), facts | stored
         with (self.path / record.METRICS).open("ab") as metrics:
             metrics.truncate(min(facts["metrics_bytes"], metrics.tell()))
-        self.update(status="running", steps=learner.steps, train_seconds=facts["train_seconds"])
+        for steps, model in record.kept_models(self.path).items():
+            if steps > facts["steps"]:
+                shutil.rmtree(model)
+        if clock == "wall":  # a run that is partly timed by the wall clock stays so
+            facts["clock"] = clock
+        self.update(status="running", **{key: facts[key] for key in _POSITION})
+        limit = self.job.values["seconds"]
+        return state, bool(limit) and facts.get("ended_at_seconds") == limit
+
+    def record_resumption(self, steps: int) -> None:
+        self.update(steps=steps)
+        info = record.read_info(self.path)
+        info.starts[-1] = info.starts[-1].updated(from_step=steps)
+        write_json(self.path / record.RUN, "run", info.model_dump())

@@ -10,6 +10,7 @@ from twenty48.storage import record
 class Job(record.Identity):
     values: dict[str, Any]  # the checked config, as JSON, with absolute paths
     portable_values: dict[str, Any]  # as in config.yaml
+    evaluation: record.Evaluation
     targets: list[str]  # the dotted paths of its parts
     device: str  # `auto` only if a GPU would help
     memory: int  # bytes
@@ -23,10 +24,6 @@ class Job(record.Identity):
     accepts: bool = False  # its folder holds a run of earlier code, which the user accepts
     note: str = ""  # how it differs from a run that is trained from start to end
     extends: Path | None = None  # a finished run to start from
-
-    @property
-    def evaluation(self) -> record.Evaluation:
-        return record.Evaluation(**self.values["eval"])
 
     def result(self) -> record.Result | None:
         return record.read_result(self.folder) if (self.folder / record.RESULT).exists() else None

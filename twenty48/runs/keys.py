@@ -46,7 +46,11 @@ def settings_in_use(config: RunConfig, contents: dict[str, str]) -> dict[str, An
         if isinstance(leaf, Part):
             value = {name: each for name, each in value.items() if name not in leaf.unused()}
         settings |= flatten({dotted(key): contents.get(dotted(key), value)})
-    return settings
+    if config.seconds:  # what fits into them depends on the device
+        settings["device"] = config.device
+    else:
+        del settings["seconds"]  # as in earlier runs, which had no such key
+    return settings | config.eval.in_training
 
 
 def targets_in_use(config: RunConfig) -> set[str]:

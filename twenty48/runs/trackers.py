@@ -41,7 +41,7 @@ def _wandb(config: RunConfig, job: Job) -> RunCopy:
     if (mode := wandb_mode(config.tracker.mode)) == "online":
         with suppress(Exception):
             return RunCopy(job.folder, upload, mode, config.output_dir)
-        upload, mode = upload.changed(tried_online=True), "offline"
+        upload, mode = upload.updated(tried_online=True), "offline"
     return RunCopy(job.folder, upload, mode, config.output_dir)
 
 
@@ -53,7 +53,7 @@ class Tracker:
     def start(self, config: RunConfig, job: Job) -> None:
         with self._safely():
             if upload := read_upload(job.folder):  # whichever tracker this start has, W&B lacks what it adds
-                write_upload(job.folder, upload.changed(is_sent=False))
+                write_upload(job.folder, upload.updated(is_sent=False))
             if config.tracker.name == "wandb":
                 self._copy = _wandb(config, job)
             elif config.tracker.name == "tensorboard":

@@ -28,7 +28,7 @@ def run_upload(
         changes["config"] = {"factors": columns}
     if (given := agents_run.get("WANDB_RUN_ID", earlier.id)) != earlier.id:
         changes |= {"id": given, "url": None}
-    return earlier.changed(**changes)
+    return earlier.updated(**changes)
 
 
 def final_numbers(result: record.Result) -> dict[str, float]:
@@ -64,7 +64,7 @@ class RunCopy:
         except wandb.errors.UsageError:
             if not is_given:
                 raise
-            self._session = session(upload.changed(id=info.id))  # that id is another run's
+            self._session = session(upload.updated(id=info.id))  # that id is another run's
         self._run = self._session.run
         self._run.define_metric("*", step_metric="global_step")
         logged_offline = len(rows) if upload.wanted and not is_given else 0  # by earlier starts
@@ -109,12 +109,12 @@ def send_what_is_lacking(folder: Path, where: Mapping[str, str], local: Path) ->
         upload, is_run = read_upload(folder), (folder / record.RUN).exists()
         if is_run and not upload:  # it never got as far as W&B
             tracker = checked(Tracker, record.read_config(folder)["tracker"])
-            upload = run_upload(folder, tracker, {}, {}).changed(wanted=tracker.name == "wandb")
+            upload = run_upload(folder, tracker, {}, {}).updated(wanted=tracker.name == "wandb")
         if not upload or upload.is_sent or not upload.wanted:
             return None
         if not is_free:
             raise InputError("another process is writing it")
-        upload = upload if upload.url else upload.changed(**where)
+        upload = upload if upload.url else upload.updated(**where)
         if not (
             RunCopy(folder, upload, "online", local).close() if is_run else send_report(folder, upload, local)
         ):

@@ -111,7 +111,7 @@ class Session:
         return self._upload.is_sent
 
     def _record(self, **changes: Any) -> None:
-        self._upload = self._upload.changed(**changes)
+        self._upload = self._upload.updated(**changes)
         write_upload(self._folder, self._upload)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from twenty48.core.answers import Answers, agree
-from twenty48.core.settings import GameCount, Settings, Whole, checked
+from twenty48.core.settings import Fraction, GameCount, Settings, Whole, checked, flatten
 from twenty48.core.sources import digest
 from twenty48.storage.files import read_json, read_yaml, refusing
 
@@ -26,16 +26,19 @@ MODEL_TABLE = "table-{}.safetensors"  # those that a model plays with, by number
 LOG = "log.txt"
 MEDIAN_GAME = "median.gif"
 TENSORBOARD = "tensorboard"
+KEPT = "kept"  # a folder with the models of eval.keep, each under its step
 SOURCE = "source"  # a folder with the user's files, under the `code` of each start
 
+_MODEL_FILES = (MODEL, MODEL_SPEC, MODEL_TABLE.format("*"))
 # What is a finished run's own, and no part of a run that extends it.
-OUTCOME = (RUN, RESULT, "games*.csv", MODEL, MODEL_SPEC, "table-*.safetensors", LOG, MEDIAN_GAME, TENSORBOARD)
+OUTCOME = (RUN, RESULT, "games*.csv", *_MODEL_FILES, LOG, MEDIAN_GAME, TENSORBOARD)
 # The file that each kind of run makes.
 PRODUCTS = {"dataset": DATASET, "table": TABLE, "model": MODEL}
 
 GAME_COLUMNS = ("seed", "score", "max_tile", "moves")
 
 Status = Literal["running", "interrupted", "failed", "finished"]
+Clock = Literal["cpu", "wall"]
 
 
 class Start(Settings):
@@ -74,18 +77,26 @@ def fixed_inputs(settings: dict[str, Any], inputs: dict[str, Input]) -> set[str]
 
 
 class Evaluation(Settings):
-    """Games on consecutive seeds."""
+    """Games on consecutive seeds, and what is measured of them."""
 
     games: GameCount
     first_seed: Whole
+    four_chance: Fraction | None = None  # if it is not that of the run's own game
+    metrics: dict[str, str] = {}  # noqa: RUF012 (the digest of each of the user's own)
 
     @property
-    def settings(self) -> dict[str, int]:
-        return {"eval.games": self.games, "eval.first_seed": self.first_seed}
+    def settings(self) -> dict[str, Any]:
+        given = self.model_dump(exclude={"four_chance"}, exclude_defaults=True)
+        odds = {} if self.four_chance is None else {"four_chance": self.four_chance}
+        return flatten({"eval": given | {"game": odds}})
 
     @property
     def name(self) -> str:
-        return f"{self.first_seed}+{self.games}"
+        others = self.model_dump(exclude={"games", "first_seed"}, exclude_defaults=True)
+        return f"{self.first_seed}+{self.games}" + (f"-{digest(others)}" if others else "")
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 class Snapshot(Settings):
@@ -159,7 +170,10 @@ class Result(Settings):
     seed: int
     budget: str
     steps: int = 0
+    progress: float = 0  # from 0 to 1
     train_seconds: float = 0
+    cpu_seconds: float = 0
+    clock: Clock = "cpu"  # what cpu_seconds counts
     checkpoint_seconds: float = 0
     score_mean: float | None = None
     evaluation: dict[str, float | None] = {}  # noqa: RUF012 (the latest that was played)
@@ -184,7 +198,7 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 
 def read_metrics(folder: Path) -> list[dict[str, float]]:
-    """Rows with `global_step`, `train_seconds` and the learner's metrics. Not every row has every metric."""
+    """Rows with `global_step`, the seconds so far, and metrics. Not every row has every metric."""
     if not (path := folder / METRICS).exists():
         return []
     with refusing(path, "metrics"):
@@ -192,16 +206,25 @@ def read_metrics(folder: Path) -> list[dict[str, float]]:
         return json.loads(b"[" + b",".join(path.read_bytes().split(b"\n")[:-1]) + b"]")
 
 
-def earlier_games(folder: Path, evaluation: str) -> Path:
-    """Where an evaluation's games go when a later one takes games.csv."""
+def model_files(folder: Path) -> list[Path]:
+    return [path for pattern in _MODEL_FILES for path in folder.glob(pattern)]
+
+
+def kept_models(folder: Path) -> dict[int, Path]:
+    """The folder of each, by its step."""
+    return dict(sorted((int(path.name), path) for path in folder.glob(f"{KEPT}/*") if path.name.isdecimal()))
+
+
+def named_games(folder: Path, evaluation: str) -> Path:
+    """Where an evaluation's games stay when a later one takes games.csv."""
     return folder / f"games-{evaluation}.csv"
 
 
 def read_games(folder: Path, evaluation: str | None = None) -> dict[str, np.ndarray]:
     """The columns of the named evaluation's games, or of the latest."""
     path = folder / GAMES
-    if evaluation and (earlier := earlier_games(folder, evaluation)).exists():
-        path = earlier
+    if evaluation and (named := named_games(folder, evaluation)).exists():
+        path = named
     with refusing(path, "games"):
         rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
         return {name: np.array([int(row[name]) for row in rows], np.int64) for name in GAME_COLUMNS}

@@ -102,7 +102,7 @@ def record_study(folder: Path, study: Study) -> None:
         runs = {run for each in sweeps for run in each.runs}
         trials = {*earlier.trials, *study.trials}
         replaced = {*earlier.replaced, *earlier.runs} - runs
-        whole = study.changed(sweeps=sweeps, replaced=sorted(replaced), trials=sorted(trials))
+        whole = study.updated(sweeps=sweeps, replaced=sorted(replaced), trials=sorted(trials))
         whole = _with_paths(whole, lambda run: Path(os.path.relpath(run, folder.resolve())))
         write_json(folder / STUDY, "study", whole.model_dump(mode="json"))
         if study.name:
@@ -134,7 +134,7 @@ def _without_replaced_runs(earlier: SweepRecord, later: SweepRecord) -> SweepRec
         arm.model_copy(update={"runs": {seed: run for seed, run in arm.runs.items() if stays(arm, seed)}})
         for arm in earlier.arms
     ]
-    return earlier.changed(arms=arms)
+    return earlier.updated(arms=arms)
 
 
 def _is_superseded(earlier: SweepRecord, later: SweepRecord) -> bool:

@@ -102,7 +102,8 @@ class Request:
 
     @property
     def choice(self) -> Choice:
-        overrides = {"steps": str(self.config.steps)} if self.resumed else self.factors
+        key, length = self.config.length
+        overrides = {key: str(length)} if self.resumed else self.factors
         return {"exp": self.config.exp} | overrides
 
     @property
@@ -244,6 +245,7 @@ class Planner:
         trials += [
             ("", each, each.load) for each in agent_choices(config) if not isinstance(each.agent, Recipe)
         ]
+        trials += [(f"eval.metrics.{name}", each, each.digest) for name, each in config.eval.metrics.items()]
         for key, node, trial in trials:
             context = config.game, node.context() if isinstance(node, Part) else ()
             if (text := f"{type(node)} {node.model_dump_json()} {context}") not in self._tried:

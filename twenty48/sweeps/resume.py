@@ -14,7 +14,7 @@ from twenty48.storage import record
 from twenty48.sweeps import inputs
 from twenty48.sweeps.earlier import EXTENDED, EarlierRun
 
-_CHANGEABLE = ("steps", "eval", *OPERATIONAL)
+_CHANGEABLE = ("steps", "seconds", "eval", *OPERATIONAL)
 _OF_THE_COMMAND = ("resume", "accept_old_code", "trusted", "hydra", "hydra/launcher")
 
 
@@ -31,7 +31,8 @@ def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tu
     for key in typed.keys() - info.inputs.keys():
         top, _, below = key.partition(".")
         if top in ("tracker", "eval"):  # what was not typed stays, so that the run keeps its W&B project
-            values[top] = values[top] | {(name := below or "name"): composed[top][name]}
+            name = below.partition(".")[0] or "name"
+            values[top] = values[top] | {name: composed[top][name]}
         elif top in _CHANGEABLE:
             values[top] = composed[top]
         elif top not in _OF_THE_COMMAND:
@@ -39,6 +40,16 @@ def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tu
                 f"resume= keeps the run's settings: drop {key}; only {', '.join(_CHANGEABLE)} can change"
             )
     config = checked_config(values, mark_inputs=True)
+    if (unit := "seconds" if "seconds" in info.settings else "steps") != config.length[0] or (
+        unit == "seconds" and "steps" in typed
+    ):
+        raise InputError(
+            f"resume= keeps the run's settings: its length is in {unit}, so extend it with {unit}="
+        )
+    if config.eval.in_training != {
+        key: each for key, each in info.settings.items() if key.startswith("eval.")
+    }:
+        raise InputError("resume= keeps the run's settings: eval.times and eval.keep act during training")
     values = config.model_dump(mode="json") | {"output_dir": str(config.output_dir.absolute())}
     for path, location in inputs.on_disk(config).items():
         key = dotted(path)
@@ -66,18 +77,19 @@ def continued(run: EarlierRun, config: RunConfig, snapshot: record.Snapshot) -> 
     """A resumed run keeps its identity, and adds to it what makes it unlike a plain one."""
     folder, info, result = run.folder, run.info, record.read_result(run.folder)
     settings, code, notes, extends = info.settings, info.code, [], None
-    if config.steps != (before := settings["steps"]):
-        if config.steps < before:
-            raise InputError(f"steps={config.steps}: resume= can only extend the run's {before} steps")
+    unit, length = config.length
+    if length != (before := settings[unit]):
+        if length < before:
+            raise InputError(f"{unit}={length}: resume= can only extend the run's {before} {unit}")
         # Its schedules differ from those of a run that was this long from the start.
-        settings = settings | {"steps": config.steps, EXTENDED: [*settings.get(EXTENDED, []), before]}
-        notes.append(f"extended from {before} to {config.steps} steps")
+        settings = settings | {unit: length, EXTENDED: [*settings.get(EXTENDED, []), before]}
+        notes.append(f"extended from {before} to {length} {unit}")
         if result.status == "finished":
-            if result.steps < before:
+            if unit == "steps" and result.steps < before:
                 raise InputError(f"{folder} ended before its {before} steps, so more would change nothing")
             if not (folder / record.CHECKPOINT).exists():
                 raise InputError(f"{folder} cannot be extended: {record.CHECKPOINT} is missing")
-            extends, folder = folder, folder.with_name(f"{folder.name}-to{config.steps}")
+            extends, folder = folder, folder.with_name(f"{folder.name}-to{length}")
     if not code.endswith(snapshot.code) or info.snapshot.answered_otherwise(snapshot):
         notes.append("continued with changed code")
         code += f"+{snapshot.code}"

@@ -75,6 +75,7 @@ class Store:
             **fields,
             values=values,
             portable_values=portable,
+            evaluation=config.evaluation,
             unit=config.learner.factory.unit,
             snapshot=snapshot,
             targets=sorted(targets),

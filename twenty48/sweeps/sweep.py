@@ -40,7 +40,7 @@ class Sweep:
         self.folder = study_folder(first, self._study)
         by_arm = defaultdict(list)
         for request in requests:
-            by_arm[request.arm_id, request.config.eval].append(request)
+            by_arm[request.arm_id, request.config.evaluation].append(request)
         self._arms: list[list[Request]] = list(by_arm.values())
         arms = label_arms([_arm(each, position) for position, each in enumerate(self._arms)])
         self._baseline_name = None if tuned else first.keys.baseline
@@ -197,7 +197,7 @@ def _seeds(arm: list[Request]) -> list[int]:
 
 def _arm(requests: Sequence[Request], position: int) -> Arm:
     config = requests[0].config
-    settings = requests[0].settings | config.eval.settings | {"budget": config.budget}
+    settings = requests[0].settings | config.evaluation.settings | {"budget": config.budget}
     return Arm(settings, distinct(request.choice for request in requests), position)
 
 
@@ -211,7 +211,7 @@ def _arm_record(requests: Sequence[Request]) -> ArmRecord:
         choices=distinct(request.choice for request in requests),
         budget=config.budget,
         notes=config.notes,
-        eval=config.eval,
+        eval=config.evaluation,
         inputs=jobs[first].inputs if first else None,
         runs={request.config.seed: job.folder for request, job in jobs.items()},
     )

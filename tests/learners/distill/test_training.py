@@ -113,12 +113,6 @@ def test_the_rate_warms_up_and_falls_to_its_final_share(outputs):
     assert rates == pytest.approx([0.5, 1, 0.515, 0.03], abs=1e-3)
 
 
-def test_a_schedule_by_the_clock_ends_the_run(outputs, trained):
-    folder = train(outputs, *TINY, "steps=1G", "distill.seconds=0.5", "distill.warmup_steps=0")
-    assert record.read_result(folder).steps < 10**9
-    assert record.read_metrics(folder)[-1]["train/learning_rate"] == pytest.approx(1e-2 * 0.01)
-
-
 def test_dagger_fills_its_share_of_each_batch_with_the_students_boards(outputs, trained):
     dagger = learner(outputs, "+exp=dagger", "network=afterstate_tiny")
     while not dagger.finished:

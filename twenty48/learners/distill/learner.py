@@ -19,7 +19,6 @@ from twenty48.evaluation.latency import move_latency
 from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.objective import Objective
 from twenty48.evaluation.scores import recent_play
-from twenty48.game import jit
 from twenty48.game.generators import Stream, stream_seeds
 from twenty48.game.symmetry import symmetries_of
 from twenty48.learners.base import Learner, Metrics
@@ -75,7 +74,7 @@ def _first_student(spec: StudentSpec, config: DistillRun) -> Student:
 class DistillLearner(Learner):
     config_class = DistillRun
     config: DistillRun
-    checkpointed = ("student", "optimiser", "updates", "position", "seconds", "rows_logged", "sums")
+    checkpointed = ("student", "optimiser", "updates", "position", "rows_logged", "sums")
     unit = "Samples"
 
     def __init__(self, config: DistillRun, folder: Path) -> None:
@@ -121,17 +120,11 @@ class DistillLearner(Learner):
         self.dagger = DaggerPool(settings.dagger, config.seed)
         self.updates = self.rows_logged = 0
         self.position = settings.first_sample
-        self.seconds = 0.0
         self.sums = [0.0] * (1 + len(LOGGED))  # since the last row: samples, then each loss
 
     @property
     def agent(self) -> StudentAgent:
         return StudentAgent(self.student)
-
-    @property
-    def progress(self) -> float:
-        limit = self.settings.seconds
-        return min(1, max(self.steps / self.config.steps, self.seconds / limit if limit else 0))
 
     @property
     def finished(self) -> bool:
@@ -147,12 +140,10 @@ class DistillLearner(Learner):
         """One of three things, each of which changes the state only once it is complete."""
         if self.sums[0] and int(self.progress * _ROWS) > self.rows_logged:
             return self._metrics()
-        began = jit.clock()
         if self.teacher and self.dagger.rounds < self.dagger.rounds_due(self.progress):
             self.dagger.play_round(self.agent, self.teacher)
         else:
             self._update()
-        self.seconds += jit.clock() - began
         return {}
 
     def _update(self) -> None:
@@ -229,7 +220,7 @@ class DistillLearner(Learner):
 
     def save(self) -> None:
         student = self.student
-        if self.settings.checks.calibrate:
+        if self.settings.checks.calibrate and self.finished:
             calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
             student.spec = student.spec.model_copy(update={"calibration": calibration})
         save_model(self.folder, "student_model", student.spec, module_arrays(student))

@@ -113,7 +113,6 @@ class Distill(Settings):
     max_grad_norm: Positive
     batch_size: Batch
     micro_batch: Batch
-    seconds: Positive | None
     dagger: Dagger
     checks: Checks
 

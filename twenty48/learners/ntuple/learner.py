@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from twenty48.core.errors import Diverged
+from twenty48.core.parts import imported
 from twenty48.core.settings import checked
+from twenty48.evaluation.agent import Agent
 from twenty48.evaluation.loading import save_model
 from twenty48.evaluation.scores import recent_play
 from twenty48.game.generators import Stream, stream_seeds
@@ -46,6 +48,7 @@ class TeacherLearner(Learner):
         stored = [read_arrays(path, "table") for path in self._table_files]
         self._endgames = [checked(Endgame, facts["endgame"]) for _, facts in stored]
         chances = [arrays["chances"] for arrays, _ in stored]
+        self._chances = {f"table-{number}": each for number, each in enumerate(chances)}
         self._solved = solved(self._endgames, chances) if use and use.in_values else None
         self.stages = 1  # in use so far
         seeds = stream_seeds(Stream.TRAINING, config.seed, config.threads or 1)
@@ -65,7 +68,7 @@ class TeacherLearner(Learner):
 
     @property
     def rule(self) -> td.Rule:
-        teacher, left = self.config.teacher, 1 - self.steps / self.config.steps
+        teacher, left = self.config.teacher, 1 - self.progress
         share = min(1, left / teacher.cooldown) if teacher.cooldown else 1
         rule = td.Rule(
             learning_rate=teacher.learning_rate * share,
@@ -137,8 +140,20 @@ class TeacherLearner(Learner):
             kept = state.arrays[name][: len(array)]  # the number of threads may have changed
             array[: len(kept)] = kept
 
+    def live_agent(self) -> Agent:
+        spec, arrays = self._model(self._stages_in_use, self._tables_in_use()["weights"])
+        # By name, so that the code of the search is no part of what identifies a training run.
+        return imported("ntuple_model")(spec.model_dump(mode="json"), arrays | self._chances)
+
     def save(self) -> None:
-        tables, weights = folded(self.tables, self.weights)
+        spec, arrays = self._model(*folded(self._stages_in_use, self._tables_in_use()["weights"]))
+        save_model(self.folder, "ntuple_model", spec, arrays, self._table_files)
+
+    @property
+    def _stages_in_use(self) -> Tables:
+        return self.tables.updated(stage_tiles=self.tables.stage_tiles[: self.stages - 1])
+
+    def _model(self, tables: Tables, weights: np.ndarray) -> tuple[ModelSpec, Arrays]:
         baseline = self.baseline.copy()
         if baseline.any():  # at a tile sum that training never met, living on must still beat losing
             baseline[baseline == 0] = baseline[baseline != 0].mean()
@@ -148,5 +163,4 @@ class TeacherLearner(Learner):
                 tables=self._endgames, in_values=use.in_values, least_chance=use.least_chance
             )
         model = ModelSpec(**tables.model_dump(), objective=teacher.objective, endgames=played)
-        arrays = {"weights": weights, "baseline": baseline}
-        save_model(self.folder, "ntuple_model", model, arrays, self._table_files)
+        return model, {"weights": weights, "baseline": baseline}

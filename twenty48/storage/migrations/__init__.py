@@ -8,7 +8,7 @@ from twenty48.storage.migrations.stored import Stored
 # For each kind of file, by the version that each leads to.
 _MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
     "run": {2: runs.add_inputs, 3: runs.to_present_keys},
-    "result": {2: runs.add_evaluations, 3: runs.add_parameters},
+    "result": {2: runs.add_evaluations, 3: runs.add_measures},
     "study": {2: studies.to_arms},
     "config": {2: configs.to_relative_inputs, 3: configs.to_present_keys},
     "checkpoint": {

@@ -54,6 +54,8 @@ def to_traded_index_bits(stored: Stored) -> None:
 
 def to_present(stored: Stored) -> None:
     weights.of_checkpoint(stored)
+    facts = stored.content
+    facts.update(steps=facts["learner"].get("steps", 0), cpu_seconds=facts["train_seconds"], clock="wall")
     # Only late starts changed a game's first board, and they gave it a move number above 0.
     for entries in [node["dict"] for node in dicts_in(stored.content) if "dict" in node]:
         entries += [["changed", array] for key, array in entries if key == "late.began_at"]

@@ -71,6 +71,8 @@ def to_one_key_for_each_thing(stored: Stored) -> None:
             distill = config["distill"]
             distill |= {key: value for key, value in distill.pop("optimiser").items() if key not in _IN_PARTS}
             config["start_from"] = distill.pop("start_from", None)
+            if seconds := distill.pop("seconds", None):
+                config["seconds"] = seconds
             if distill["precision"] == "auto":
                 distill["precision"] = "float32"
         # An option that would still act stays, so that resuming is refused by its name.

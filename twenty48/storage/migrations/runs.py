@@ -51,7 +51,10 @@ def add_evaluations(stored: Stored) -> None:
         stored.content["evaluations"] = {"{first_seed}+{games}".format(**played): scores}
 
 
-def add_parameters(stored: Stored) -> None:
+def add_measures(stored: Stored) -> None:
+    result = stored.content
+    result |= {"cpu_seconds": result.get("train_seconds", 0), "clock": "wall"}
+    result["progress"] = float(result["status"] == "finished")
     if (path := stored.path.with_name("model.safetensors")).is_file():
         with suppress(SafetensorError), safe_open(path, "numpy") as file:  # loading it will name the damage
             shapes = [file.get_slice(name).get_shape() for name in file.keys()]  # noqa: SIM118
