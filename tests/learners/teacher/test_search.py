@@ -10,6 +10,7 @@ from twenty48.evaluation.objective import Objective
 from twenty48.game import jit
 from twenty48.game.batch import legal_moves
 from twenty48.game.downgrading import downgraded
+from twenty48.game.settings import SHAPES, Game
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.search.expectimax import SearchAgent
 from twenty48.search.heuristics import heuristic_values
@@ -21,18 +22,19 @@ CELL_VALUES = np.random.default_rng(0).uniform(-100, 300, (16, 32)).astype(np.fl
 
 
 def value(boards):
-    return CELL_VALUES[np.arange(16), boards.reshape(-1, 16)].sum(axis=1)
+    cells = boards.shape[-2] * boards.shape[-1]
+    return CELL_VALUES[np.arange(cells), boards.reshape(-1, cells)].sum(axis=1)
 
 
-def plain_action_values(board, depth, move_reward):
+def plain_action_values(board, depth, move_reward, four_chance=0.1):
     values = np.full(4, -np.inf)
     for move, (after, gain) in reference.legal_slides(board).items():
         values[move] = move_reward or gain
         if depth == 1:
             values[move] += value(after)[0]
             continue
-        for spawned, chance in reference.spawns(after):
-            best = plain_action_values(spawned, depth - 1, move_reward).max()
+        for spawned, chance in reference.spawns(after, four_chance):
+            best = plain_action_values(spawned, depth - 1, move_reward, four_chance).max()
             values[move] += chance * best if best > -np.inf else 0
     return values
 
@@ -45,6 +47,17 @@ def test_action_values_match_a_plain_search(depth, boards, move_reward):
     np.testing.assert_allclose(
         found, [plain_action_values(board, depth, move_reward) for board in boards], rtol=1e-4, atol=0.01
     )
+
+
+@pytest.mark.parametrize(
+    ("shape", "four_chance"), [*zip(SHAPES, [0, 0.1, 0.5, 1] * 3, strict=False)], ids=str
+)
+def test_a_search_follows_its_game(shape, four_chance):
+    game = Game(rows=shape[0], columns=shape[1], four_chance=four_chance)
+    boards, depth = reference.playable_boards(8, largest=6, shape=shape), 3 if game.cells < 8 else 2
+    found = SearchAgent(value, Search(depth=depth), game=game).preferences(boards)
+    expected = [plain_action_values(board, depth, 0, four_chance) for board in boards]
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=0.01)
 
 
 def test_a_cutoff_ends_unlikely_branches_early():
@@ -80,14 +93,16 @@ def test_a_search_values_a_board_as_its_downgraded_one():
         assert np.array_equal(*agent.preferences(boards)) == downgrade
 
 
-def test_the_heuristic_matches_the_reference():
-    pull = np.arange(16) / 10
-    for board, found in zip(BOARDS, heuristic_values(BOARDS, pull), strict=True):
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_the_heuristic_matches_the_reference(shape):
+    boards, pull = reference.playable_boards(40, shape=shape), np.arange(16).reshape(4, 4) / 10
+    for board, found in zip(boards, heuristic_values(boards, pull.ravel()), strict=True):
         tiles = np.where(board > 0, 2.0**board, 0)
         steps = [[b - a for a, b in pairwise(line)] for line in [*tiles, *tiles.T]]
-        rises, falls = np.clip(steps, 0, None).sum(axis=1), -np.clip(steps, None, 0).sum(axis=1)
+        rises, falls = np.array([[sum(max(sign * s, 0) for s in line) for line in steps] for sign in (1, -1)])
         cost = 0.2 * (rises + falls).sum() + 1.6 * np.minimum(rises, falls).sum() + 8 * (board > 0).sum()
-        assert found == pytest.approx(16 * (1000 + tiles.ravel() @ (20 - pull) - cost), rel=1e-5)
+        alive = 1000 + (tiles * (20 - pull[: shape[0], : shape[1]])).sum()
+        assert found == pytest.approx(16 * (alive - cost), rel=1e-5)
 
 
 def test_one_heuristic_is_symmetric_and_the_other_builds_at_the_top_left():
