@@ -138,7 +138,7 @@ def test_an_agent_plays_other_odds_but_no_other_board(teacher):
 
 
 def test_replays_follow_the_runs_game(teacher, capsys):
-    (replay,), skipped = median_replays(twenty48.results(teacher).arms, 600)
+    (replay,), skipped = median_replays(twenty48.results(teacher).comparison().arms, 600)
     assert replay["shape"] == (4, 3) and not skipped
     play(PlaySettings(**Composer("play", []).values([f"agent={teacher}", "seed=median"])))
     printed = capsys.readouterr().out
@@ -151,7 +151,7 @@ def test_replays_follow_the_runs_game(teacher, capsys):
         ("+exp=runD game.rows=5", "game.rows=5: a board has 2 to 4 rows"),
         ("+exp=teacher game.rows=5", "game.rows=5: a board has 2 to 4 rows"),
         ("+exp=runD game.four_chance=10", "game.four_chance=10"),
-        ("+exp=teacher game=3x3 tuples=4x6", "cell 3 of 012345 is outside the 3x3 board"),
+        ("+exp=teacher game=3x3 tuples=4x6", "cell 3 of 012345 is outside the board of 3x3"),
         (
             "+exp=teacher_endgames game.four_chance=0.5",
             "only the standard game, and this one is 4x4 with 50%",
@@ -180,5 +180,5 @@ def test_positions_are_read_for_the_games_board(shape):
     rows = ["".join(map(str, row)) for row in board]
     for text in (board_text(board), table, repr(board), "".join(rows), "/".join(rows)):
         assert parse_board(text, game).tolist() == board.tolist()
-    with pytest.raises(InputError, match="no game has room|is not a tile"):
+    with pytest.raises(InputError, match=r"no game has room|is not a tile"):
         parse_board(f"{2 ** (game.cells + 2)}" + " ." * (game.cells - 1), game)

@@ -185,7 +185,7 @@ class TeacherRun(RunConfig):
         for cells, _ in self.tables.parsed:
             if outside := [cell for cell in cells if int(cell, 16) not in lanes_of(self.game.shape)]:
                 raise ValueError(
-                    f"teacher.tuples: cell {outside[0]} of {cells} is outside the {self.game} board, "
+                    f"teacher.tuples: cell {outside[0]} of {cells} is outside the board of {self.game}, "
                     "where row r and column c give cell 4r + c: tuples=by_board suits any board"
                 )
         return self

@@ -31,7 +31,9 @@ def _shrink(tree: DictConfig, typed: Collection[str]) -> None:
 
     A typed word spares its key and all below it. So does a group: `tuples` spares `teacher.tuples`.
     """
-    for key, small in tree.get("shrink", {}).items():
+    # Unresolved, because the keys that they read may still be set.
+    limits: Any = OmegaConf.to_container(tree.shrink) if tree.get("shrink") else {}
+    for key, small in limits.items():
         if any(f".{each}." in f".{key}." for each in typed) or _is_in_a_users_part(tree, key):
             continue
         value = OmegaConf.select(tree, key, throw_on_resolution_failure=False)
