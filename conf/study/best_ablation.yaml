@@ -7,7 +7,7 @@ study:
   baseline: best
   question: Which of the best arm's changes to run D matter?
   margin: 0.15
-  max_seeds: 16
+  max_seeds: 8
 
 hydra:
   mode: MULTIRUN
