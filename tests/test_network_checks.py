@@ -122,3 +122,22 @@ def test_an_unusual_network_trains_saves_and_plays(name, tmp_path):
     folder = train(tmp_path, "+exp=runD", "network=own", "steps=200", conf=tmp_path / "conf")
     preferences = twenty48.load(folder, trusted=[__name__]).preferences(sample_boards(3))
     assert len(np.unique(preferences)) > 4  # its weights have left zero
+
+
+class Sized(Own):
+    def __init__(self, game):
+        super().__init__()
+        self.last = nn.Linear(game.cells, 5)
+
+
+def test_a_network_learns_the_size_of_the_board_from_its_parameter_game(tmp_path):
+    (tmp_path / "conf/network").mkdir(parents=True)
+    for name in ("Own", "Sized"):
+        (tmp_path / f"conf/network/{name}.yaml").write_text(f"_target_: {__name__}.{name}")
+    words = ["+exp=runD", "game=4x3", "steps=200"]
+    with pytest.raises(InputError, match=r"The game is 4x3.*a parameter named game"):
+        plan(tmp_path, *words, "network=Own", conf=tmp_path / "conf")
+    agent = twenty48.load(
+        train(tmp_path, *words, "network=Sized", conf=tmp_path / "conf"), trusted=[__name__]
+    )
+    assert agent.game.shape == (4, 3) and agent.network.last.in_features == 12
