@@ -9,11 +9,13 @@ class CategoricalCritic(ConvNetwork):
     def __init__(self, game, bins, low, high, **published):
         super().__init__(game, **published)
         self.critic[-1] = torch.nn.Linear(self.critic[-1].in_features, bins)
+        self.critic[-1].weight.data /= self.critic_gain
+        self.critic[-1].bias.data.zero_()
         self.register_buffer("edges", torch.linspace(low, high, bins + 1))
 
     def forward(self, boards):
         features = [trunk(boards) for trunk in self.trunks]
-        bins = self.critic(features[-1]).log_softmax(dim=1)
+        bins = (self.critic(features[-1]) * self.critic_gain).log_softmax(dim=1)
         values = bins.exp() @ (self.edges[:-1] + self.edges[1:]) / 2
         return self.actor(features[0]) * self.actor_gain, values, {"bins": bins}
 
