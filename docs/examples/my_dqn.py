@@ -42,7 +42,11 @@ class DQN(twenty48.Learner):
         self.target = copy.deepcopy(self.network)
         self.optimiser = config.optimiser.build(self.network, self.dqn.learning_rate)
         self.games = Game2048VecEnv(
-            self.dqn.n_envs, seed=config.seed, reward=config.reward, observation="exponents", game=config.game
+            self.dqn.n_envs,
+            seed=config.seed,
+            reward=config.reward,
+            observation="exponents",
+            **config.game.model_dump(),
         )
         self.games.reset()
         size = self.dqn.buffer_size
