@@ -47,10 +47,14 @@ def test_the_examples_are_swept_against_run_d_to_a_report(environment, examples,
     assert "Mean score" in command("evaluate", "agent=student", "games=1", **options)
 
     words = ["+study=ideas", "budget=smoke", "seed=0", "tracker=none", "--config-dir", examples / "conf"]
+    others = ["corner", "curriculum", "dormant", "dqn", "hl_gauss", "mine", "symmetry", "taught"]
+    words.insert(1, f"+exp=runD,{','.join(others)}")
     assert "Against runD" in command("train", *words, cwd=tmp_path, env=environment)
     found = twenty48.results(tmp_path / "outputs/ideas")
-    assert found.compare()["arm"].tolist() == ["corner", "dqn", "mine", "taught"]
-    assert found.curves.dropna(subset="reward/corner")["arm"].unique().tolist() == ["corner"]
+    assert found.compare()["arm"].tolist() == others
+    for metric in ("reward/corner", "loss/symmetry", "dormant/trunks.0.linear"):
+        (arm,) = found.curves.dropna(subset=metric)["arm"].unique()
+        assert arm in metric
     page = (tmp_path / "outputs/ideas/report/report.html").read_text(encoding="utf-8")
     assert "<option>dqn</option>" in page and "needs the module" not in page
     assert "<h2>Q-learning</h2>" in page and found.runs.dropna(subset="td_loss")["arm"].tolist() == ["dqn"]

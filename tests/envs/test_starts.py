@@ -101,7 +101,9 @@ def test_a_chooser_with_state_resumes_exactly():
 def test_a_late_start_in_a_checkpoint_of_release_0_4_0_stays_unreported():
     env = Game2048VecEnv(3, late_starts=0.5)
     games = {"stateful": {"dict": [["late.began_at", {"array": "began"}]]}}
-    stored = Stored(Path(), {"learner": {"games": games}}, {"began": np.array([0, 256, 7])})
+    stored = Stored(
+        Path(), {"learner": {"games": games}, "train_seconds": 1}, {"began": np.array([0, 256, 7])}
+    )
     migrate("checkpoint", 3, stored)
     restored({"games": env}, State(stored.arrays, stored.content["learner"]))
     assert env.state_dict()["changed"].tolist() == [False, True, True]
