@@ -39,6 +39,8 @@ checkpoint_seconds: 60
 resume: null
 # true: reuse finished runs with the same settings, though other code trained them, as after an upgrade.
 accept_old_code: false
+# true: only list what would be trained or reused, and about how long that would take.
+dry_run: false
 # Modules that a stored run or model may have us import.
 trusted: []
 

@@ -1,10 +1,8 @@
 """Running the product from tests: as a user does, or in this process where that is quicker."""
 
-import io
 import subprocess
 import sys
 import time
-from contextlib import redirect_stdout
 
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
@@ -28,14 +26,12 @@ def job(output_dir, *overrides, **options):
     """Its job, once its inputs have been made."""
     request = plan(output_dir, *overrides, **options)
     Trainer("test").train(list(request.needs.values()))
-    return Store("test").jobs_for([request])[0]
+    return Store("test").identify([request])[0]
 
 
 def note(output_dir, *overrides, **options):
     """What the command says of the runs that are there already."""
-    with redirect_stdout(io.StringIO()) as printed:
-        job(output_dir, *overrides, **options)
-    return printed.getvalue().splitlines()[-1]
+    return Store("test").explain(job(output_dir, *overrides, **options))[1]
 
 
 def train(output_dir, *overrides, status="finished", **options):

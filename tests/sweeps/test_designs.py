@@ -113,6 +113,7 @@ def test_zip_pairs_values_and_groups_and_a_study_can_ask_for_it(write):
         ("x=1,2 trials=5", "trials has no effect without design=tune"),
         ("budget=quick budgets.full.steps=5", "no effect at budget=quick"),
         ("design=tune", "needs values to search"),
+        ("design=tune x=1,2 game=3x3,4x4", "cannot search game"),
         ("design=tune z=interval(0,1)", "unknown key z"),
         ("design=tune x=tag(log,interval(0,1))", "start above 0"),
         ("design=tune steps=interval(1,10)", r"steps=int\(interval\(1,10\)\)"),

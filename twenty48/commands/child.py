@@ -41,6 +41,10 @@ def sweep_in_child(given: Sequence[str | Mapping[str, Any]]) -> tuple[Sequence[S
     configs = [composed_values(each) for each in given if isinstance(each, Mapping)]
     if configs and any(not word.startswith("hydra") for word in words if "=" in word):
         raise InputError("beside composed configs, only Hydra's own overrides can be given")
+    if "dry_run=true" in map(str.lower, words) or any(config.get("dry_run") for config in configs):
+        raise InputError(
+            "a dry run has no results to return: use python -m twenty48.train -m ... dry_run=true"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         letter = Path(scratch) / "sweep.pickle"  # the question, and then the answer
         letter.write_bytes(pickle.dumps((["-m", *words], configs)))

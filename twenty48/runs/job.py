@@ -46,6 +46,15 @@ class Job(record.Identity):
         return shortened(self.folder)
 
 
+def seconds_left(steps: int, seconds: float | None, so_far: record.Result | None) -> float | None:
+    """As far as a run's own length and progress tell."""
+    if seconds:
+        return max(0, seconds - (so_far.cpu_seconds if so_far else 0))
+    if so_far and so_far.steps:
+        return max(0, so_far.cpu_seconds * (steps / so_far.steps - 1))
+    return None
+
+
 def shortened(path: Path) -> Path:
     """As the user would type it."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

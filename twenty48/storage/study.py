@@ -15,6 +15,7 @@ from twenty48.storage.locks import locked
 from twenty48.storage.record import RESULT, Evaluation, Input, read_result
 
 STUDY = "study.json"
+RUNS = "runs"
 
 Choice = dict[str, str]  # `exp` and the other overrides that ask for an arm, by key
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from twenty48.sweeps.adapter.overrides import choices, key_of
 
 MOST_JOBS = 10_000
 _TOO_MANY = f"a sweep has from 1 to {MOST_JOBS:,} jobs"
-_NEVER_SWEPT = ("design", "baseline", "metric", "margin", "max_seeds", "trials")
+_NEVER_SWEPT = ("design", "baseline", "metric", "margin", "max_seeds", "trials", "dry_run")
 
 Axes = dict[str, list[str]]  # the overrides that each key takes, as in {"seed": ["seed=0", "seed=1"]}
 
@@ -86,6 +87,9 @@ def _zipped(axes: Axes, swept: list[str]) -> list[Axes]:
 def _search(axes: Axes, swept: list[str]) -> Design:
     if not swept:
         raise InputError("design=tune needs values to search, such as 'ppo.gamma=interval(0.9,0.999)'")
+    for key in swept:
+        if re.match(r"(eval\.)?game\b", key):
+            raise InputError(f"design=tune cannot search {key}: scores of different games do not compare")
     plain = {key: words for key, words in axes.items() if key not in swept}
     if "exp" in swept:
         plain["exp"] = axes["exp"][:1]

@@ -4,21 +4,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from twenty48.core.errors import InputError
 from twenty48.core.trust import require_trust
 from twenty48.learners.base import checked_config
-from twenty48.runs.folder import RunFolder
+from twenty48.reports.text import counted, setting_text
 from twenty48.runs.identity import require_whole
 from twenty48.runs.job import Job, shortened
 from twenty48.runs.keys import settings_in_use
 from twenty48.storage import record
-from twenty48.storage.locks import is_locked, locked
-from twenty48.storage.study import STUDY
+from twenty48.storage.locks import is_locked
+from twenty48.storage.study import RUNS, STUDY
 
-RUNS = "runs"
 EXTENDED = "extended_from"  # a setting of extended runs alone: their earlier lengths
+
+Action = Literal["train", "resume", "extend", "wait for", "evaluate", "accept", "reuse"]
 
 
 @dataclass(frozen=True)
@@ -70,54 +71,55 @@ def newest_acceptable(
     return max(found, key=lambda run: run.last_started, default=None)
 
 
-def earlier_runs(output_dir: Path, seed: int) -> list[EarlierRun]:
+def earlier_runs(output_dir: Path, seed: int | None = None) -> list[EarlierRun]:
     """They lie in runs/, or in the folder of a study that was copied with its links followed."""
-    pattern, runs = f"*-seed{seed}-*", []
+    pattern, runs = f"*-seed{'*' if seed is None else seed}-*", []
     studies = [path.parent for path in output_dir.glob(f"*/{STUDY}") if path.parent.name != RUNS]
     copies = [folder for study in studies for folder in study.glob(pattern) if not folder.is_symlink()]
     for folder in [*sorted((output_dir / RUNS).glob(pattern)), *sorted(copies)]:
         with suppress(InputError):  # it has not begun, or is damaged
             runs.append(EarlierRun(folder, record.read_info(folder)))
-    return [run for run in runs if run.info.seed == seed]
+    return [run for run in runs if seed in (None, run.info.seed)]
 
 
-def take_earlier_run(job: Job, earlier: list[EarlierRun]) -> str | None:
-    """Check a finished run, record it if the user accepts it, and say what will happen to the job."""
+def next_action(job: Job, earlier: list[EarlierRun]) -> tuple[Action, str]:
+    """What a command will do with the job, and a sentence on it, if there is more to say than `train`."""
     if (result := job.result()) and result.status == "finished":
         require_whole(job.shown(), result)
         if job.accepts:
-            with locked(job.folder):
-                RunFolder(job).accept()
-            return f"Accepting {job.shown()}, though other code trained it."
-        left = "it is finished" if job.status() == "finished" else "only its evaluation is new"
-        return f"Reusing {job.shown()}: {left}."
+            return "accept", f"Accepting {job.shown()}, though other code trained it."
+        if job.status() == "finished":
+            return "reuse", f"Reusing {job.shown()}: it is finished."
+        return "evaluate", f"Reusing {job.shown()}: only its evaluation is new."
     if result and is_locked(job.folder):
-        return f"Waiting for {job.shown()}: another process is training it."
+        return "wait for", f"Waiting for {job.shown()}: another process is training it."
     if result:
-        return f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
+        return "resume", f"Resuming {job.shown()}" + (f": {job.note}." if job.note else ".")
     if job.extends and EXTENDED in job.settings:
-        return f"Extending {shortened(job.extends)} into {job.shown()}: a finished run is never changed."
+        folders = f"{shortened(job.extends)} into {job.shown()}"
+        return "extend", f"Extending {folders}: a finished run is never changed."
     if job.extends:
-        return f"Reusing the weights of {shortened(job.extends)}: {job.note}."
-    return _why_not_reused(earlier, job)
+        return "evaluate", f"Reusing the weights of {shortened(job.extends)}: {job.note}."
+    return "train", _why_not_reused(earlier, job)
 
 
-def _why_not_reused(runs: list[EarlierRun], job: Job) -> str | None:
+def _why_not_reused(runs: list[EarlierRun], job: Job) -> str:
     if run := newest_acceptable(runs, job.settings, job.snapshot):
         advice = "To keep the run all the same, add accept_old_code=true."
         return f"Not reusing {shortened(run.folder)}: {_differences(run, job)}. {advice}"
     if namesakes := [run for run in runs if run.info.exp == job.values["exp"]]:
         run = max(namesakes, key=lambda run: (run.info.settings == job.settings, run.last_started))
         return f"Not reusing {shortened(run.folder)}: {_differences(run, job)}."
-    return None
+    return ""
 
 
 def _differences(run: EarlierRun, job: Job) -> str:
     settings, snapshot = run.present_settings, run.info.snapshot
     keys = sorted(key for key in settings | job.settings if settings.get(key) != job.settings.get(key))
-    reasons = [f"{key} was {settings.get(key)}, is now {job.settings.get(key)}" for key in keys[:3]]
+    was, now = ({key: setting_text(each.get(key)) for key in keys} for each in (settings, job.settings))
+    reasons = [f"{key} was {was[key]}, is now {now[key]}" for key in keys[:3]]
     if keys[3:]:
-        reasons.append(f"{len(keys) - 3} more settings differ")
+        reasons.append(f"and {counted(len(keys) - 3, 'more setting')}")
     reasons += [f"{name} answers differently now" for name in snapshot.answered_otherwise(job.snapshot)]
     if edited := snapshot.edited(job.snapshot):
         more = f" and {len(edited) - 3} more" if edited[3:] else ""

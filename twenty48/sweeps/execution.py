@@ -18,6 +18,7 @@ from twenty48.sweeps import wandb_closing
 from twenty48.sweeps.adapter.composer import Composer, is_slurm
 from twenty48.sweeps.adapter.launcher import Launcher, check_settings
 from twenty48.sweeps.designs import Design
+from twenty48.sweeps.dry_run import dry_run
 from twenty48.sweeps.plan import Planner, Request, jobs_of, refuse_idle_keys
 from twenty48.sweeps.sweep import Sweep, checked_metric, lone_study, study_folder
 from twenty48.sweeps.trainer import Trainer
@@ -41,14 +42,17 @@ def execute(
     jobs = [job for design in designs if not design.space for job in design.jobs]
     requests = planner.plan(configs or jobs)
     refuse_idle_keys(requests)
-    config, sweeps = (requests[0] if requests else tuners[0].first).config, []
+    asked = [*requests, *(tuner.first for tuner in tuners)]
+    config, is_sweep = asked[0].config, designs[0].is_sweep
+    if not is_sweep:
+        _check_alone(requests[0])
+    sweeps = _sweeps_of(requests, planner) if is_sweep else []
+    if any(request.keys.dry_run for request in asked):
+        dry_run(config.output_dir, [] if is_sweep else requests, sweeps, tuners)
+        return Outcome(0, [], [])
     agents_run = take_agents_run()  # `wandb agent` has made one run, which no job of a sweep may take
     try:
-        if designs[0].is_sweep:
-            by_study = defaultdict(list)
-            for request in requests:
-                by_study[study_folder(request)].append(request)
-            sweeps = [Sweep(each, planner) for each in by_study.values()]
+        if is_sweep:
             trainer = Trainer(command, Launcher(master, config.output_dir).launch)
             errors = _train_sweeps(sweeps, tuners, trainer)
         else:
@@ -66,12 +70,21 @@ def execute(
     return Outcome(1 if errors else 0, [sweep.study() for sweep in sweeps], trusted)
 
 
-@interrupt.listening()
-def _train_alone(request: Request, trainer: Trainer) -> list[str]:
+def _check_alone(request: Request) -> None:
     checked_metric(request)
     if request.has_typed("max_seeds"):
         raise InputError("max_seeds needs a sweep: add -m, with arms and seeds")
 
+
+def _sweeps_of(requests: list[Request], planner: Planner) -> list[Sweep]:
+    by_study = defaultdict(list)
+    for request in requests:
+        by_study[study_folder(request)].append(request)
+    return [Sweep(each, planner) for each in by_study.values()]
+
+
+@interrupt.listening()
+def _train_alone(request: Request, trainer: Trainer) -> list[str]:
     def add_to_study() -> None:
         # A run that is only resumed is in its study already, under names that may be newer than its own.
         if request.job and (request.job.extends or not request.resumed):

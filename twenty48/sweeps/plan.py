@@ -54,6 +54,7 @@ class SweepKeys(Question):
 
     resume: FilePath | None
     accept_old_code: bool
+    dry_run: bool
     trusted: Modules
     design: Text
     trials: Annotated[Count, Field(le=10_000)]
@@ -99,6 +100,18 @@ class Request:
     def arm_id(self) -> str:
         """An extended run is unlike one that was this long from the start."""
         return digest(self.settings, self.resumed.info.id if self.resumed else None)
+
+    @cached_property
+    def training_id(self) -> str:
+        """Requests that have the same one end with the same weights."""
+        settings = {key: each for key, each in self.settings.items() if key not in self.config.after_training}
+        return digest(settings, self.config.seed)
+
+    @property
+    def device(self) -> str:
+        """`auto` only if a GPU would help."""
+        config = self.config
+        return "cpu" if config.device == "auto" and not config.gains_from_a_gpu() else config.device
 
     @property
     def choice(self) -> Choice:

@@ -5,11 +5,12 @@ import os
 import sys
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from functools import partial
+from statistics import fmean
 from typing import TypeVar
 
 from rich.console import Console
@@ -20,9 +21,10 @@ from rich.table import Table
 from rich.text import Text
 
 from twenty48.core.errors import InputError
+from twenty48.core.sources import digest
 from twenty48.reports.diagnosis import diagnose
 from twenty48.reports.folders import read_runs
-from twenty48.runs.job import Job
+from twenty48.runs.job import Job, seconds_left
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload
 
@@ -36,8 +38,9 @@ class JobProgress:
     """What the folder of one job says now."""
 
     def __init__(self, job: Job, name: str) -> None:
-        self.job, self.name, self.total = job, name, job.values["steps"]
-        self.status, self.steps, self.outcome = "waiting", 0, ""
+        self.job, self.name, self.arm = job, name, digest(record.with_recipes(job.settings, job.inputs))
+        self.status, self.outcome = "waiting", ""
+        self.result: record.Result | None = None  # once this command has started it
         self.latest: dict[str, float] = {}
         self._told: set[str] = set()  # its URL and its diagnoses
         self._stale = self._stamp()  # a result left by an earlier attempt
@@ -70,7 +73,7 @@ class JobProgress:
         status, scores = self.job.status(), self.job.scores(result)
         if result.status == "finished" and status == "interrupted":  # another job had it, for other games
             return
-        self.status, self.steps = status or result.status, min(result.steps, self.total)
+        self.status, self.result = status or result.status, result
         self.outcome = f"evaluation {scores['score_mean']:,.0f}" if scores else result.error or ""
         with suppress(FileNotFoundError, ValueError), (self.job.folder / record.METRICS).open("rb") as file:
             if file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES)):
@@ -78,15 +81,23 @@ class JobProgress:
             for line in file.read().split(b"\n")[:-1]:
                 self.latest |= json.loads(line)
 
+    @property
+    def progress(self) -> float:
+        return self.result.progress if self.result else 0
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Of CPU time, which other work on the machine does not change."""
+        return seconds_left(self.job.values["steps"], self.job.values["seconds"], self.result)
+
     def cells(self) -> list[str]:
         score, tile, speed = (self.latest.get(name) for name in ("play/score", "play/max_tile", "speed"))
-        left = f"{_clock((self.total - self.steps) / speed)} left" if speed else "starting"
         return [
-            f"{self.steps / self.total:4.0%}",
+            f"{self.progress:4.0%}",
             f"score {score:,.0f}" if score else "",
             f"tile {tile:.0f}" if tile else "",
             f"{speed:,.0f}/s" if speed else "",
-            left if self.steps < self.total else "evaluating",
+            _time_left(self.seconds_left, [self]) or "starting" if self.progress < 1 else "evaluating",
         ]
 
 
@@ -100,8 +111,7 @@ class SweepView:
             JobProgress(job, name if counts[name] == 1 else job.folder.name)
             for job, name in zip(jobs, names, strict=True)
         ]
-        self._began = time.monotonic()
-        self._printed = self._diagnosed = self._began
+        self._printed = self._diagnosed = time.monotonic()
 
     def update(self) -> None:
         now = time.monotonic()
@@ -120,15 +130,30 @@ class SweepView:
     def _running(self) -> list[JobProgress]:
         return [run for run in self.runs if run.status == "running"]
 
+    def seconds_left(self) -> float | None:
+        """A run that has not begun will take as long as the others of its arm, or else as the mean of all."""
+        totals = defaultdict(list)
+        for run in self.runs:
+            if run.result and run.progress and run.status != "failed":
+                totals[run.arm].append(run.result.cpu_seconds + (run.seconds_left or 0))
+        of_arm = {arm: fmean(seconds) for arm, seconds in totals.items()}
+        usual = fmean(of_arm.values()) if of_arm else None
+        left = [
+            of_arm.get(run.arm, usual) if run.seconds_left is None else run.seconds_left
+            for run in self.runs
+            if run.status not in ("finished", "failed")
+        ]
+        return None if None in left else sum(filter(None, left))
+
     def __rich__(self) -> Table:
         table = Table.grid(padding=(0, 2))
-        width = max(5, min(30, self.console.width - 78))
+        width = max(5, min(30, self.console.width - 86))
         for run in self._running()[: max(1, self.console.height - 3)]:
-            table.add_row(Text(run.name), ProgressBar(run.total, run.steps, width), *run.cells())
+            table.add_row(Text(run.name), ProgressBar(1, run.progress, width), *run.cells())
         if len(self.runs) > 1:
             done = [run for run in self.runs if run.status in ("finished", "failed")]
-            share = (len(done) + sum(run.steps / run.total for run in self._running())) / len(self.runs)
-            left = f"{_clock((time.monotonic() - self._began) * (1 - share) / share)} left" if share else ""
+            share = (len(done) + sum(run.progress for run in self._running())) / len(self.runs)
+            left = _time_left(self.seconds_left(), self.runs)
             count = f"{len(done)} of {len(self.runs)} runs"
             table.add_row(
                 count, ProgressBar(1, share, width), f"{share:4.0%}", "", "", "", left, style="bold"
@@ -163,5 +188,8 @@ def counting(items: Sequence[Item], what: str) -> Iterable[Item]:
     return track(items, what, transient=True) if len(items) > 200 and sys.stdout.isatty() else items
 
 
-def _clock(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
+def _time_left(seconds: float | None, runs: list[JobProgress]) -> str:
+    if seconds is None:
+        return ""
+    on_gpu = any(run.result and run.result.clock == "wall" for run in runs)
+    return f"{timedelta(seconds=round(seconds))} of {'GPU' if on_gpu else 'CPU'} left"

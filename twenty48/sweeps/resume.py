@@ -15,7 +15,7 @@ from twenty48.sweeps import inputs
 from twenty48.sweeps.earlier import EXTENDED, EarlierRun
 
 _CHANGEABLE = ("steps", "seconds", "eval", *OPERATIONAL)
-_OF_THE_COMMAND = ("resume", "accept_old_code", "trusted", "hydra", "hydra/launcher")
+_OF_THE_COMMAND = ("resume", "dry_run", "accept_old_code", "trusted", "hydra", "hydra/launcher")
 
 
 def resumed(folder: Path, composed: dict[str, Any], typed: dict[str, str]) -> tuple[RunConfig, EarlierRun]:

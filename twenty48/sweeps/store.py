@@ -18,8 +18,9 @@ from twenty48.runs.job import Job
 from twenty48.runs.keys import Key, dotted, settings_in_use, targets_in_use, with_value
 from twenty48.runs.snapshot import take_snapshot
 from twenty48.storage import record
+from twenty48.storage.study import RUNS
 from twenty48.sweeps import inputs
-from twenty48.sweeps.earlier import RUNS, EarlierRun, earlier_runs, newest_acceptable, take_earlier_run
+from twenty48.sweeps.earlier import Action, EarlierRun, earlier_runs, newest_acceptable, next_action
 from twenty48.sweeps.plan import Request
 from twenty48.sweeps.progress import counting
 from twenty48.sweeps.resume import continued
@@ -33,23 +34,23 @@ class Store:
         self._names: dict[str, str] = {}
         self._planned: set[Path] = set()
 
-    def jobs_for(self, requests: list[Request]) -> list[Job]:
-        """Identify requests whose inputs exist, and say which runs are reused. Some may share a job."""
+    def identify(self, requests: list[Request]) -> list[Job]:
+        """Give each request its job, once its inputs exist. Some may share one. Nothing is written."""
         self._earlier.cache_clear()  # runs may have been trained since
         jobs: dict[object, Job] = {}
         for request in counting(requests, "Looking for finished runs"):
             with trusting(request.trusted):
-                request.job = job = self._identify(request)
+                request.job = job = self._job(request)
             jobs.setdefault((job.folder, job.evaluation), job)
             self._planned.add(job.folder)
-        for job in jobs.values():
-            earlier = self._earlier(Path(job.values["output_dir"]), job.values["seed"])
-            with trusting(job.trusted):
-                if note := take_earlier_run(job, [run for run in earlier if run.folder not in self._planned]):
-                    print(note, flush=True)
         return list(jobs.values())
 
-    def _identify(self, request: Request) -> Job:
+    def explain(self, job: Job) -> tuple[Action, str]:
+        earlier = self._earlier(Path(job.values["output_dir"]), job.values["seed"])
+        with trusting(job.trusted):
+            return next_action(job, [run for run in earlier if run.folder not in self._planned])
+
+    def _job(self, request: Request) -> Job:
         config, values = request.config, request.config.model_dump(mode="json")
         if made := {key: need.job for key, need in request.needs.items() if need.job}:
             for key, job in made.items():
@@ -79,7 +80,7 @@ class Store:
             unit=config.learner.factory.unit,
             snapshot=snapshot,
             targets=sorted(targets),
-            device="cpu" if config.device == "auto" and not config.gains_from_a_gpu() else config.device,
+            device=request.device,
             memory=config.memory(),
             factors=request.factors,
             wandb_run=request.wandb_run,

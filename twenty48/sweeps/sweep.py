@@ -1,7 +1,7 @@
 """One study's sweep: its arms, baseline and grid, and the rounds in which its seeds are added."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from twenty48.reports.results import Results
 from twenty48.reports.text import counted, setting_text
 from twenty48.statistics import sequential
 from twenty48.storage.study import (
+    RUNS,
     STUDY,
     Analysis,
     ArmRecord,
@@ -24,7 +25,6 @@ from twenty48.storage.study import (
     read_study,
     record_study,
 )
-from twenty48.sweeps.earlier import RUNS
 from twenty48.sweeps.plan import Planner, Request, jobs_of
 from twenty48.sweeps.store import file_name
 from twenty48.sweeps.trainer import Trainer
@@ -64,13 +64,25 @@ class Sweep:
     def trusted(self) -> list[str]:
         return sorted({name for request in self.requests for name in request.trusted})
 
+    @property
+    def run_count(self) -> int:
+        return sum(len(_seeds(arm)) for arm in self._arms)
+
+    @property
+    def most_runs(self) -> int:
+        """With all the seeds that the plan may add."""
+        return len(self._arms) * len(plan.seeds) if (plan := self._analysis.plan) else self.run_count
+
     def train(self, trainer: Trainer) -> None:
-        """Train the first seeds, and then those that the plan adds, round by round."""
-        plan, runs = self._analysis.plan, counted(sum(len(_seeds(arm)) for arm in self._arms), "run")
-        more = f", and up to {len(self._arms) * len(plan.seeds):,} if more seeds are needed" if plan else ""
-        print(f"Training {runs}{more}.", flush=True)
-        trainer.train(self.requests, self._record)
-        if not plan:
+        more = f", and up to {self.most_runs:,} if more seeds are needed" if self._analysis.plan else ""
+        print(f"Training {counted(self.run_count, 'run')}{more}.", flush=True)
+        for requests in self.rounds():
+            trainer.train(requests, self._record)
+
+    def rounds(self) -> Iterator[list[Request]]:
+        """With the first seeds, and then with those that the plan adds. Train each before taking the next."""
+        yield self.requests
+        if not (plan := self._analysis.plan):
             return
         for before, after in pairwise(plan.looks):
             if not (arms := [arm for arm in self._open_arms() if len(_seeds(arm)) == before]):
@@ -79,7 +91,7 @@ class Sweep:
             print(f"Still open after {before} seeds: {still_open}. Going on to {after}.", flush=True)
             for arm in arms:
                 arm += [self._planner.with_seed(arm[0], seed) for seed in plan.seeds[before:after]]
-            trainer.train(self.requests, self._record)
+            yield self.requests
 
     def study(self) -> Study:
         """The sweep as study.json has it, with the runs that are identified so far."""

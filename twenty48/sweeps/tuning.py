@@ -23,7 +23,7 @@ from twenty48.runs.keys import with_value
 from twenty48.storage.files import write_text
 from twenty48.sweeps.designs import Design
 from twenty48.sweeps.plan import Planner, Request, jobs_of, refuse_idle_keys
-from twenty48.sweeps.space import first_trials, read_dimension
+from twenty48.sweeps.space import Dimension, first_trials, read_dimension
 from twenty48.sweeps.store import file_name
 from twenty48.sweeps.supervisor import was_cut_off
 from twenty48.sweeps.sweep import Sweep, checked_metric, lone_study, study_folder, study_of
@@ -37,6 +37,18 @@ class NoWinner(RuntimeError):
 class Trial(NamedTuple):
     words: list[str]
     score: float | None  # None if any of its seeds failed, or never reached the metric's score
+
+
+def _start_optuna(space: list[Dimension]) -> Any:
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    first = first_trials(space)
+    sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=len(first), constant_liar=True)
+    search = optuna.create_study(sampler=sampler, direction="maximize")
+    for values in first:
+        search.enqueue_trial(values)
+    return search
 
 
 class Tuner:
@@ -59,34 +71,55 @@ class Tuner:
         self._study = study_of(first, f"tune_{first.config.exp}_{digest(*asked)[:6]}")
         self._folder = study_folder(first, self._study)
         self._trials: list[Trial] = []
+        self._optuna = _start_optuna(self._space)
+        self._asked: list[
+            tuple[Any, list[str], list[Request]]
+        ] = []  # Optuna's trials that await their scores
         self.requests: list[Request] = []  # of the trials so far
+
+    @property
+    def trials_left(self) -> int:
+        return self.first.keys.trials - len(self._trials)
 
     def search(self, trainer: Trainer) -> Sweep:
         """Train the trials, and give the sweep that compares their winner with the baseline."""
-        import optuna
-
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        total, first = self.first.keys.trials, first_trials(self._space)
+        total = self.first.keys.trials
         print(f"Searching with {counted(total, 'trial')} on {counted(len(self._seeds), 'seed')}.", flush=True)
-        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=len(first), constant_liar=True)
-        search = optuna.create_study(sampler=sampler, direction="maximize")
-        for values in first:
-            search.enqueue_trial(values)
-        while left := total - len(self._trials):
-            asked = [search.ask() for _ in range(min(left, self.first.keys.tuning.at_once))]
-            chosen = [[dimension.suggest(each) for dimension in self._space] for each in asked]
-            for each, trial in zip(asked, self._train_trials(chosen, trainer), strict=True):
-                self._trials.append(trial)
-                search.tell(each, self._merit(trial))
-                words = " ".join(trial.words)
-                score = "no score" if trial.score is None else significant(trial.score)
-                print(plain(f"Trial {len(self._trials)} of {total}: {words}: {score}"), flush=True)
+        while self.trials_left:
+            done = len(self._trials)
+            trainer.train(self.ask())
+            self.tell()
+            for number, (words, score) in enumerate(self._trials[done:], done + 1):
+                outcome = "no score" if score is None else significant(score)
+                print(plain(f"Trial {number} of {total}: {' '.join(words)}: {outcome}"), flush=True)
             self._write_trials()
-        if (winner := max(self._trials, key=self._merit)).score is None:
-            raise NoWinner(
-                plain(f"the search has no winner: no trial gave {self._metric.name} on every seed")
-            )
-        return self._confirmation(winner)
+        sweep = self.confirmation()
+        (winner,) = self._plan(self._winner().words, self._seeds[:1])
+        path, folder = self._write_arm(winner), shortened(self._folder)
+        print(plain(f"The winner is an arm now: +exp={path.stem} --config-dir {folder}"), flush=True)
+        return sweep
+
+    def ask(self) -> list[Request]:
+        """The runs of the next trials. Train them, and then call `tell`."""
+        self._asked = []
+        for _ in range(min(self.trials_left, self.first.keys.tuning.at_once)):
+            trial, requests = self._optuna.ask(), []
+            words = [dimension.suggest(trial) for dimension in self._space]
+            try:
+                requests = self._plan(words, self._seeds)
+            except InputError as error:  # values that are each allowed may still not go together
+                print(plain(f"Skipping {' '.join(words)}: {error}"), flush=True)
+            self._asked.append((trial, words, requests))
+            self.requests += requests
+        return [request for *_, requests in self._asked for request in requests]
+
+    def tell(self) -> None:
+        jobs = [job for *_, requests in self._asked for job in jobs_of(requests)]
+        if any(map(was_cut_off, jobs)):  # such a run says nothing of its values
+            raise NoWinner("the search has stopped, because a trial was cut off: run the same command again")
+        for asked, words, requests in self._asked:
+            self._trials.append(trial := Trial(words, self._score(requests)))
+            self._optuna.tell(asked, self._merit(trial))
 
     def _check(self) -> None:
         """Refuse a wrong key or range before any trial trains."""
@@ -110,21 +143,6 @@ class Tuner:
         jobs = [self._composer.replaced(self._plain_job, [*words, f"seed={seed}"]) for seed in seeds]
         return self._planner.plan(jobs)
 
-    def _train_trials(self, chosen: list[list[str]], trainer: Trainer) -> list[Trial]:
-        planned = []
-        for words in chosen:
-            try:
-                planned.append(self._plan(words, self._seeds))
-            except InputError as error:  # values that are each allowed may still not go together
-                print(plain(f"Skipping {' '.join(words)}: {error}"), flush=True)
-                planned.append([])
-        requests = [request for seeds in planned for request in seeds]
-        self.requests += requests
-        trainer.train(requests)
-        if any(map(was_cut_off, jobs_of(requests))):  # such a run says nothing of its values
-            raise NoWinner("the search has stopped, because a trial was cut off: run the same command again")
-        return [Trial(words, self._score(seeds)) for words, seeds in zip(chosen, planned, strict=True)]
-
     def _score(self, requests: list[Request]) -> float | None:
         if not (requests and all(each.job and each.job.status() == "finished" for each in requests)):
             return None
@@ -137,17 +155,22 @@ class Tuner:
     def _merit(self, trial: Trial) -> float:
         return -math.inf if trial.score is None else self._sign * trial.score
 
-    def _confirmation(self, winner: Trial) -> Sweep:
+    def _winner(self) -> Trial:
+        if (winner := max(self._trials, key=self._merit)).score is None:
+            raise NoWinner(
+                plain(f"the search has no winner: no trial gave {self._metric.name} on every seed")
+            )
+        return winner
+
+    def confirmation(self) -> Sweep:
         """The winner's score in the search is the highest of many noisy ones, and so says too much."""
-        played, start = self.first.config.eval, max(self._seeds) + 1
+        winner, played, start = self._winner(), self.first.config.eval, max(self._seeds) + 1
         games = f"eval.first_seed={played.first_seed + played.games}"
         seeds = range(start, start + self.first.keys.tuning.fresh_seeds)
         baseline, tuned = (
             self._plan([games, *self._baseline], seeds),
             self._plan([games, *winner.words], seeds),
         )
-        path, folder = self._write_arm(tuned[0]), shortened(self._folder)
-        print(plain(f"The winner is an arm now: +exp={path.stem} --config-dir {folder}"), flush=True)
         is_baseline = baseline[0].arm_id == tuned[0].arm_id
         requests = baseline if is_baseline else baseline + tuned
         trials = {request.job.folder: request.job for request in self.requests if request.job}

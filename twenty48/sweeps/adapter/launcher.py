@@ -26,6 +26,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps, usable_cores, usable_memory
 from twenty48.networks.devices import cards_for
 from twenty48.runs.job import Job, shortened
+from twenty48.storage.claims import LAUNCHER
 from twenty48.sweeps.adapter.composer import as_current_job, is_slurm
 from twenty48.sweeps.adapter.overrides import escaped
 from twenty48.sweeps.supervisor import KILLED, Supervisor, record_failure, thread_limits
@@ -117,7 +118,7 @@ class Launcher:
             size, launch_batch = min(size, _LARGEST_ARRAY), self._launch_on_slurm
         for start in range(0, len(jobs), size):
             interrupt.check()
-            folder = self._output_dir / ".launcher" / f"sweep-{secrets.token_hex(4)}"
+            folder = self._output_dir / LAUNCHER / f"sweep-{secrets.token_hex(4)}"
             with read_write(self._master.hydra):
                 self._master.hydra.sweep.dir = escaped(str(folder))
                 launch_batch(dict(enumerate(jobs[start : start + size], self._launched + start)), folder)
