@@ -2,8 +2,10 @@
 
 import pytest
 
+import twenty48
 from tests.commands import job, plan, train
 from twenty48.core.errors import InputError
+from twenty48.game.settings import Game
 from twenty48.storage import record
 
 TEACHER = ["+exp=teacher", "steps=20k"]
@@ -52,6 +54,16 @@ def test_a_bad_metric_is_refused_before_training(name, body, fault, write, tmp_p
     write("my_metrics.py", f"def f(games):\n    return {body}\n")
     with pytest.raises(InputError, match=fault):
         plan(tmp_path, *TEACHER, metric(name, "f"))
+
+
+def test_a_small_boards_run_reports_tiles_that_suit_it_and_its_model_plays_no_other(tmp_path):
+    folder = train(tmp_path, *TEACHER, "game=3x3")
+    tiles = [f"tile_{tile}" for tile in (32, 64, 128, 256, 512, 1024)]
+    assert [key for key in record.read_result(folder).evaluation if key.startswith("tile_")] == tiles
+    assert record.read_metrics(folder)[-2]["play/tile_32"] > 0
+    assert twenty48.load(folder).game == Game(rows=3, columns=3)
+    with pytest.raises(InputError, match="plays only on a 3x3 board"):
+        twenty48.load(folder, game={"rows": 4})
 
 
 def test_other_odds_are_an_evaluation_of_their_own(tmp_path):

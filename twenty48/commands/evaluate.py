@@ -59,7 +59,7 @@ def evaluate(settings: EvaluateSettings) -> None:
             game=settings.game,
             watch=lambda timestep: progress.advance(task, timestep.over.sum()),
         )
-    print(describe(summarise(games)))
+    print(describe(summarise(games, agent.game_to_play(settings.game))))
     print(f"Speed: {games.moves.sum() / (time.monotonic() - began):,.0f} moves a second")
     if out:
         write_games(out, games)

@@ -83,7 +83,8 @@ def collect(
         advice.update(_advice(player, boards, legal))
         return advice["moves"]
 
-    for step in timesteps(choose, seeds, game=player.game_to_play(game)):
+    played = player.game_to_play(game)
+    for step in timesteps(choose, seeds, game=played):
         # Until the game ends, `returns` holds the score so far.
         rows = Rows(step.boards, returns=scores[step.games], games=step.games, played=step.moves, **advice)
         marked = keep(step.boards)
@@ -97,6 +98,5 @@ def collect(
                 recent = joined(latest)
                 kept.append(recent.take(np.isin(recent.games, step.games[step.over])))
     rows = joined(kept)
-    return rows._replace(returns=scores[rows.games] - rows.returns), recent_play(
-        scores.astype(np.int64), 2**largest
-    )
+    metrics = recent_play(scores.astype(np.int64), 2**largest, played)
+    return rows._replace(returns=scores[rows.games] - rows.returns), metrics

@@ -1,5 +1,6 @@
 """Summaries of played games."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,26 +9,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twenty48.evaluation.games import Games
+from twenty48.game.settings import STANDARD, Game
 from twenty48.storage.files import write_text
 
-REPORTED_TILES = [2**exponent for exponent in range(9, 18)]
+
+def reported_tiles(game: Game) -> list[int]:
+    """From a modest tile to the largest that the board can hold: 512 to 131072 on 4x4."""
+    return [2**exponent for exponent in range(game.cells // 2 + 1, game.cells + 2)]
 
 
-def tile_rates(max_tiles: np.ndarray) -> dict[str, float]:
-    """The share of games that reached each tile from 512 up, as `tile_512` and so on."""
-    return {f"tile_{tile}": float((max_tiles >= tile).mean()) for tile in REPORTED_TILES}
+REPORTED_TILES = reported_tiles(STANDARD)
 
 
-def recent_play(scores: ArrayLike, max_tiles: ArrayLike) -> dict[str, float]:
+def tile_rates(max_tiles: np.ndarray, game: Game) -> dict[str, float]:
+    """The share of games that reached each tile, as `tile_512` and so on."""
+    return {f"tile_{tile}": float((max_tiles >= tile).mean()) for tile in reported_tiles(game)}
+
+
+def recent_play(scores: ArrayLike, max_tiles: ArrayLike, game: Game = STANDARD) -> dict[str, float]:
     """The `play/` metrics, which every learner logs for its latest games."""
     scores, max_tiles = np.asarray(scores), np.asarray(max_tiles)
     if not len(scores):
         return {}
-    metrics = {"score": float(scores.mean()), "max_tile": float(max_tiles.max()), **tile_rates(max_tiles)}
-    return {f"play/{name}": value for name, value in metrics.items()}
+    metrics = {"score": float(scores.mean()), "max_tile": float(max_tiles.max())}
+    return {f"play/{name}": value for name, value in (metrics | tile_rates(max_tiles, game)).items()}
 
 
-def summarise(games: Games) -> dict[str, float | None]:
+def summarise(games: Games, game: Game = STANDARD) -> dict[str, float | None]:
     """`score_low` and `score_high` are the mean's 95% Student-t interval, which one game lacks."""
     from scipy.special import stdtrit  # slow to import, and learners need only the rest of this module
 
@@ -44,7 +52,7 @@ def summarise(games: Games) -> dict[str, float | None]:
         "score_median": float(np.median(games.score)),
         "score_best": int(games.score.max()),
         "moves_mean": float(games.moves.mean()),
-        **tile_rates(games.max_tile),
+        **tile_rates(games.max_tile, game),
     }
 
 
@@ -58,8 +66,12 @@ def describe(summary: Mapping[str, Any]) -> str:
     interval = ""
     if summary["score_low"] is not None:
         interval = f" (95% interval {summary['score_low']:,.0f} to {summary['score_high']:,.0f})"
-    rates = {tile: summary[f"tile_{tile}"] for tile in REPORTED_TILES}
-    reached = [f"{tile}: {rate:.1%}" for tile, rate in rates.items() if rate or tile <= 2048]
+    rates = {
+        key.removeprefix("tile_"): rate for key, rate in summary.items() if re.fullmatch(r"tile_\d+", key)
+    }
+    reached = [
+        f"{tile}: {rate:.1%}" for number, (tile, rate) in enumerate(rates.items()) if rate or number < 3
+    ]
     return (
         f"Mean score over {summary['games']:,.0f} games: {summary['score_mean']:,.0f}{interval}\n"
         f"Median {summary['score_median']:,.0f}, best {summary['score_best']:,.0f}\n"

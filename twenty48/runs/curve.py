@@ -16,7 +16,7 @@ from twenty48.storage import record
 from twenty48.storage.files import link_or_copy
 
 _SHARE = 0.04  # of the training's cost, for the games' moves. Each point also has a fixed cost
-_FEWEST_GAMES, _MOST_GAMES = 4, 1000
+_FEWEST_GAMES, _MOST_GAMES = 8, 1000
 _SCRATCH = ".evaluated"  # holds a model that is not kept
 
 

@@ -28,7 +28,7 @@ def score(config: RunConfig, folder: RunFolder, outcome: dict[str, Any]) -> None
         ends.watch(timestep)
 
     games = play_games(agent, evaluation.first_seed + np.arange(evaluation.games), game=game, watch=watch)
-    summary = summarise(games) | {"fixed_order_share": counts.fixed_order_share()}
+    summary = summarise(games, game) | {"fixed_order_share": counts.fixed_order_share()}
     summary |= {name: each.measure(ends.with_results(games)) for name, each in config.eval.metrics.items()}
     scores = record.Scores(
         eval=evaluation, agent=agent_digest(folder.path, outcome["weights"]), summary=summary

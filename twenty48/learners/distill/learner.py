@@ -191,7 +191,7 @@ class DistillLearner(Learner):
         row = int(self.progress * _ROWS)
         if row * checks.times // _ROWS > self.rows_logged * checks.times // _ROWS:
             games = play_games(self.agent, stream_seeds(Stream.MONITORING, self.config.seed, checks.games))
-            metrics |= recent_play(games.score, games.max_tile)
+            metrics |= recent_play(games.score, games.max_tile, self.config.game)
             if self.held_out.size:
                 held_out = assess(self.agent, self.held_out)
                 metrics |= {f"heldout/{name}": held_out[name] for name in ("agreement", "confidence", "ece")}

@@ -35,6 +35,7 @@ class TeacherLearner(Learner):
     config: TeacherRun
     unit = "Moves"
     uses_torch = False
+    step_cost = 0.3  # training never leaves its kernel, but games are played from Python
 
     def __init__(self, config: TeacherRun, folder: Path) -> None:
         super().__init__(config, folder)
@@ -121,7 +122,8 @@ class TeacherLearner(Learner):
         rings = zip(self.players.recent, self.players.counts[:, td.GAMES], strict=True)
         scores, exponents = np.concatenate([ring[:games] for ring, games in rings]).T
         rate = self.rule.learning_rate
-        return {**recent_play(scores, 2**exponents), "train/td_error": error, "train/learning_rate": rate}
+        play = recent_play(scores, 2**exponents, self.config.game)
+        return {**play, "train/td_error": error, "train/learning_rate": rate}
 
     def _tables_in_use(self) -> dict[str, np.ndarray]:
         size = self.stages * self.tables.stage_size

@@ -48,6 +48,7 @@ class PPOLearner(Learner):
     config: PPORun
     checkpointed = ("network", "optimiser", "games", "stopped")
     unit = "Environment steps"
+    step_cost = 4
 
     def __init__(self, config: PPORun, folder: Path) -> None:
         super().__init__(config, folder)
@@ -125,7 +126,8 @@ class PPOLearner(Learner):
         rewards = {f"reward/{name}": mean for name, mean in self.games.take_term_means().items()}
         self._require_finite(rewards)
         scores, tiles = ([game[key] for game in self._recent_games] for key in ("r", "max_tile"))
-        return recent_play(scores, tiles) | rewards | ({} if self.stopped else self._update())
+        play = recent_play(scores, tiles, self.config.game)
+        return play | rewards | ({} if self.stopped else self._update())
 
     def _update(self) -> Metrics:
         model, ppo = self.model, self.config.ppo
