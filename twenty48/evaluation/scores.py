@@ -66,12 +66,9 @@ def describe(summary: Mapping[str, Any]) -> str:
     interval = ""
     if summary["score_low"] is not None:
         interval = f" (95% interval {summary['score_low']:,.0f} to {summary['score_high']:,.0f})"
-    rates = {
-        key.removeprefix("tile_"): rate for key, rate in summary.items() if re.fullmatch(r"tile_\d+", key)
-    }
-    reached = [
-        f"{tile}: {rate:.1%}" for number, (tile, rate) in enumerate(rates.items()) if rate or number < 3
-    ]
+    tiles = [key.removeprefix("tile_") for key in summary if re.fullmatch(r"tile_\d+", key)]
+    rates = {tile: summary[f"tile_{tile}"] for tile in tiles}
+    reached = [f"{tile}: {rate:.1%}" for tile, rate in rates.items() if rate or tile in tiles[:3]]
     return (
         f"Mean score over {summary['games']:,.0f} games: {summary['score_mean']:,.0f}{interval}\n"
         f"Median {summary['score_median']:,.0f}, best {summary['score_best']:,.0f}\n"

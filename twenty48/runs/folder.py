@@ -99,12 +99,12 @@ class RunFolder:
 
     def make_room_for_games(self) -> list[Path]:
         """Where the job's games go. Once a run has several evaluations, each has a file of its own too."""
-        paths = [self.path / record.GAMES]
-        if others := [name for name in self.result.evaluations if name != self.job.evaluation.name]:
-            if not (own := record.named_games(self.path, others[-1])).exists() and paths[0].exists():
-                link_or_copy(paths[0], own)
-            paths.insert(0, record.named_games(self.path, self.job.evaluation.name))
-        return paths
+        shared, name, earlier = self.path / record.GAMES, self.job.evaluation.name, [*self.result.evaluations]
+        if earlier in ([], [name]):
+            return [shared]
+        if not (latest := record.named_games(self.path, earlier[-1])).exists() and shared.exists():
+            link_or_copy(shared, latest)
+        return [record.named_games(self.path, name), shared]
 
     def log(self, row: Metrics) -> None:
         with (self.path / record.METRICS).open("a", encoding="utf-8") as file:

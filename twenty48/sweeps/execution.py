@@ -94,6 +94,8 @@ def _train_alone(request: Request, trainer: Trainer) -> list[str]:
     if (job := request.job) and job.status() == "finished" and (result := job.result()):
         if scores := job.scores(result):
             print(describe(scores))
+            for name in job.evaluation.metrics:
+                print(f"{name}: {'undefined' if scores[name] is None else format(scores[name], ',.6g')}")
         print(f"Run folder: {job.shown()}")
     return _failures([request])
 
