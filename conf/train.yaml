@@ -58,6 +58,9 @@ eval:
   times: 10
   # true: keep the model of each, for twenty48.load(RUN, step=N).
   keep: false
+# An agent with action values, which weighs each move of the evaluation games. It never trains a run again.
+# auto: perfect on boards of at most nine cells. null: none.
+judge: auto
 
 # How a sweep's values combine: grid, one_at_a_time, zip, or tune. Seeds always multiply.
 design: grid

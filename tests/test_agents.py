@@ -14,7 +14,7 @@ from twenty48.game.batch import legal_moves
 BOARDS = reference.playable_boards(60, largest=15)
 
 
-@pytest.mark.parametrize("name", agent_names())
+@pytest.mark.parametrize("name", sorted({*agent_names()} - {"perfect"}))
 def test_every_named_agent_plays_legal_moves_and_gives_probabilities(name):
     agent, legal = twenty48.load(name), legal_moves(BOARDS)
     assert legal[np.arange(len(BOARDS)), agent.act(BOARDS)].all()

@@ -13,10 +13,11 @@ options = Composer("train").options
 
 @pytest.mark.parametrize("exp", options("exp"))
 def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
-    folder = train(outputs, f"+exp={exp}", "eval.games=2")
+    smaller = ["game=2x3"] if "perfect" in exp else []  # solving 3x3 is for `make soak`
+    folder = train(outputs, f"+exp={exp}", "eval.games=2", *smaller)
     result, info = record.read_result(folder), record.read_info(folder)
     # Arms that are alike at this budget share one run, under the first one's name.
-    assert plan(outputs, f"+exp={exp}").config.exp == exp
+    assert plan(outputs, f"+exp={exp}", *smaller).config.exp == exp
     assert result.budget == "smoke" and result.steps >= info.settings["steps"]
     assert record.read_metrics(folder)[-1]["global_step"] == result.steps
     if not any((folder / name).exists() for name in (record.DATASET, record.TABLE)):

@@ -3,10 +3,12 @@
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from twenty48.commands.agent import AgentSettings
 from twenty48.core.errors import InputError
-from twenty48.core.settings import FilePath, Fraction, GameCount, Threads, Whole
+from twenty48.core.settings import FilePath, Fraction, GameCount, Text, Threads, Whole
+from twenty48.core.trust import trusting
 from twenty48.networks.kernels import use_kernels
 from twenty48.storage import record
 
@@ -14,6 +16,7 @@ from twenty48.storage import record
 class EvaluateSettings(AgentSettings):
     games: GameCount
     first_seed: Whole
+    judge: Text | dict[str, Any] | None = "auto"
     cutoff: Fraction | None
     threads: Threads | None
     out: FilePath | None
@@ -26,7 +29,9 @@ def evaluate(settings: EvaluateSettings) -> None:
     from rich.progress import Progress
 
     from twenty48.core import interrupt
-    from twenty48.evaluation.games import play_games
+    from twenty48.evaluation.games import Timestep, play_games
+    from twenty48.evaluation.judge import Regrets, chosen_judge, load_judge
+    from twenty48.evaluation.judgement_text import describe_judgement
     from twenty48.evaluation.scores import describe, summarise, write_games
     from twenty48.game.jit import get_threads, set_threads
 
@@ -38,8 +43,13 @@ def evaluate(settings: EvaluateSettings) -> None:
     if out and out.is_file() and not _holds_games(out):
         raise InputError(f"out={out} exists, and is no file of games: move it, or choose another name")
     use_kernels(settings.kernels)
-    agent = settings.load(cutoff=settings.cutoff)
     set_threads(threads := settings.threads or get_threads())
+    agent = settings.load(cutoff=settings.cutoff)
+    game, seeds = agent.game_to_play(settings.game), settings.first_seed + np.arange(settings.games)
+    regrets = None
+    if judge := chosen_judge(settings.judge, game):
+        with trusting(settings.trusted):
+            regrets = Regrets(load_judge(judge, game, settings.device, settings.config_dirs), seeds)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(threads)
     elif not settings.kernels:
@@ -51,16 +61,19 @@ def evaluate(settings: EvaluateSettings) -> None:
         Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
     ):
         task = progress.add_task("games", total=settings.games)
+
+        def watch(timestep: Timestep) -> None:
+            progress.advance(task, timestep.over.sum())
+            if regrets:
+                regrets.watch(timestep)
+
         began = time.monotonic()
-        seeds = settings.first_seed + np.arange(settings.games)
-        games = play_games(
-            agent,
-            seeds,
-            game=settings.game,
-            watch=lambda timestep: progress.advance(task, timestep.over.sum()),
-        )
-    print(describe(summarise(games, agent.game_to_play(settings.game))))
-    print(f"Speed: {games.moves.sum() / (time.monotonic() - began):,.0f} moves a second")
+        games = play_games(agent, seeds, game=game, watch=watch)
+    print(describe(summarise(games, game)))
+    speed = games.moves.sum() / (time.monotonic() - began)
+    print(f"Speed: {speed:,.0f} moves a second{', with the judge' if regrets else ''}")
+    if regrets:
+        print(f"\n{describe_judgement(regrets.summary(games), regrets.judgement(games))}")
     if out:
         write_games(out, games)
 

@@ -25,6 +25,7 @@ _PATHS = {
     "FixedOrderAgent": "twenty48.evaluation.baselines.FixedOrderAgent",
     "symmetric_agent": "twenty48.search.heuristics.symmetric_agent",
     "corner_agent": "twenty48.search.heuristics.corner_agent",
+    "PerfectAgent": "twenty48.search.perfect.agent.PerfectAgent",
     "network_model": "twenty48.networks.agent.load_agent",
     "ntuple_model": "twenty48.learners.ntuple.agent.load_agent",
     "student_model": "twenty48.learners.distill.agent.load_agent",

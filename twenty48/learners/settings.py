@@ -22,6 +22,7 @@ from twenty48.core.settings import (
     flatten,
 )
 from twenty48.evaluation.agent import Agent
+from twenty48.evaluation.judge import chosen_judge, judge_label
 from twenty48.evaluation.loading import AgentPart, load_agent
 from twenty48.evaluation.metrics import GamesMetric, MetricName
 from twenty48.game.settings import STANDARD, Game
@@ -111,6 +112,7 @@ class RunConfig(Settings):
     output_dir: FilePath
     checkpoint_seconds: NonNegative
     eval: EvalSettings
+    judge: AgentPart | Text | None = "auto"
     tracker: Tracker
 
     @model_validator(mode="after")
@@ -127,6 +129,8 @@ class RunConfig(Settings):
         changed = self.eval.model_dump(exclude={"games", "first_seed"}, exclude_defaults=True)
         if changed and product != "model":
             raise ValueError(f"eval.{min(changed)} has no effect, since a {product} is not evaluated")
+        if self.judge not in ("auto", None) and product != "model":
+            raise ValueError(f"judge has no effect, since a {product} is not evaluated")
         return self
 
     @property
@@ -141,14 +145,20 @@ class RunConfig(Settings):
         return self.game.changed(dict(self.eval.game))
 
     @property
+    def evaluation_judge(self) -> Any:
+        is_evaluated = getattr(self.learner.factory, "product", "model") == "model"
+        return chosen_judge(self.judge, self.evaluation_game) if is_evaluated else None
+
+    @property
     def evaluation(self) -> Evaluation:
         """All that decides the final scores of a given model."""
-        game = self.evaluation_game
+        game, judge = self.evaluation_game, self.evaluation_judge
         return Evaluation(
             games=self.eval.games,
             first_seed=self.eval.first_seed,
             four_chance=None if game == self.game else game.four_chance,
             metrics={name: metric.digest(game) for name, metric in self.eval.metrics.items()},
+            judge=judge and judge_label(judge),
         )
 
     def unused(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from twenty48.storage.files import file_digest, read_arrays, read_json
 # Keys that say where and how a run is carried out, but not what it learns.
 OPERATIONAL = ("notes", "threads", "device", "output_dir", "tracker", "checkpoint_seconds")
 # Keys that say what it is called, and how it is scored.
-DESCRIPTIVE = ("exp", "study", "budget", "eval")
+DESCRIPTIVE = ("exp", "study", "budget", "eval", "judge")
 
 _PLAYING = "twenty48.evaluation.games.play_games"
 

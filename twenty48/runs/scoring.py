@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from twenty48.evaluation.games import Timestep, play_games
+from twenty48.evaluation.judge import Regrets, load_judge
 from twenty48.evaluation.loading import load_agent
 from twenty48.evaluation.metrics import FinalBoards
 from twenty48.evaluation.move_counts import MoveCounts
@@ -22,16 +23,24 @@ def score(config: RunConfig, folder: RunFolder, outcome: dict[str, Any]) -> None
     evaluation, game = folder.job.evaluation, config.evaluation_game
     agent = load_agent(folder.path, game, device=config.device)
     counts, ends = MoveCounts(), FinalBoards(evaluation.games, game)
+    seeds, judge = evaluation.first_seed + np.arange(evaluation.games), config.evaluation_judge
+    regrets = Regrets(load_judge(judge, game, config.device), seeds) if judge else None
 
     def watch(timestep: Timestep) -> None:
         counts.watch(timestep)
         ends.watch(timestep)
+        if regrets:
+            regrets.watch(timestep)
 
-    games = play_games(agent, evaluation.first_seed + np.arange(evaluation.games), game=game, watch=watch)
+    games = play_games(agent, seeds, game=game, watch=watch)
     summary = summarise(games, game) | {"fixed_order_share": counts.fixed_order_share()}
+    summary |= regrets.summary(games) if regrets else {}
     summary |= {name: each.measure(ends.with_results(games)) for name, each in config.eval.metrics.items()}
     scores = record.Scores(
-        eval=evaluation, agent=agent_digest(folder.path, outcome["weights"]), summary=summary
+        eval=evaluation,
+        agent=agent_digest(folder.path, outcome["weights"]),
+        summary=summary,
+        judgement=regrets.judgement(games) if regrets else None,
     )
     others = {name: each for name, each in folder.result.evaluations.items() if name != evaluation.name}
     for path in folder.make_room_for_games():

@@ -11,6 +11,7 @@ from twenty48.core.answers import Answers, agree
 from twenty48.core.settings import Fraction, GameCount, Settings, Whole, checked, flatten
 from twenty48.core.sources import digest
 from twenty48.storage.files import read_json, read_yaml, refusing
+from twenty48.storage.judgement import Judgement
 
 RUN = "run.json"
 RESULT = "result.json"
@@ -83,6 +84,7 @@ class Evaluation(Settings):
     first_seed: Whole
     four_chance: Fraction | None = None  # if it is not that of the run's own game
     metrics: dict[str, str] = {}  # noqa: RUF012 (the digest of each of the user's own)
+    judge: str | None = None  # what it is, and its digest
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -160,6 +162,7 @@ class Scores(Settings):
     eval: Evaluation
     agent: str  # how the digest of the model and of the code that played it begins
     summary: dict[str, float | None]
+    judgement: Judgement | None = None
 
 
 class Result(Settings):

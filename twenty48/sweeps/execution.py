@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
+from twenty48.evaluation.judgement_text import judged_metrics
 from twenty48.evaluation.scores import describe
 from twenty48.reports.results import Results
 from twenty48.runs.job import shortened
@@ -96,6 +97,8 @@ def _train_alone(request: Request, trainer: Trainer) -> list[str]:
             print(describe(scores))
             for name in job.evaluation.metrics:
                 print(f"{name}: {'undefined' if scores[name] is None else format(scores[name], ',.6g')}")
+            if judgement := result.evaluations[job.evaluation.name].judgement:
+                print(judged_metrics(scores, judgement))
         print(f"Run folder: {job.shown()}")
     return _failures([request])
 

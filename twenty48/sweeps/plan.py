@@ -17,6 +17,7 @@ from twenty48.core.settings import Count, FilePath, GameCount, Modules, Settings
 from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.data.dataset import Dataset
+from twenty48.evaluation.judge import load_judge
 from twenty48.game.settings import Game
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import InputLocation, MaxSeeds, Question, Recipe, RunConfig
@@ -194,6 +195,7 @@ class Planner:
         with trusting(request.trusted):
             self._try_parts(request.config)
             request.config.check_inputs({dotted(key): need.config for key, need in request.needs.items()})
+        self._find_judge(request)
         # Source files are read now, as they were imported, and not after an edit.
         self._read_sources(frozenset(targets_in_use(request.config)))
         self._check_machine(request)
@@ -225,6 +227,20 @@ class Planner:
                 raise InputError(f"{dotted(key)}: {error}") from None
         request.config = checked_config(values, mark_inputs=True)
         request.trusted |= own_names(targets(values))
+
+    def _find_judge(self, request: Request) -> None:
+        """Trying it also solves a small game, before any job needs it. Jobs get a part or a full path."""
+        config, folders = request.config, self.composer.folders
+        if not (judge := config.evaluation_judge):
+            return
+        if (text := f"judge {judge!r} {config.evaluation_game!r}") not in self._tried:
+            with trusting(request.trusted):
+                load_judge(judge, config.evaluation_game, config_dirs=folders)
+            self._tried.add(text)
+        if isinstance(config.judge, str) and config.judge != "auto":
+            with trusting(request.trusted):
+                request.config = config.model_copy(update={"judge": find_input(judge, "agent", folders)})
+            request.trusted |= own_names(targets(request.config.model_dump(include={"judge"})))
 
     def _recipe(self, recipe: Recipe, parent: dict[str, Any], depth: int) -> Request:
         if depth > _DEEPEST_RECIPE:

@@ -14,7 +14,7 @@ from twenty48.storage import record
 from twenty48.sweeps import inputs
 from twenty48.sweeps.earlier import EXTENDED, EarlierRun
 
-_CHANGEABLE = ("steps", "seconds", "eval", *OPERATIONAL)
+_CHANGEABLE = ("steps", "seconds", "eval", "judge", *OPERATIONAL)
 _OF_THE_COMMAND = ("resume", "dry_run", "accept_old_code", "trusted", "hydra", "hydra/launcher")
 
 

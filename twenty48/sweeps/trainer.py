@@ -79,7 +79,8 @@ def batches(requests: list[Request]) -> list[list[Request]]:
 
 
 def _folders_used(requests: list[Request]) -> set[Path]:
-    """Those of these runs and of their inputs, as far as they are known yet."""
+    """Those of these runs, of their inputs and of their judges, as far as they are known yet."""
     configs = (each.config for request in requests for each in request.with_needs() if each.typed_inputs)
     typed = {Path(location) for config in configs for location in on_disk(config).values()}
+    typed |= {Path(judge) for each in requests if Path(judge := str(each.config.judge)).is_absolute()}
     return typed | {folder for job in jobs_of(requests) for folder in (job.folder, job.extends) if folder}

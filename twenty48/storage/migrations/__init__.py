@@ -19,7 +19,13 @@ _MIGRATIONS: dict[str, dict[int, Callable[[Stored], None]]] = {
     "model": {4: models.to_loaders, 5: models.to_traded_index_bits, 6: models.to_stable_names},
     "dataset": {2: models.add_objective, 3: models.add_game},
 }
-_WITHOUT_MIGRATIONS = {"table": 1, "wandb": 1, "report": 1, "shard": 2}  # shard 2 only adds optional arrays
+_WITHOUT_MIGRATIONS = {
+    "table": 1,
+    "solution": 1,
+    "wandb": 1,
+    "report": 1,
+    "shard": 2,
+}  # shard 2 only adds optional arrays
 # The newest version of each format.
 FORMATS = {kind: max(steps) for kind, steps in _MIGRATIONS.items()} | _WITHOUT_MIGRATIONS
 

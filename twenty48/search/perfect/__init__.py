@@ -1,0 +1,1 @@
+"""Perfect play on boards of at most nine cells."""
