@@ -49,9 +49,11 @@ def test_the_examples_are_swept_against_run_d_to_a_report(environment, examples,
     words = ["+study=ideas", "budget=smoke", "seed=0", "tracker=none", "--config-dir", examples / "conf"]
     others = ["corner", "curriculum", "dormant", "dqn", "hl_gauss", "mine", "symmetry", "taught"]
     words.insert(1, f"+exp=runD,{','.join(others)}")
+    words.insert(1, "+eval.metrics.cornered._target_=cornered.cornered")
     assert "Against runD" in command("train", *words, cwd=tmp_path, env=environment)
     found = twenty48.results(tmp_path / "outputs/ideas")
     assert found.compare()["arm"].tolist() == others
+    assert found.runs["cornered"].between(0, 1).all() and found.runs["cornered"].any()
     for metric in ("reward/corner", "loss/symmetry", "dormant/trunks.0.linear"):
         (arm,) = found.curves.dropna(subset=metric)["arm"].unique()
         assert arm in metric

@@ -1,0 +1,6 @@
+# @package _global_
+defaults: [runD, _self_]
+
+eval:
+  metrics:
+    cornered: {_target_: cornered.cornered}
