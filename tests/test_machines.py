@@ -7,14 +7,18 @@ import socket
 import subprocess
 import sys
 import threading
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
 import twenty48
 from tests.commands import job, plan, train
 from tests.fake_device import NAME, FakeDevice
+from tests.learners.distill.test_training import learner as distill_learner
+from tests.learners.ppo.runs import learner as ppo_learner
 from twenty48.commands.train import train as train_command
 from twenty48.core import machine
 from twenty48.core.errors import InputError
@@ -22,6 +26,11 @@ from twenty48.networks.devices import pick_device
 from twenty48.storage import locks, record
 from twenty48.sweeps.adapter import launcher
 from twenty48.sweeps.supervisor import Supervisor
+
+
+@pytest.fixture
+def mps(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", cache(lambda: True))  # torch unwraps it
 
 
 def test_the_fake_device_catches_a_misplaced_tensor():
@@ -43,13 +52,41 @@ def test_the_fake_device_catches_a_misplaced_tensor():
         "+exp=reflex steps=256",
     ],
 )
-def test_no_tensor_is_misplaced_on_another_device(words, outputs, monkeypatch):
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+def test_no_tensor_is_misplaced_on_another_device(words, outputs, mps):
     words = [*words.split(), "seed=77", "eval.games=2"]
     job(outputs, *words)  # its inputs
     with FakeDevice():
         folder = train(outputs, *words, f"device={NAME}")
     assert record.read_info(folder).starts[0].hardware["device"] == NAME
+
+
+@pytest.mark.parametrize(
+    "words", ["+exp=runD", "+exp=best_longest network.hidden=[8] network.canonical=true"]
+)
+def test_a_rollout_step_makes_one_round_trip_and_a_minibatch_none(words):
+    def transfers(steps, batch_size):
+        sizes = ["ppo.n_envs=1100", f"ppo.n_steps={steps}", f"ppo.batch_size={batch_size}", "ppo.n_epochs=1"]
+        with FakeDevice() as device:
+            run = ppo_learner(*words.split(), *sizes, f"device={NAME}")
+            run.seeded_advance()
+            device.uploads = device.waits = 0
+            run.model.collect_rollouts(run.model.env, run._callback, run.model.rollout_buffer, steps)
+            run.model.train()
+        return device.uploads, device.waits
+
+    assert np.subtract(transfers(2, 550), transfers(1, 1100)).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("network", ["afterstate_tiny", "transformer_tiny"])
+def test_a_students_update_uploads_its_rows_and_waits_for_nothing(network, outputs, mps):
+    words = ["+exp=student", f"network={network}", "distill.micro_batch=64"]
+    job(outputs, *words)  # its inputs
+    with FakeDevice() as device:
+        run = distill_learner(outputs, *words, f"device={NAME}")
+        run.advance(), run.advance()
+        device.uploads = device.waits = 0
+        run.advance()
+    assert (device.uploads, device.waits) == (5, 0)  # boards, illegal moves, moves, and the two targets
 
 
 @pytest.fixture
@@ -61,9 +98,8 @@ def cards(monkeypatch):
     monkeypatch.setattr(launcher, "usable_memory", lambda: 64 << 30)
 
 
-def test_a_mac_trains_on_its_cpu(monkeypatch):
+def test_a_mac_trains_on_its_cpu(mps, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     assert pick_device("auto") == "cpu"
 
 

@@ -115,8 +115,9 @@ def logits_player(network: nn.Module) -> OnArrays:
     return lambda boards: in_chunks(lambda chunk: play(chunk)[0], boards, size)
 
 
-def plain_player(network: nn.Module) -> Player:
-    side_by_side = on_arrays(network, lambda boards: torch.column_stack(network(boards)[:2]))
+def plain_player(network: nn.Module, forward: Callable[[Tensor], Any] | None = None) -> Player:
+    """`forward` is called in place of the network."""
+    side_by_side = on_arrays(network, lambda boards: torch.column_stack((forward or network)(boards)[:2]))
 
     def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         outputs = side_by_side(boards)

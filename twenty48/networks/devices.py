@@ -4,8 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from twenty48.core.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
 
 
 def pick_device(name: str) -> str:
@@ -39,6 +45,14 @@ def cards_for(name: str) -> list[str]:
 
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
     return [visible[number] if visible[0] else str(number) for number in range(torch.cuda.device_count())]
+
+
+def uploaded(array: np.ndarray, device: "torch.device") -> "torch.Tensor":
+    """On CUDA through pinned memory, so that the copy need not wait for the work before it."""
+    import torch
+
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def require_bf16(name: str) -> None:

@@ -9,7 +9,7 @@ from twenty48.game.batch import afterstates, legal_moves
 from twenty48.game.symmetry import transform, transform_per_move
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.calibration import calibrated, fit_calibration, measures
-from twenty48.learners.distill.losses import losses, policy_targets
+from twenty48.learners.distill.losses import as_batch, losses, policy_targets
 from twenty48.learners.distill.settings import Calibration, StudentSpec
 from twenty48.learners.distill.student import as_student, load_student
 from twenty48.networks.afterstate import AfterstateNetwork
@@ -107,7 +107,8 @@ def test_a_student_sees_late_boards_downgraded(downgrade, tmp_path):
     assert np.allclose(*agent.preferences(boards), atol=1e-6) == downgrade
     rows, loss = blank_rows(2)._replace(boards=boards), plan(tmp_path, "+exp=student").config.distill.loss
     rows.moves[:] = 1
-    first, second = (losses(agent.student, rows.take(slice(i, i + 1)), loss)["loss"] for i in range(2))
+    batches = [as_batch(agent.student, rows.take(slice(i, i + 1)), loss) for i in range(2)]
+    first, second = (losses(agent.student, batch, loss)["loss"] for batch in batches)
     assert bool(first == second) == downgrade
 
 
@@ -126,7 +127,8 @@ def test_a_blunder_costs_its_chance_times_its_regret_up_to_a_limit(tmp_path):
     net, rows = student(AFTERSTATE), blank_rows(1)
     rows.boards[0, 1, 1], rows.values[0] = 1, [100_000, 99_700, 100_000, 0]
     loss = plan(tmp_path, "+exp=student", "distill.loss.temperature=0.001").config.distill.loss
-    plain, charged = (losses(net, rows, loss.model_copy(update={"regret_weight": w})) for w in (0, 0.5))
+    settings = [loss.model_copy(update={"regret_weight": weight}) for weight in (0, 0.5)]
+    plain, charged = (losses(net, as_batch(net, rows, each), each) for each in settings)
     expected = 0.5 * net(torch.tensor(rows.boards))[0].softmax(dim=1)[0] @ torch.tensor([0.0, 3, 0, 100])
     torch.testing.assert_close(charged["policy_loss"] - plain["policy_loss"], expected)
 

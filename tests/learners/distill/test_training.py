@@ -10,7 +10,7 @@ from twenty48.data.labelling import collect, label
 from twenty48.game.batch import tile_sums
 from twenty48.learners.base import checked_config
 from twenty48.learners.distill.learner import DistillLearner
-from twenty48.learners.distill.losses import losses, policy_targets, value_targets
+from twenty48.learners.distill.losses import as_batch, losses, policy_targets, value_targets
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
 
@@ -78,7 +78,10 @@ def test_value_ranking_adds_the_policys_loss_on_the_values(outputs, trained):
     each = learner(outputs, *TINY)
     rows, loss = each.mix.rows(0, 64), each.loss
     each.student.net.layers[-1].weight.data[1] = each.student.net.layers[-1].bias.data[1] = 0  # no correction
-    plain, ranked = (losses(each.student, rows, loss.model_copy(update={"value_ranking": w})) for w in (0, 2))
+    batch = as_batch(each.student, rows, loss)
+    plain, ranked = (
+        losses(each.student, batch, loss.model_copy(update={"value_ranking": w})) for w in (0, 2)
+    )
     torch.testing.assert_close(ranked["value_loss"] - plain["value_loss"], 2 * plain["policy_loss"])
 
 

@@ -22,21 +22,24 @@ def test_on_average_the_gradient_and_the_loss_are_the_whole_minibatchs():
         batch = Batch(None, *(column[rows] for column in columns), weights)
         return policy_loss(batch, 0.2) + 3 * value_loss(batch, None) + 0.1 * entropy_loss(batch)
 
-    draws = [draw_rows(advantages, log_probs, 0.3, at) for at in np.arange(0.5, 2000) / 2000]
+    draws = [
+        draw_rows(advantages, log_probs, 0.3, at) for at in (torch.arange(0.5, 2000) / 2000 * 2**20).long()
+    ]
     thinned = torch.stack([loss(*drawn) for drawn in draws]).mean()
     whole = loss(slice(None), torch.full([200], 1 / 200))
     assert thinned.item() == pytest.approx(whole.item(), rel=0.005)
     gradients = [torch.autograd.grad(each, outputs, retain_graph=True)[0] for each in (thinned, whole)]
     np.testing.assert_allclose(*gradients, rtol=0.02)
-    assert all(40 <= len(rows) <= 60 and advantages.argmax() in rows for rows, _ in draws)
+    drawn = [rows[weights > 0] for rows, weights in draws]
+    assert all(40 <= len(rows) <= 60 and advantages.argmax() in rows for rows in drawn)
 
 
 @pytest.mark.parametrize("advantages", [[0, 0], [1, -1], [0] * 50, [1, np.nan, 2]])
 def test_some_row_is_always_drawn(advantages):
     advantages = torch.tensor(advantages).float()
-    for uniform in (0, 0.5, 0.999):
-        rows, weights = draw_rows(advantages, torch.zeros_like(advantages), 1e-6, uniform)
-        assert len(rows) and weights.isfinite().all()
+    for offset in torch.tensor([0, 2**19, 2**20 - 1]):
+        _, weights = draw_rows(advantages, torch.zeros_like(advantages), 1e-6, offset)
+        assert weights.any() and weights.isfinite().all()
 
 
 def test_an_update_shows_the_network_only_its_share():

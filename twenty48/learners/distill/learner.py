@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from twenty48.core import interrupt
 from twenty48.core.errors import Diverged, InputError
@@ -25,7 +26,7 @@ from twenty48.learners.base import Learner, Metrics
 from twenty48.learners.distill.agent import StudentAgent
 from twenty48.learners.distill.calibration import assess, fit_calibration
 from twenty48.learners.distill.dagger import DaggerPool
-from twenty48.learners.distill.losses import LOGGED, losses, value_targets
+from twenty48.learners.distill.losses import LOGGED, as_batch, losses
 from twenty48.learners.distill.sampling import Mix
 from twenty48.learners.distill.settings import DistillRun, Loss, StudentSpec
 from twenty48.learners.distill.student import AfterstateStudent, Student, as_student
@@ -33,6 +34,7 @@ from twenty48.learners.start_from import stored_network
 from twenty48.learners.state import State
 from twenty48.networks.devices import tf32
 from twenty48.networks.kernels.allocator import keep_freed_memory
+from twenty48.networks.kernels.graphs import Pass, Tensors, replayed
 from twenty48.networks.optimisers import rate_setter
 from twenty48.networks.transformer import BoardTransformer
 from twenty48.networks.weights import module_arrays
@@ -101,9 +103,12 @@ class DistillLearner(Learner):
             logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
         )
         self.student = _first_student(spec, config).to(config.device).eval()
+        self._backward: Pass = self._accumulate_gradients
         gains = config.device.startswith("cuda") and isinstance(self.student.net, BoardTransformer)
         if gains if settings.compile == "auto" else settings.compile:
             self.student.compile()
+        else:
+            self._backward = replayed(self._backward, self.student.net, self.student.parameters())
         self.optimiser = config.optimiser.build(
             self.student, settings.learning_rate, decay_vectors=settings.decay_vectors
         )
@@ -112,18 +117,19 @@ class DistillLearner(Learner):
 
         self.mix = Mix(datasets, [data.weight for data in settings.data.values()], config.seed)
         if settings.loss.value_weight and isinstance(self.student, AfterstateStudent):
-            sample = self.mix.rows(0, _VALUE_SAMPLE)
-            targets = self.student.tensor(value_targets(sample, self.loss))
-            self.student.start_values(self.student.view(sample.boards), targets)
+            sample = as_batch(self.student, self.mix.rows(0, _VALUE_SAMPLE), self.loss)
+            self.student.start_values(sample["boards"], sample["value_targets"])
         boards_each = math.ceil(settings.checks.boards / len(datasets))
         self.held_out = joined([data.held_out_rows(boards_each) for data in datasets])
         self.dagger = DaggerPool(settings.dagger, config.seed)
         self.updates = self.rows_logged = 0
         self.position = settings.first_sample
         self.sums = [0.0] * (1 + len(LOGGED))  # since the last row: samples, then each loss
+        self._unread: list[tuple[int, Tensor]] = []  # updates whose losses are still on the device
 
     @property
     def agent(self) -> StudentAgent:
+        self._read_losses()  # so that weights that have diverged never play
         return StudentAgent(self.student)
 
     @property
@@ -155,34 +161,46 @@ class DistillLearner(Learner):
         if self.settings.symmetry == "augment":
             batch = batch.transformed(random.choice(symmetries_of(self.config.game.shape), size))
 
-        with tf32(self.settings.precision == "tf32"):
-            means = self._accumulate_gradients(batch)
-        norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
-        if not math.isfinite(means[0] + float(norm)):
-            raise Diverged(f"the loss turned NaN after {self.steps:,} samples: lower distill.learning_rate")
+        with tf32(settings.precision == "tf32"):
+            means = self._backward(as_batch(self.student, batch, self.loss))["means"]
         self._set_rate(self.learning_rate(self.updates, self.progress))
         self.optimiser.step()
-        self.sums = [total + size * mean for total, mean in zip(self.sums, [1, *means], strict=True)]
+        self._unread.append((size, means))
+        self.sums[0] += size
         self.steps += size
         self.updates += 1
         self.position += size - own.size
 
-    def _accumulate_gradients(self, batch: Rows) -> list[float]:
+    def _accumulate_gradients(self, batch: Tensors) -> Tensors:
+        """Gives the means of the losses, and after them the gradient's norm before clipping."""
         self.optimiser.zero_grad()
         self.student.train()
-        step, device, shares = self.settings.micro_batch, torch.device(self.config.device).type, []
-        for start in range(0, batch.size, step):
+        settings, boards, shares = self.settings, batch["boards"], []
+        for start in range(0, len(boards), settings.micro_batch):
             interrupt.check()
-            part = batch.take(slice(start, start + step))
-            with torch.autocast(device, torch.bfloat16, enabled=self.settings.precision == "bf16"):
+            part = {name: column[start : start + settings.micro_batch] for name, column in batch.items()}
+            with torch.autocast(boards.device.type, torch.bfloat16, enabled=settings.precision == "bf16"):
                 terms = losses(self.student, part, self.loss).values()
-            share = torch.stack([*terms]) * (part.size / batch.size)
+            share = torch.stack([*terms]) * (len(part["boards"]) / len(boards))
             share[0].backward()
             shares.append(share.detach())
         self.student.eval()
-        return torch.stack(shares).sum(dim=0).tolist()
+        norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
+        return {"means": torch.cat([torch.stack(shares).sum(dim=0), norm[None]])}
+
+    def _read_losses(self) -> None:
+        """This waits for the device, so it is left until the sums or the weights are needed."""
+        for size, unread in self._unread:
+            *means, norm = unread.tolist()
+            if not math.isfinite(means[0] + norm):
+                raise Diverged(
+                    f"the loss turned NaN within {self.steps:,} samples: lower distill.learning_rate"
+                )
+            self.sums[1:] = [total + size * mean for total, mean in zip(self.sums[1:], means, strict=True)]
+        self._unread.clear()
 
     def _metrics(self) -> Metrics:
+        self._read_losses()
         checks, (samples, *totals) = self.settings.checks, self.sums
         metrics = {f"train/{name}": total / samples for name, total in zip(LOGGED, totals, strict=True)}
         metrics["train/learning_rate"] = self.learning_rate(self.updates - 1, self.progress)
@@ -199,6 +217,7 @@ class DistillLearner(Learner):
         return metrics
 
     def state(self) -> State:
+        self._read_losses()
         arrays, facts = super().state()
         arrays |= {f"dagger.{name}": column for name, column in self.dagger.rows._asdict().items()}
         return State(arrays, facts | {"dagger_rounds": self.dagger.rounds})

@@ -10,6 +10,7 @@ from twenty48.game.batch import legal_moves
 from twenty48.learners.distill.settings import Loss
 from twenty48.learners.distill.student import AfterstateStudent, Student
 from twenty48.networks.contract import MASKED
+from twenty48.networks.kernels.graphs import Tensors
 
 _MOST_REGRET = 0.1  # as a share of the best value
 LOGGED = ("loss", "policy_loss", "value_loss", "agreement")
@@ -32,16 +33,25 @@ def value_targets(rows: Rows, settings: Loss) -> np.ndarray:
     return np.where(np.eye(4, dtype=bool)[rows.played], rows.returns[:, None], np.float32(np.nan))
 
 
-def losses(student: Student, rows: Rows, settings: Loss) -> dict[str, torch.Tensor]:
-    boards = student.view(rows.boards)
-    logits, values = student(student.tensor(boards))
-    behind = regrets(rows.values, settings.temperature)
-    illegal = student.tensor(~legal_moves(boards))
-    targets = student.tensor(policy_targets(rows, behind, settings))
+def as_batch(student: Student, rows: Rows, settings: Loss) -> Tensors:
+    """The rows as `losses` reads them, on the student's device."""
+    boards, behind = student.view(rows.boards), regrets(rows.values, settings.temperature)
+    arrays = {"boards": boards, "illegal": ~legal_moves(boards), "moves": rows.moves}
+    arrays["policy_targets"] = policy_targets(rows, behind, settings)
+    if settings.regret_weight:
+        arrays["regrets"] = behind
+    if settings.value_weight:
+        arrays["value_targets"] = value_targets(rows, settings)
+    return {name: student.tensor(array) for name, array in arrays.items()}
+
+
+def losses(student: Student, batch: Tensors, settings: Loss) -> Tensors:
+    boards, illegal, targets = batch["boards"], batch["illegal"], batch["policy_targets"]
+    logits, values = student(boards)
     costs = None
     if settings.regret_weight:
         most = _MOST_REGRET / settings.temperature
-        costs = settings.regret_weight * student.tensor(behind).nan_to_num().clamp(max=most)
+        costs = settings.regret_weight * batch["regrets"].nan_to_num().clamp(max=most)
 
     def ranking_loss(logits: torch.Tensor) -> torch.Tensor:
         logs = logits.masked_fill(illegal, MASKED).log_softmax(dim=1)
@@ -49,10 +59,10 @@ def losses(student: Student, rows: Rows, settings: Loss) -> dict[str, torch.Tens
         return each.sum(dim=1).mean()
 
     chosen = logits.masked_fill(illegal, MASKED).argmax(dim=1)
-    agreement, policy = (chosen == student.tensor(rows.moves)).float().mean(), ranking_loss(logits)
+    agreement, policy = (chosen == batch["moves"]).float().mean(), ranking_loss(logits)
     value = policy.new_zeros(())
     if settings.value_weight:
-        value = student.value_loss(values, boards, student.tensor(value_targets(rows, settings)))
+        value = student.value_loss(values, boards, batch["value_targets"])
         ranks = settings.value_ranking and settings.value_target != "returns" and student.spec.logit_share
         if ranks and isinstance(student, AfterstateStudent) and student.spec.relative_values:
             value = value + settings.value_ranking * ranking_loss(student.value_logits(values))

@@ -8,15 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from twenty48.data.rows import SMALLEST_VALUE
-from twenty48.game.batch import legal_moves, tile_sums
+from twenty48.game.batch import legal_moves
 from twenty48.game.downgrading import downgraded
-from twenty48.game.move_features import pending_score, spawn_outcomes
+from twenty48.game.move_features import spawn_outcomes
 from twenty48.game.settings import STANDARD
-from twenty48.game.symmetry import TRANSFORMED_MOVE
 from twenty48.learners.distill.settings import StudentSpec
 from twenty48.networks import features
 from twenty48.networks.afterstate import AfterstateNetwork
 from twenty48.networks.contract import OnArrays, Traceable, logits_player, on_arrays, traceable
+from twenty48.networks.devices import uploaded
 from twenty48.networks.kernels.switch import is_as_shipped
 from twenty48.networks.weights import load_module, rebuild
 from twenty48.storage.files import Arrays
@@ -49,9 +49,9 @@ class Student(nn.Module):
             return net(boards)
         symmetries = features.symmetries(boards)
         logits, *others = net(features.turned(boards, symmetries))
-        return logits.gather(1, self.tensor(TRANSFORMED_MOVE)[symmetries]), *others
+        return logits.gather(1, features.turned_moves(symmetries)), *others
 
-    def value_loss(self, values: Tensor, boards: np.ndarray, targets: Tensor) -> Tensor:
+    def value_loss(self, values: Tensor, boards: Tensor, targets: Tensor) -> Tensor:
         """The mean loss against action values [N, 4] in points, which are NaN where unknown."""
         best = targets.nan_to_num().amax(dim=1).clamp(min=0)
         return (_huber(values - best.log1p() / self.LOG_SCALE) * ~targets.isnan().all(dim=1)).mean()
@@ -81,7 +81,7 @@ class Student(nn.Module):
         return logits
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(next(self.parameters()).device)
+        return uploaded(array, next(self.parameters()).device)
 
 
 class AfterstateStudent(Student):
@@ -120,10 +120,10 @@ class AfterstateStudent(Student):
         """[N, 4]: the moves' values in the units of the logits."""
         return values[..., 0].detach() + self.CORRECTION / self.spec.logit_share * values[..., 1]
 
-    def _level_index(self, boards: np.ndarray) -> Tensor:
-        return self.tensor(np.minimum(tile_sums(boards) // self._sum_per_level, self.LEVELS - 1))
+    def _level_index(self, boards: Tensor) -> Tensor:
+        return (features.tile_sums(boards) // self._sum_per_level).clamp(max=self.LEVELS - 1)
 
-    def _learned(self, outputs: Tensor, boards: np.ndarray) -> Tensor:
+    def _learned(self, outputs: Tensor, boards: Tensor) -> Tensor:
         """Values [N, M] without the pending score, from outputs [N, M, 2] for afterstates of these boards."""
         level = self._level_points * self.levels.index_select(0, self._level_index(boards))[:, None]
         # Detached, or the value loss would bend the policy to fit what all moves have in common.
@@ -132,25 +132,25 @@ class AfterstateStudent(Student):
             return level + self.OFFSET_POINTS * corrections
         return level.abs() * (self.spec.logit_share * logits + self.CORRECTION * corrections).exp()
 
-    def _pending(self, boards: np.ndarray) -> Tensor | int:
+    def _pending(self, boards: Tensor) -> Tensor | int:
         """[N, 1]: the part of a value in the game's points that is as good as earned, so is not learned."""
-        return 0 if self.spec.objective.move_reward else self.tensor(pending_score(boards))[:, None]
+        return 0 if self.spec.objective.move_reward else features.pending_score(boards)[:, None]
 
-    def _log_errors(self, outputs: Tensor, boards: np.ndarray, targets: Tensor) -> Tensor:
+    def _log_errors(self, outputs: Tensor, boards: Tensor, targets: Tensor) -> Tensor:
         """0 where the target is unknown."""
         wanted = (targets.nan_to_num() - self._pending(boards)).clamp(min=self._smallest_value)
         return ~targets.isnan() * (self._learned(outputs, boards).clamp(min=1) / wanted).log()
 
     @torch.no_grad()
-    def start_values(self, boards: np.ndarray, targets: Tensor) -> None:
+    def start_values(self, boards: Tensor, targets: Tensor) -> None:
         """Start the levels near a sample of the targets."""
-        errors = self._log_errors(self.forward(self.tensor(boards))[1], boards, targets)
+        errors = self._log_errors(self.forward(boards)[1], boards, targets)
         if (known := ~targets.isnan()).any():
             index = self._level_index(boards)[:, None].expand(-1, 4)[known]
             overall = errors[known].mean().expand(self.LEVELS)
             self.levels.div_(overall.scatter_reduce(0, index, errors[known], "mean").exp())
 
-    def value_loss(self, values: Tensor, boards: np.ndarray, targets: Tensor) -> Tensor:
+    def value_loss(self, values: Tensor, boards: Tensor, targets: Tensor) -> Tensor:
         errors = self._log_errors(values, boards, targets)
         return _huber(errors / self.TOLERANCE).sum() / (3 * len(boards))  # about three moves are legal
 
@@ -161,8 +161,10 @@ class AfterstateStudent(Student):
     @torch.inference_mode()
     def points(self, outputs: np.ndarray, afterstates: np.ndarray) -> np.ndarray:
         """The values [M] of afterstates, from the network's outputs [M, 2] for them."""
-        learned = self._learned(self.tensor(outputs)[:, None], afterstates)
-        return (self._pending(afterstates) + learned)[:, 0].cpu().numpy()
+        boards = self.tensor(afterstates)
+        return (
+            (self._pending(boards) + self._learned(self.tensor(outputs)[:, None], boards))[:, 0].cpu().numpy()
+        )
 
 
 def as_student(spec: StudentSpec, net: nn.Module) -> Student:

@@ -1,7 +1,7 @@
 """sb3-contrib's MaskablePPO with a faster rollout and update. Unless thinned, they compute the same."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,11 @@ from torch import Tensor
 from twenty48.core import interrupt
 from twenty48.learners.ppo.losses import Batch, LossTerm, entropy_loss, policy_loss, value_loss
 from twenty48.learners.ppo.policy import BoardPolicy
-from twenty48.learners.ppo.record import Record, approx_kl
+from twenty48.learners.ppo.record import Record, approx_kl, measures
 from twenty48.learners.ppo.sampling import sample_moves
-from twenty48.learners.ppo.thinning import thinned
-from twenty48.networks.contract import player
+from twenty48.learners.ppo.thinning import draw_offset, thinned
+from twenty48.networks.devices import uploaded
+from twenty48.networks.kernels.graphs import Pass, Tensors, replayed
 from twenty48.networks.kernels.passes import threaded
 
 
@@ -44,7 +45,7 @@ class FastMaskablePPO(MaskablePPO):
         self.policy.set_training_mode(False)
         buffer.reset()
         callback.on_rollout_start()
-        play = player(self.policy.network)
+        play = self.policy.player(env.num_envs)
         uniforms = np.random.random((n_rollout_steps, env.num_envs))  # noqa: NPY002 (SB3 seeds this generator)
         new_obs: Any = self._last_obs
         for n_steps in range(n_rollout_steps):
@@ -77,29 +78,38 @@ class FastMaskablePPO(MaskablePPO):
         self.policy.set_rate(rate)
         rollout, record, too_far = self._rollout(), Record(), False
         with threaded(network, int(self.thinning * self.batch_size)) as forward:
+            backward: Pass = partial(self._backward, forward, parameters)
+            if self._has_only_our_terms:
+                # Anew for each update, since schedules and callbacks change the coefficients in between.
+                backward = replayed(backward, network, parameters)
             for _ in range(self.n_epochs):
                 record.start_epoch()
                 for samples in self._minibatches(rollout):
                     interrupt.check()
-                    batch = Batch.of(network, forward(samples["boards"]), samples, self._progress)
-                    ours = self._our_terms(batch)
-                    terms = self._weighted_terms(batch, ours)
-                    loss = reduce(torch.add, terms.values())
-
-                    record.add(batch, ours, terms)
-                    if self.target_kl is not None and approx_kl(batch) > 1.5 * self.target_kl:
+                    record.add(measured := backward(samples))
+                    if self.target_kl is not None and approx_kl(measured) > 1.5 * self.target_kl:
                         too_far = True
                         break
-
-                    for parameter in parameters:  # `zero_grad`, without its overhead
-                        parameter.grad = None
-                    loss.backward()
-                    _clip_gradients(parameters, self.max_grad_norm)
                     optimiser.step()
                 if too_far:
                     break
             # Still inside `threaded`: torch's own threads would spin through the next rollout.
             return record.metrics(self._now(self.clip_range)) | {"train/learning_rate": rate}
+
+    def _backward(
+        self, forward: Callable[..., Any], parameters: Sequence[Tensor], samples: Tensors
+    ) -> Tensors:
+        """Give the parameters the clipped gradient of a minibatch's loss."""
+        batch = self._batch(forward, samples)
+        ours = self._our_terms(batch)
+        terms = self._weighted_terms(batch, ours)
+        loss = reduce(torch.add, terms.values())
+
+        for parameter in parameters:  # `zero_grad`, without its overhead
+            parameter.grad = None
+        loss.backward()
+        _clip_gradients(parameters, self.max_grad_norm)
+        return measures(batch, ours, terms)
 
     def gradient_norms(self) -> tuple[float, float]:
         """The lengths of the actor's and the critic's share of a minibatch's gradient, before clipping."""
@@ -114,12 +124,26 @@ class FastMaskablePPO(MaskablePPO):
             return _norm(gradients).item()
 
         with threaded(network, int(self.thinning * self.batch_size)) as forward:
-            samples = next(self._minibatches(self._rollout()))
-            batch = Batch.of(network, forward(samples["boards"]), samples, self._progress)
+            batch = self._batch(forward, next(self._minibatches(self._rollout())))
             terms = self._weighted_terms(batch, self._our_terms(batch))
             return norm("policy", "entropy"), norm("value")
 
-    def _our_terms(self, batch: Batch) -> dict[str, Tensor]:
+    def _batch(self, forward: Callable[..., Any], minibatch: Tensors) -> Batch:
+        samples = dict(minibatch)
+        advantages = samples["advantages"]
+        if self.normalize_advantage:
+            deviation, mean = torch.std_mean(advantages)
+            samples["advantages"] = (advantages - mean) / (deviation + 1e-8)
+        if self.thinning < 1:
+            offset = samples.pop("offset")
+            # A user's term might not heed the weights, so it gets no padding.
+            padded = self._has_only_our_terms and not advantages.is_cpu
+            samples = thinned(samples, self.thinning, offset, padded=padded)
+        else:
+            samples["weights"] = torch.full_like(advantages, 1 / len(advantages))
+        return Batch.of(self.policy.network, forward(samples["boards"]), samples, self._progress)
+
+    def _our_terms(self, batch: Batch) -> Tensors:
         """They are logged even when replaced, so that arms can be compared on them."""
         return {
             "policy": policy_loss(batch, self._now(self.clip_range)),
@@ -127,7 +151,7 @@ class FastMaskablePPO(MaskablePPO):
             "entropy": entropy_loss(batch),
         }
 
-    def _weighted_terms(self, batch: Batch, ours: dict[str, Tensor]) -> dict[str, Tensor]:
+    def _weighted_terms(self, batch: Batch, ours: Tensors) -> Tensors:
         """The loss is their sum. A term that replaces one of ours has its coefficient."""
         terms = {name: term for name, term in ours.items() if name not in self.own_terms}
         terms |= {name: term(batch) for name, term in self.own_terms.items() if term is not None}
@@ -136,7 +160,7 @@ class FastMaskablePPO(MaskablePPO):
                 terms[name] = coefficient * terms[name]
         return terms
 
-    def _rollout(self) -> dict[str, Tensor]:
+    def _rollout(self) -> Tensors:
         """The buffer on the device, with a row for each move, by step and then by game."""
         buffer: Any = self.rollout_buffer
         arrays = {
@@ -148,26 +172,23 @@ class FastMaskablePPO(MaskablePPO):
             "advantages": buffer.advantages,
             "returns": buffer.returns,
         }
-        return {
-            name: torch.as_tensor(array, device=self.device).flatten(0, 1) for name, array in arrays.items()
-        }
+        return {name: uploaded(array, self.device).flatten(0, 1) for name, array in arrays.items()}
 
-    def _minibatches(self, rollout: dict[str, Tensor]) -> Iterator[dict[str, Tensor]]:
+    def _minibatches(self, rollout: Tensors) -> Iterator[Tensors]:
         """One epoch, shuffled as by the stock buffer, which numbers the moves by game and then by step."""
         buffer = self.rollout_buffer
         games, steps = np.divmod(np.random.permutation(buffer.values.size), buffer.buffer_size)  # noqa: NPY002
-        order = torch.as_tensor(steps * self.n_envs + games, device=self.device)
+        order = uploaded(steps * self.n_envs + games, self.device)
         shuffled = [column.index_select(0, order).split(self.batch_size) for column in rollout.values()]
         for columns in zip(*shuffled, strict=True):
             samples = dict(zip(rollout, columns, strict=True))
-            advantages = samples["advantages"]
-            if self.normalize_advantage:
-                deviation, mean = torch.std_mean(advantages)
-                samples["advantages"] = (advantages - mean) / (deviation + 1e-8)
             if self.thinning < 1:
-                yield thinned(samples, self.thinning, np.random.random())  # noqa: NPY002
-            else:
-                yield samples | {"weights": torch.full_like(advantages, 1 / len(advantages))}
+                samples["offset"] = draw_offset(self.device)
+            yield samples
+
+    @property
+    def _has_only_our_terms(self) -> bool:
+        return all(term is None for term in self.own_terms.values())
 
     @property
     def _progress(self) -> float:
