@@ -103,16 +103,25 @@ def test_a_mac_trains_on_its_cpu(mps, monkeypatch):
     assert pick_device("auto") == "cpu"
 
 
-def test_a_card_gets_one_job_and_small_networks_get_the_cores(cards, tmp_path):
-    quick, full = (
-        job(tmp_path, "+exp=runD", "budget=full", f"form={name}", "device=auto")
-        for name in ("narrow", "published")
+def test_jobs_share_a_card_as_far_as_they_fit_and_small_networks_get_the_cores(cards, tmp_path, monkeypatch):
+    def answer(text):
+        (tool := tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {text}")
+        tool.chmod(0o755)
+
+    quick, full, huge = (
+        job(tmp_path, "+exp=runD", "budget=full", word, "device=auto")
+        for word in ("form=narrow", "form=published", "ppo.batch_size=32768")
     )
+    monkeypatch.setenv("PATH", str(tmp_path))
     assert (quick.device, launcher.fitting_at_once([quick]), launcher.fitting_at_once([full])) == (
         "cpu",
         16,
         2,
     )
+    answers = {"80000, Default": [16, 4], "9000, Default": [6, 2], "80000, Exclusive_Process": [2, 2]}
+    for text, expected in answers.items():
+        answer(text)
+        assert [launcher.fitting_at_once([full, other]) for other in (quick, huge)] == expected
     supervisor = Supervisor(tmp_path, 1, launcher._cards([full]))
     with supervisor._least_used_card(full) as first, supervisor._least_used_card(full) as second:
         assert (first, second) == ("3", "5")

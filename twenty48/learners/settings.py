@@ -174,6 +174,10 @@ class RunConfig(Settings):
         """About the bytes that the run takes. A sweep starts no more jobs at once than fit."""
         return 700_000_000
 
+    def card_memory(self) -> int | None:
+        """A generous guess at the bytes that the run takes on a GPU. With None, it has a card to itself."""
+        return None
+
     def product_memory(self) -> int:
         """The bytes of its product that a run which reads it needs in memory."""
         return 0

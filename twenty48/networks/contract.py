@@ -4,6 +4,7 @@ It is a torch Module from uint8 boards [N, rows, columns] to logits [N, 4], not 
 A third output, a dict of tensors [N, ...], is for the terms of PPO's loss.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import ismethod, signature
@@ -48,6 +49,12 @@ class Network(Part):
         """Of its weights. Ours take no memory for this, so a file cannot ask for more than it fills."""
         with torch.device("meta" if is_shipped(self.factory) else "cpu"), torch.random.fork_rng(devices=[]):
             return {name: tuple(tensor.shape) for name, tensor in self.build(game).state_dict().items()}
+
+    def training_memory(self, game: Game, boards: int) -> int:
+        """A generous guess at the bytes of a GPU that learning from this many boards at once takes."""
+        weights = sum(map(math.prod, self.shapes(game).values()))
+        # CUDA and the evaluation games; each weight with its optimiser's state; each board's activations.
+        return 2_000_000_000 + 200 * weights + max(boards, 1024) * (100_000 + weights)
 
     def with_noise(self, game: Game) -> nn.Module:
         """With noise on its first weights, because a layer that starts at zero would hide all the others."""

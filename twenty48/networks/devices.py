@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -45,6 +46,19 @@ def cards_for(name: str) -> list[str]:
 
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
     return [visible[number] if visible[0] else str(number) for number in range(torch.cuda.device_count())]
+
+
+def memory_to_share(card: str) -> int:
+    """The card's free bytes, or 0 if they are unknown or it serves one process at a time.
+
+    Asking torch would itself take a share of the card.
+    """
+    query = ["--query-gpu=memory.free,compute_mode", "--format=csv,noheader,nounits", f"--id={card}"]
+    try:
+        answer = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True, timeout=30).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return 0
+    return int(match[1]) << 20 if (match := re.fullmatch(r"(\d+), Default\s*", answer)) else 0
 
 
 def uploaded(array: np.ndarray, device: "torch.device") -> "torch.Tensor":

@@ -137,6 +137,9 @@ class DistillRun(NetworkRun):
     def turns_boards(self) -> bool:
         return self.distill.symmetry == "canonical" or super().turns_boards
 
+    def card_memory(self) -> int:
+        return self.network.training_memory(self.game, min(self.distill.batch_size, self.distill.micro_batch))
+
     def preflight(self) -> None:
         if self.distill.precision == "bf16" and self.device != "cpu":
             require_bf16(self.device)

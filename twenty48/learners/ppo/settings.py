@@ -157,6 +157,10 @@ class PPORun(NetworkRun):
             loss.belongs_to(self.network, kernels=self.kernels, thinned=self.thinning < 1)
         return self
 
+    def card_memory(self) -> int:
+        rollout = 150 * self.ppo.rollout  # as played, and shuffled
+        return rollout + self.network.training_memory(self.game, max(self.ppo.batch_size, self.ppo.n_envs))
+
     def gains_from_a_gpu(self) -> bool:
         """A small published network's kernels are quick, and a sweep can give a job to every core."""
         return self.network.factory is not ConvNetwork or self.network["channels"] > _MOST_CHANNELS_ON_A_CPU

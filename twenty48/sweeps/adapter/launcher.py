@@ -24,7 +24,8 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 from twenty48.core import interrupt
 from twenty48.core.errors import InputError
 from twenty48.core.machine import require_sweeps, usable_cores, usable_memory
-from twenty48.networks.devices import cards_for
+from twenty48.learners.base import checked_config
+from twenty48.networks.devices import cards_for, memory_to_share
 from twenty48.runs.job import Job, shortened
 from twenty48.storage.claims import LAUNCHER
 from twenty48.sweeps.adapter.composer import as_current_job, is_slurm
@@ -32,6 +33,7 @@ from twenty48.sweeps.adapter.overrides import escaped
 from twenty48.sweeps.supervisor import KILLED, Supervisor, record_failure, thread_limits
 
 _QUEUE_EVERY = 15  # seconds between questions to Slurm
+_CUDA_LIBRARIES = 2_000_000_000  # bytes of the machine's memory, for each job on a GPU
 _LARGEST_ARRAY = 1000  # within Slurm's default MaxArraySize
 _NO_FOLDER = "${oc.select:output_dir,outputs}/.launcher"
 
@@ -181,12 +183,20 @@ def _only_waits(options: DictConfig) -> bool:
 
 
 def fitting_at_once(jobs: list[Job]) -> int:
-    """By the cores, the memory and the GPUs. No one knows how much of its card a job will take."""
+    """By the cores, the memory and the GPUs."""
     if any(job.device.startswith(("cuda:", "mps")) for job in jobs):
         return 1
     by_cores = usable_cores() // max(job.values["threads"] or 1 for job in jobs)
-    by_memory = usable_memory() // max(job.memory for job in jobs)
-    return max(1, min(by_cores, by_memory, len(_cards(jobs)) or by_cores))
+    cards = _cards(jobs)
+    by_memory = usable_memory() // (max(job.memory for job in jobs) + (_CUDA_LIBRARIES if cards else 0))
+    by_cards = len(cards) * _sharing_a_card(jobs, cards) if cards else by_cores
+    return max(1, min(by_cores, by_memory, by_cards))
+
+
+def _sharing_a_card(jobs: list[Job], cards: list[str]) -> int:
+    needs = [checked_config(job.values).card_memory() for job in jobs if job.device != "cpu"]
+    free = min(map(memory_to_share, cards))
+    return max(1, min(free // need if need else 0 for need in needs))
 
 
 def _modules_to_preload(jobs: list[Job]) -> list[str]:
