@@ -1,6 +1,6 @@
 """The Stable-Baselines3 vector environment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,7 @@ class Game2048VecEnv(VecEnv):
         self.progress = 0.0  # of the run, for `starts`. The learner sets it
         self._part_sums = np.zeros((len(self._reward.names), num_envs))
         self._part_steps = 0
+        self._infos: list[dict[str, Any]] = [{} for _ in range(num_envs)]
         self._seed_games(seed)
 
     def _seed_games(self, seed: int) -> None:
@@ -90,24 +91,25 @@ class Game2048VecEnv(VecEnv):
         self._part_sums += parts
         self._part_steps += 1
         rewards = (self._reward_scale * self._reward.total(transition, parts)).astype(np.float32)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        # Empty dicts serve again: with thousands of games, new ones would keep Python's collector busy.
+        infos = self._infos = [{} if info else info for info in self._infos]
         dones = transition.over | (self.batch.illegal_streaks >= MOST_ILLEGAL_MOVES)
         if len(ended := dones.nonzero()[0]):
-            for index in ended.tolist():
-                infos[index] = self._last_info(index)
+            for index, info in zip(ended.tolist(), self._last_infos(ended), strict=True):
+                infos[index] = info
             self._starts.begin(ended, self.progress)
         return self.observe(), rewards, dones, infos
 
-    def _last_info(self, index: int) -> dict[str, Any]:
-        board = self.batch.boards[index]
-        info = {
-            "terminal_observation": self._observe(board[None])[0],
-            "TimeLimit.truncated": bool(self.batch.legal[index].any()),
-        }
-        if not self._starts.changed[index]:
-            score, moves = int(self.batch.scores[index]), int(self.batch.lengths[index])
-            info["episode"] = {"r": score, "l": moves, "max_tile": 1 << int(board.max())}
-        return info
+    def _last_infos(self, ended: np.ndarray) -> Iterator[dict[str, Any]]:
+        batch, boards = self.batch, self.batch.boards[ended]
+        truncated, unscored = batch.legal[ended].any(axis=1).tolist(), self._starts.changed[ended].tolist()
+        episodes = np.stack([batch.scores[ended], batch.lengths[ended], boards.max(axis=(1, 2))], 1).tolist()
+        for i, observation in enumerate(self._observe(boards)):
+            info = {"terminal_observation": observation, "TimeLimit.truncated": truncated[i]}
+            if not unscored[i]:
+                score, moves, largest = episodes[i]
+                info["episode"] = {"r": score, "l": moves, "max_tile": 1 << largest}
+            yield info
 
     def action_masks(self) -> np.ndarray:
         """bool [N, 4]: the legal moves."""
