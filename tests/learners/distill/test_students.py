@@ -87,14 +87,15 @@ def test_a_search_sees_the_action_values_that_the_value_loss_aims_at(move_reward
             np.where(after.legal, values + after.gains * (not move_reward), np.nan)
         ).float()
         exact, off = [
-            net.value_loss(net(torch.tensor(BOARDS))[1], BOARDS, targets * factor) for factor in (1, 1.01)
+            net.value_loss(net(torch.tensor(BOARDS))[1], torch.tensor(BOARDS), targets * factor)
+            for factor in (1, 1.01)
         ]
     assert exact < 1e-3 * off
 
 
 def test_the_value_head_starts_at_the_level_of_its_targets():
     net, legal = student(AFTERSTATE, objective={"move_reward": 25}, logit_share=0.003), legal_moves(BOARDS)
-    net.start_values(BOARDS, torch.tensor(np.where(legal, 350_000, np.nan)).float())
+    net.start_values(torch.tensor(BOARDS), torch.tensor(np.where(legal, 350_000, np.nan)).float())
     with torch.no_grad():
         assert net.value_function()(BOARDS) == pytest.approx(350_000, rel=0.02)
 
