@@ -1,6 +1,6 @@
 defaults: [_self_, {hydra: quiet}]
 
-# A folder, or a list such as [a,b]. Runs are found at any depth.
+# A folder, a CSV file with the columns arm and seed, or a list such as [a,b.csv]. Runs are found at any depth.
 runs: outputs
 # The arm that the others are compared with: its label, or words of it such as "runD steps=1M".
 # null: the study's baseline, or else the first arm.
@@ -8,7 +8,11 @@ baseline: null
 # What is compared, and the share of the baseline's value that does not matter. null: as the sweep had them.
 metric: null
 margin: null
-# Where the report goes. null: report/ in the first of `runs`.
+# Names to show in place of the arms' labels, as in "names={runD:'Run D',runE:No scaling}".
+names: null
+# Further logged metrics to draw, as in charts=[train/clip_fraction,speed].
+charts: []
+# Where the report goes. null: report/ in the first of `runs`, or NAME_report/ beside NAME.csv.
 out: null
 # A folder such as experiments/ablation, to get results.csv, the figures and a block of its README.md.
 publish: null

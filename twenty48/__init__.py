@@ -8,7 +8,7 @@ import gymnasium
 from twenty48.core import resolvers
 
 if TYPE_CHECKING:
-    from twenty48.api import initialize, load, main, results, sweep
+    from twenty48.api import compare, initialize, load, main, results, sweep
     from twenty48.core.errors import Diverged, InputError
     from twenty48.core.settings import Settings
     from twenty48.core.sources import CONF
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, which keeps Numba and torch out of `import twenty48`.
 _HOMES = {
-    **dict.fromkeys(["initialize", "load", "main", "results", "sweep"], "api"),
+    **dict.fromkeys(["compare", "initialize", "load", "main", "results", "sweep"], "api"),
     **dict.fromkeys(["Diverged", "InputError"], "core.errors"),
     **dict.fromkeys(["afterstates", "legal_moves"], "game.checked"),
     "Settings": "core.settings",

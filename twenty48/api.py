@@ -7,18 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from twenty48.core.settings import Folders, Settings, checked
 from twenty48.core.trust import trusting
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from twenty48.evaluation.agent import Agent
     from twenty48.reports.results import Results
 
+    Source = str | os.PathLike[str] | pd.DataFrame
+
 Folder = str | os.PathLike[str]
-
-
-class _Roots(Settings):
-    runs: Folders
 
 
 def load(source: Folder | Mapping[str, Any], *, trusted: str | Sequence[str] = (), **options: Any) -> Agent:
@@ -32,13 +31,26 @@ def load(source: Folder | Mapping[str, Any], *, trusted: str | Sequence[str] = (
         return load_agent(source, **options)
 
 
-def results(*runs: Folder | Sequence[Folder], trusted: str | Sequence[str] = ()) -> Results:
-    """The runs at or below these folders. Only a report's replays need `trusted`."""
-    from twenty48.reports.folders import read_runs
-    from twenty48.reports.results import Results
+def results(*runs: Source | Sequence[Source], trusted: str | Sequence[str] = ()) -> Results:
+    """The runs at or below these folders, and in these CSV files or DataFrames.
 
-    roots = [root for each in runs or ["outputs"] for root in checked(_Roots, {"runs": each}).runs]
-    return Results(*read_runs(roots), trusted)
+    Only a report's replays need `trusted`.
+    """
+    from twenty48.reports.results import Results
+    from twenty48.reports.sources import read_sources
+
+    listed = [each if isinstance(each, list | tuple) else [each] for each in runs or ["outputs"]]
+    return Results(*read_sources([source for each in listed for source in each]), trusted)
+
+
+def compare(
+    frame: Source | Sequence[Source],
+    baseline: str | None = None,
+    metric: str | None = None,
+    margin: float | None = None,
+) -> pd.DataFrame:
+    """Each arm's verdict against the baseline, from any table with the columns `arm` and `seed`."""
+    return results(frame).compare(baseline, metric, margin)
 
 
 def sweep(*words: str | Mapping[str, Any], config_dir: Folder | None = None) -> Results:

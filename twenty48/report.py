@@ -1,15 +1,13 @@
-"""`python -m twenty48.report runs=DIR`: which differences between the runs in a folder are real."""
+"""`python -m twenty48.report runs=DIR`: which differences between runs are real, in folders or CSV files."""
 
 from twenty48.api import results
 from twenty48.commands.cli import command
-from twenty48.core.settings import FilePath, Folders, Margin, Modules, NonNegative, Settings, Text
+from twenty48.core.settings import FilePath, Folders, Modules, NonNegative
+from twenty48.reports.question import ReportOptions
 
 
-class ReportSettings(Settings):
+class ReportSettings(ReportOptions):
     runs: Folders
-    baseline: Text | None
-    metric: Text | None
-    margin: Margin | None
     out: FilePath | None
     publish: FilePath | None
     replay_seconds: NonNegative
@@ -17,7 +15,8 @@ class ReportSettings(Settings):
 
 
 def report(settings: ReportSettings) -> None:
-    found, out = results(settings.runs, trusted=settings.trusted), settings.out or settings.runs[0] / "report"
+    found, first = results(settings.runs, trusted=settings.trusted), settings.runs[0]
+    out = settings.out or (first / "report" if first.is_dir() else first.with_name(f"{first.stem}_report"))
     found.report(out, **settings.model_dump(exclude={"runs", "out", "trusted"}))
 
 

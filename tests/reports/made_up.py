@@ -57,6 +57,7 @@ def write_run(
         budget=budget,
         steps=steps if done else 0,
         train_seconds=30 + seed,
+        cpu_seconds=20 + seed,
         score_mean=score if done else None,
         evaluation={"score_mean": score, "games": 1000, **(evaluation or {})}
         | {f"tile_{t}": min(1, level / t / 20) ** 2 for t in (512, 1024, 2048)}
@@ -83,6 +84,7 @@ def write_arm(root: Path, exp: str, scores: list[float], **options) -> list[Path
 
 def _metrics(share: float, steps: int, level: float, seed: int, student: bool) -> dict[str, float]:
     row = {"global_step": round(share * steps), "train_seconds": share * (30 + seed)}
+    row |= {"cpu_seconds": share * (20 + seed), "eval/score": level * share**0.5}
     row |= {"play/score": 0.9 * level * share**0.5, "train/learning_rate": 3e-4}
     if student:
         return row | {"heldout/agreement": 0.5 + 0.3 * share, "heldout/ece": 0.1 / (1 + share + seed)}

@@ -12,10 +12,12 @@ from tests.reports.made_up import compared, grid, write_arm, write_run, write_sw
 from twenty48.core.errors import InputError
 from twenty48.evaluation.games import play_games
 from twenty48.evaluation.move_counts import MoveCounts
+from twenty48.game.settings import Game
 from twenty48.reports.charts import all_figures
 from twenty48.reports.diagnosis import diagnose_play
 from twenty48.reports.latex import latex
 from twenty48.reports.methods import methods
+from twenty48.reports.run import Run
 from twenty48.reports.tables import all_tables
 from twenty48.reports.verdict import verdict
 
@@ -100,10 +102,10 @@ def test_arms_that_change_one_factor_each_are_compared_with_the_first(tmp_path):
         ("score_mean", 3000),
         ("eval/tile_512", (4000 / 10240) ** 2 - (1000 / 10240) ** 2),
         ("train/value_loss", 30),
-        ("auc", 0.9 * 3000 * np.trapezoid((np.arange(1, 13) / 12) ** 0.5) / 11),
+        ("auc", 3000 * np.trapezoid((np.arange(1, 13) / 12) ** 0.5) / 11),
         ("auc:train/approx_kl", 0),
-        ("steps_to:0.8k", 8333 - 83_333),
-        ("seconds_to:800", -30.5 * 9 / 12),
+        ("steps_to:0.8k", 8333 - 66_667),
+        ("seconds_to:800", -20.5 * 7 / 12),
     ],
 )
 def test_other_metrics(tmp_path, metric, difference):
@@ -152,8 +154,12 @@ def test_the_share_of_moves_in_one_fixed_order(agent, low, high):
 
 
 def test_an_agent_that_beats_every_fixed_order_is_not_said_to_play_one():
-    assert not diagnose_play({"fixed_order_share": 0.96, "score_low": 3300})
-    assert diagnose_play({"fixed_order_share": 0.96, "score_low": 2450})
+    def is_said(score, game):
+        evaluation = {"fixed_order_share": 0.96, "score_low": score}
+        return bool(diagnose_play(Run(exp="a", seed=0, choices=[], evaluation=evaluation, game=game)))
+
+    assert is_said(2450, Game()) and not is_said(3300, Game())
+    assert not is_said(2450, Game(rows=3, columns=3))
 
 
 def test_a_baseline_that_fits_several_arms_is_refused(tmp_path):
@@ -173,7 +179,7 @@ def test_the_methods_are_those_of_the_runs(tmp_path):
     for fact in (
         "2 configurations on 2 seeds",
         "Z80",
-        "4 runs and 2 minutes",
+        "4 runs and 82 seconds of training, in CPU time",
         "looks at 2, 3 seeds",
         "within 10%",
     ):

@@ -10,7 +10,7 @@ from twenty48.storage import record
 
 
 def scores(*folders):
-    return {arm.label: arm.scores for arm in compared(list(folders)).arms}
+    return {arm.label: [run.score for run in arm.finished] for arm in compared(list(folders)).arms}
 
 
 def test_verdict_tells_real_differences_from_noise(tmp_path):
@@ -49,7 +49,7 @@ def test_a_reward_term_that_is_left_out_has_weight_zero(tmp_path):
     write_run(tmp_path, "a", 0, 1, settings={"reward.merge": 1.0, "reward.corner": 0.5}, code="with")
     write_run(tmp_path, "a", 0, 2, settings={"reward.merge": 1.0}, code="without")
     assert scores(tmp_path) == {"a reward.corner=0": [2], "a reward.corner=0.5": [1]}
-    assert compared([tmp_path], "reward.corner=0.0").baseline.scores == [2]
+    assert compared([tmp_path], "reward.corner=0.0").baseline.runs[0].score == 2
 
 
 def test_labels_that_leave_settings_out_say_so(tmp_path):
@@ -128,7 +128,7 @@ def test_a_damaged_file_is_named_and_the_rest_is_reported(tmp_path, name, conten
     path = write_arm(tmp_path, "a", [1, 2])[1] / name
     path.write_text(content)
     comparison = compared([tmp_path])
-    assert comparison.baseline.scores == left
+    assert [run.score for run in comparison.baseline.runs] == left
     assert str(path) in comparison.notes[0]
 
 

@@ -157,7 +157,7 @@ def test_the_page_is_readable_on_a_phone_and_a_desktop(page, request, study, wid
 
 def test_replays_stop_when_their_time_is_spent(runs, monkeypatch):
     monkeypatch.setattr(replays, "load_agent", lambda *_, **__: GreedyAgent())
-    played, skipped = replays.median_replays(compared([runs]).arms[1:], 1e-9)
+    played, skipped = replays.median_replays({arm.label: arm for arm in compared([runs]).arms[1:]}, 1e-9)
     ((reason, labels),) = skipped.items()
     assert (played, labels) == ([], ["a", "b", "c"])
     assert "replay_seconds" in reason

@@ -1,9 +1,11 @@
 import csv
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+from scipy import stats
 
 import twenty48
 from tests.reports.made_up import STUDENT, compared, write_arm, write_run
@@ -12,6 +14,10 @@ from twenty48.reports.charts import all_figures
 from twenty48.reports.publishing import END, START
 from twenty48.reports.tables import all_tables
 from twenty48.reports.text import markdown
+
+
+def figures_of(folder):
+    return all_figures(compared([folder]))
 
 
 def results(folder):
@@ -38,12 +44,16 @@ def test_report_writes_every_seed_and_every_file(tmp_path, capsys):
     assert student["final/heldout/phases/late/ece"] == "0.125"
 
 
-def test_bands_span_the_seeds_and_reliability_pools_their_boards(tmp_path):
-    write_arm(tmp_path, "student", [1000, 3000], settings=STUDENT)
-    figures = all_figures(compared([tmp_path]))
-    by_samples, by_time = (chart.series[0] for chart in figures["curves"].charts.values())
-    assert (by_samples.x[-1], by_time.x[-1]) == (100_000, 30.5)
-    assert [by_samples.bounds[0][-1], by_samples.y[-1], by_samples.bounds[1][-1]] == [900, 1800, 2700]
+def test_bands_are_confidence_intervals_and_reliability_pools_the_seeds_boards(tmp_path):
+    write_arm(tmp_path, "student", [1000, 3000, 3500], settings=STUDENT)
+    by_samples, by_time, training = (
+        each.series[0] for each in figures_of(tmp_path)["curves"].charts.values()
+    )
+    assert (by_samples.x[-1], by_time.x[-1], by_samples.y[-1], training.y[-1]) == (100_000, 21, 2500, 2250)
+    interval = stats.ttest_1samp([1000, 3000, 3500], 0).confidence_interval()
+    assert [each[-1] for each in by_samples.bounds] == pytest.approx([*interval])
+    shutil.rmtree(tmp_path / "run2")
+    figures = figures_of(tmp_path)
     (reliability,) = figures["calibration"].charts["reliability"].series
     assert reliability.y == pytest.approx([(10 * 0.4 + 20 * 0.7) / 30, 0.8])
 

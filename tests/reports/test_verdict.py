@@ -105,7 +105,7 @@ def test_the_methods_count_the_cost_of_inputs_and_of_theirs(tmp_path):
     dataset = reading(tmp_path / "inputs", 1, teacher)
     students = [reading(tmp_path / "students", seed, dataset) for seed in (0, 1)]
     text = methods(twenty48.results(*students).comparison())
-    assert "took another 2 runs and 61 seconds" in text and "leaves out" not in text
+    assert "took another 2 runs and 41 seconds" in text and "leaves out" not in text
     (teacher / record.RESULT).unlink()
     assert "leaves out the cost of inputs" in methods(twenty48.results(*students).comparison())
 

@@ -60,7 +60,7 @@ def test_an_extended_student_keeps_the_meaning_of_its_value_head(
 def test_a_stopped_study_of_0_3_0_reports_and_resumes_wherever_it_lies(tmp_path):
     outputs = shutil.copytree(STORED / "0.3.0", tmp_path / "moved")
     (student,) = outputs.glob("demo/small-*")
-    assert twenty48.results(outputs / "demo").comparison().question == "Does it open?"
+    assert twenty48.results(outputs / "demo").comparison().context.question == "Does it open?"
     assert train(outputs, f"resume={student}") == student
     assert record.read_info(student).starts[-1].from_step == 1024
     # What 0.3.0 itself reaches without a stop.

@@ -53,7 +53,7 @@ def test_a_repeated_study_has_its_new_baseline_question_and_notes(studies):
         ["+study=one", *SETTINGS, "baseline=near", "study.question=Why, then?", "notes=again", "eval.games=6"]
     )
     comparison = twenty48.results(studies / "one").comparison()
-    assert (comparison.baseline.label, comparison.question) == ("near", "Why, then?")
+    assert (comparison.baseline.label, comparison.context.question) == ("near", "Why, then?")
     assert [(run.info.notes, run.info.eval.games) for run in comparison.runs] == [("again", 6)] * 2
 
 

@@ -3,16 +3,18 @@
 import json
 import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import number_or_text, parse_number
+from twenty48.game.settings import Game
 from twenty48.learners.report_spec import ReportSpec
-from twenty48.reports.folders import Run
+from twenty48.reports.metrics import Metric
+from twenty48.reports.run import Run
 from twenty48.reports.text import counted, listed, plain, setting_text, unused_name
 from twenty48.storage.study import Choice
 
@@ -25,8 +27,10 @@ _MOST_KEYS_IN_LABEL = 3
 class Arm:
     """One configuration, which is trained on several seeds."""
 
-    settings: dict[str, Any]  # by dotted key
+    settings: dict[str, Any]  # by dotted key. Empty for the rows of a table
     choices: list[Choice]  # each way in which it was asked for
+    game: Game | str  # that its evaluation plays
+    trained_on: Game | str
     position: float = math.inf  # in the order in which the arms were asked for
     runs: list[Run] = field(default_factory=list)  # one for each seed
     asked: list[Run] = field(default_factory=list)  # its runs as each sweep lists them
@@ -68,11 +72,7 @@ class Arm:
 
     @property
     def finished(self) -> list[Run]:
-        return [run for run in self.runs if run.score is not None]
-
-    @property
-    def scores(self) -> list[float]:
-        return [run.score for run in self.runs if run.score is not None]
+        return [run for run in self.runs if run.is_finished]
 
     def mean(self, measure: Callable[[Run], Any]) -> float | None:
         """The mean over the finished runs that have this measure."""
@@ -100,9 +100,12 @@ def find_baseline(arms: Sequence[Arm], name: str) -> Arm:
     matches = named(arms, name)
     if len(matches) == 1:
         return matches[0]
-    labels = [f'"{arm.label}"' if " " in arm.label else arm.label for arm in matches or arms]
-    fault = "fits several arms" if matches else "names no arm"
-    raise InputError(f"baseline={name} {fault}: choose from {listed(labels)}")
+    raise no_such_arm(f"baseline={name}", "fits several arms" if matches else "names no arm", matches or arms)
+
+
+def no_such_arm(asked: str, fault: str, choices: Sequence[Arm]) -> InputError:
+    labels = dict.fromkeys(f'"{arm.label}"' if " " in arm.label else arm.label for arm in choices)
+    return InputError(f"{asked} {fault}: choose from {listed([*labels])}")
 
 
 def _comparable(text: str | None) -> Any:
@@ -110,34 +113,72 @@ def _comparable(text: str | None) -> Any:
 
 
 def group_arms(runs: Sequence[Run]) -> tuple[list[Arm], list[str]]:
-    """Labelled arms in natural order, and a note on each kind of run that is left out.
+    """The arms, not yet labelled, and a note on each kind of run that is left out.
 
     A sweep's arms stay as it stored them. Those of several sweeps, and loose runs, are pooled if their
     settings and code are equal.
     """
-    agents = [run for run in runs if run.score is not None or run.result.status != "finished"]
-    stored = _grouped(agents, lambda run: (id(run.sweep), run.arm_number) if run.sweep else id(run))
-    pooled = _grouped(stored, lambda arm: json.dumps(arm[0].settings, sort_keys=True))
+    agents = [run for run in runs if run.is_agent]
+    stored = grouped(agents, lambda run: (id(run.sweep), run.arm_number) if run.sweep else id(run))
+    pooled = grouped(stored, lambda arm: _identity(arm[0]))
     arms, repeats, notes = [], [], []
     for position, equal in enumerate(pooled):
         asked = [run for arm in equal for run in arm]
         kept = []
-        for copies in _grouped(asked[::-1], lambda run: run.info.seed):
+        for copies in grouped(asked[::-1], lambda run: run.seed):
             # The copy that counts is never chosen by its score.
-            kept.append(first := min(copies, key=lambda run: (run.score is None, -run.steps, run.started)))
-            repeats += [run for run in copies if not run.folder.samefile(first.folder)]
-        kept.sort(key=lambda run: run.info.seed)
-        settings = asked[0].settings | {"budget": kept[0].result.budget}
+            copies.sort(key=lambda run: (not run.is_finished, -(run.steps or 0), run.started))
+            kept.append(copies[0])
+            repeats += [
+                same[0] for same in grouped(copies, lambda run: run.folder and run.folder.resolve())[1:]
+            ]
+        kept.sort(key=lambda run: run.seed)
+        first = kept[0]
+        settings = first.settings and first.settings | {"budget": first.budget}
         choices = distinct(choice for arm in equal for choice in arm[0].choices)
-        arms.append(Arm(settings, choices, position if asked[0].sweep else math.inf, kept, asked))
-    arms = sorted(label_arms(arms), key=lambda arm: _natural(arm.label))
+        place = position if asked[0].sweep else math.inf
+        arms.append(Arm(settings, choices, first.game, first.trained_on, place, kept, asked))
     if datasets := len(runs) - len(agents):
         notes.append(f"Left out: {counted(datasets, 'run')} without a score, such as a dataset.")
-    if seeds := [f"{run.info.exp} seed {run.info.seed} ({run.result.status})" for run in repeats]:
+    if seeds := [f"{run.exp} seed {run.seed} ({run.status})" for run in repeats]:
         notes.append(f"A seed counts once, so these further copies are left out: {listed(seeds)}.")
-    if any(arm.abridged for arm in arms):
-        notes.append("Some arms differ in more settings than their labels show: the report lists them all.")
     return arms, notes
+
+
+def _identity(run: Run) -> str:
+    """What the seeds of an arm have in common. A table tells only their names."""
+    return json.dumps(run.settings or [run.choices, run.game], sort_keys=True)
+
+
+def by_game(arms: Sequence[Arm], metric: Metric) -> dict[str, list[Arm]]:
+    """The arms whose values can be compared, by the name of their game, and labelled within it.
+
+    A table that names no game goes with the one game of the other arms.
+    """
+
+    def name(arm: Arm) -> str:
+        if metric.in_games or arm.game == arm.trained_on:
+            return str(arm.game)
+        return f"{arm.trained_on}, scored on {arm.game}"
+
+    known = [*dict.fromkeys(filter(None, map(name, arms)))] or [""]
+    if known[1:] and (nameless := [arm for arm in arms if not arm.game]):
+        table = nameless[0].runs[0].table
+        raise InputError(f"{table} needs a column `game`, because the other runs are of {listed(known)}")
+    return {game: label_arms([arm for arm in arms if name(arm) in (game, "")]) for game in known}
+
+
+def renamed(arms: Sequence[Arm], names: Mapping[str, str]) -> list[Arm]:
+    """With display names, in natural order. If several arms fit, only those words are replaced."""
+    arms = sorted(arms, key=lambda arm: _natural(arm.label))
+    labels = {arm: arm.label for arm in arms}
+    for words, name in names.items():
+        for arm in (matches := named(arms, words)):
+            part = rf"(?<!\S){re.escape(words)}(?!\S)" if matches[1:] else "^.*$"
+            labels[arm] = plain(re.sub(part, name.replace("\\", "\\\\"), labels[arm], count=1))
+    if twice := [label for label, count in Counter(labels.values()).items() if count > 1 or not label]:
+        raise InputError(f'names: each arm needs a name of its own, and "{twice[0]}" is none')
+    return [replace(arm, label=label) for arm, label in labels.items()]
 
 
 def distinct(choices: Iterable[Choice]) -> list[Choice]:
@@ -146,19 +187,19 @@ def distinct(choices: Iterable[Choice]) -> list[Choice]:
 
 def by_spec(arms: Iterable[Arm]) -> list[tuple[ReportSpec, list[Arm]]]:
     """What each learner declares, and its arms."""
-    groups = _grouped(arms, lambda arm: arm.runs[0].spec.model_dump_json())
+    groups = grouped(arms, lambda arm: arm.runs[0].spec.model_dump_json())
     return [(group[0].runs[0].spec, group) for group in groups]
 
 
 def unit_of(arms: Iterable[Arm]) -> str:
     """What their learners call a step, if they agree."""
-    units = {arm.runs[0].info.unit for arm in arms}
+    units = {info.unit if (info := arm.runs[0].info) else "Steps" for arm in arms}
     return units.pop() if len(units) == 1 else "Steps"
 
 
 def varying_keys(arms: Sequence[Arm]) -> list[str]:
     """The settings in which these arms differ. `code` counts as one, and comes last."""
-    settings = [arm.settings for arm in arms]
+    settings = [arm.settings for arm in arms if arm.settings]
     keys = sorted(set().union(*settings), key=lambda key: (key == "code", key))
     return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
 
@@ -171,9 +212,9 @@ def swept_keys(arms: Sequence[Arm]) -> list[str]:
 
 def label_arms(arms: Sequence[Arm]) -> list[Arm]:
     """The arms in the order of their positions, each with a label that tells it from the others."""
-    always = ["budget"] if len({arm.settings.get("budget") for arm in arms}) > 1 else []
+    always = ["budget"] if "budget" in varying_keys(arms) else []
     labelled: dict[str, Arm] = {}
-    for namesakes in _grouped(arms, lambda arm: tuple(arm.names)):
+    for namesakes in grouped(arms, lambda arm: tuple(arm.names)):
         telling, abridged = _telling_keys(namesakes)
         keys = list(dict.fromkeys([*always, *telling]))
         for arm in namesakes:
@@ -205,7 +246,7 @@ def _label(arm: Arm, keys: Iterable[str]) -> str:
     return plain(" ".join([" = ".join(arm.names), *words]))
 
 
-def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from twenty48.reports.across_games import AcrossGames
 from twenty48.reports.arms import Arm
 from twenty48.reports.comparison import Comparison, Outcome
 from twenty48.reports.drawing import Chart, Figure, Forest, HeatMap, Lines, Row, Series
-from twenty48.reports.metrics import CURVE, SCORE, TRAIN_SCORE
+from twenty48.reports.references import reference_scores
+from twenty48.reports.run import GREEDY_SCORE, SCORE, TRAINING_SCORE
 from twenty48.reports.text import plain
-from twenty48.statistics import factorial
+from twenty48.statistics import factorial, robust
 
 _MOST_ROWS, _MOST_RESPONSES, _MOST_MAPS, _MOST_LEVELS = 16, 6, 3, 12
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and one of Paul Tol's.
@@ -40,9 +42,12 @@ def selection(comparison: Comparison, shown: int) -> str:
     return f" Of {len(comparison.arms)} arms, these are the baseline and the best others."
 
 
-def comparison_figures(comparison: Comparison, references: dict[str, float]) -> Iterator[tuple[str, Figure]]:
-    if comparison.metric.name not in (SCORE, TRAIN_SCORE, CURVE, "auc"):
-        references = {}
+def comparison_figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
+    metric = comparison.metric
+    references: dict[str, float] = {}
+    if metric.key in (SCORE, GREEDY_SCORE, TRAINING_SCORE) and metric.better > 0:
+        for arm in comparison.scored:
+            references |= reference_scores(arm.game if metric.in_games else arm.trained_on)
     margin = " The shaded band is the margin." if comparison.margin else ""
     caption = f"With 95% intervals that hold together.{margin}"
     yield "effects", Figure("Effects", caption, _effects(comparison))
@@ -62,6 +67,32 @@ def comparison_figures(comparison: Comparison, references: dict[str, float]) -> 
         caption += margin
     if rows:
         yield "scores", Figure("Arms", caption + selection(comparison, _MOST_ROWS), charts)
+
+
+def figure_across_games(across: AcrossGames, colours: dict[str, str]) -> Figure:
+    """`colours` are those of the arms to draw, by label."""
+    level, rows, profiles = across.means[across.baseline], [], []
+    scores = {label: each for label, each in across.normalised.items() if label in colours}
+    ends = min(map(np.nanmin, scores.values())), max(map(np.nanmax, scores.values()))
+    for label, each in scores.items():
+        interval = across.gains[label].interval() if label in across.gains else None
+        bar = interval and (level + interval[0], level + interval[1])
+        rows.append(Row(label, colours[label], across.means[label], bar))
+        values, above = robust.performance_profile(each)
+        x = [min(0, ends[0]), *values, ends[1]]
+        profiles.append(Series(label, colours[label], "steps", x, [1, *above, 0]))
+    axis = f"Normalised {across.metric.title}"
+    charts: dict[str, Chart] = {
+        "interquartile_means": Forest("Interquartile mean", axis, rows, {"the baseline's": level}),
+        "profiles": Lines(
+            "Performance profile", axis, "Runs with a higher value", profiles, y_scale="percent"
+        ),
+    }
+    caption = (
+        f"Each run counts as a share of the mean of {across.baseline} in its game, and each game weighs the "
+        "same. A bar is the 95% interval of the difference from the baseline. The profile has no intervals."
+    )
+    return Figure("Normalised scores", caption, charts)
 
 
 def _effects(comparison: Comparison) -> dict[str, Chart]:

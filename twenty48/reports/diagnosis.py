@@ -4,19 +4,20 @@ Rules read medians of several rows, so that one odd update raises no alarm.
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from twenty48.game.settings import Game
 from twenty48.learners.report_spec import MetricSpec
-from twenty48.reports.folders import Run
-from twenty48.reports.metrics import CURVE
+from twenty48.reports.references import FIXED_ORDER, reference_scores
+from twenty48.reports.run import TRAINING_SCORE, Run
 from twenty48.reports.text import number
 
 _WINDOW = 5  # rows
-_BEYOND_ANY_FIXED_ORDER = 2750  # points: the best such order scores about 2,500
+_BEYOND_A_FIXED_ORDER = 1.1  # times the score of the best one
 
 
 class Finding(NamedTuple):
@@ -30,16 +31,20 @@ def diagnose(run: Run) -> list[Finding]:
     findings = []
     for name, diagnosis in run.spec.diagnoses.items():
         metric, rule = run.spec.metrics[diagnosis.metric], _RULES[diagnosis.rule]
-        is_due = run.steps >= max(diagnosis.after_steps, diagnosis.after_share * _planned_steps(run))
+        is_due = (run.steps or 0) >= max(diagnosis.after_steps, diagnosis.after_share * _planned_steps(run))
         if is_due and (evidence := rule(run, metric, diagnosis.threshold)):
             findings.append(Finding(name, evidence, diagnosis.advice))
-    return findings + diagnose_play(run.result.evaluation)
+    return findings + diagnose_play(run)
 
 
-def diagnose_play(evaluation: Mapping[str, float | None]) -> list[Finding]:
-    """The faults that an evaluation's games show, whatever the learner."""
-    share, lower_bound = evaluation.get("fixed_order_share") or 0, evaluation.get("score_low") or 0
-    if share < 0.9 or lower_bound > _BEYOND_ANY_FIXED_ORDER:  # a few good exceptions are worth much
+def diagnose_play(run: Run) -> list[Finding]:
+    """The faults that its evaluation's games show, whatever the learner."""
+    if not isinstance(run.game, Game):
+        return []
+    share, lower_bound = run.evaluation.get("fixed_order_share") or 0, run.evaluation.get("score_low") or 0
+    if (
+        share < 0.9 or lower_bound > _BEYOND_A_FIXED_ORDER * reference_scores(run.game)[FIXED_ORDER]
+    ):  # a few good exceptions are worth much
         return []
     evidence = f"{share:.0%} of its moves are the first legal one of a single fixed order."
     advice = "Its score says nothing of the arm's idea: fix its learning first."
@@ -47,7 +52,7 @@ def diagnose_play(evaluation: Mapping[str, float | None]) -> list[Finding]:
 
 
 def _planned_steps(run: Run) -> int:
-    return run.info.settings.get("steps") or run.steps
+    return run.settings.get("steps") or run.steps or 0
 
 
 def _crosses(
@@ -68,7 +73,7 @@ def _decays_early(run: Run, metric: MetricSpec, share: float) -> str | None:
     if idle <= _planned_steps(run) / 8:  # a linear decay idles less
         return None
     fell_at = steps[steps > high[-1]][0]
-    logged_at, curve = run.series(CURVE)
+    logged_at, curve = run.series(TRAINING_SCORE)
     stretches = (curve[logged_at <= step] for step in (fell_at - 2 * idle, fell_at - idle, fell_at, np.inf))
     scores = [stretch[-2:].mean() for stretch in stretches if len(stretch) >= 2]
     if len(scores) < 3:
@@ -84,7 +89,7 @@ def _decays_early(run: Run, metric: MetricSpec, share: float) -> str | None:
 
 
 def _holds_while_score_falls(run: Run, metric: MetricSpec, tolerance: float) -> str | None:
-    scores = dict(zip(*run.series(CURVE), strict=True))
+    scores = dict(zip(*run.series(TRAINING_SCORE), strict=True))
     logged = zip(*run.series(metric.key), strict=True)
     checks = [(scores[step], value, step) for step, value in logged if step in scores]
     if len(checks) < 3:

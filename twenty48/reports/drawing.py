@@ -25,9 +25,11 @@ _WIDTH = 3.25  # inches
 _LINE = 0.125  # inches of height for a line of text
 _LETTERS = 52  # that fit across
 _GREY = "#666666"
+_BAND_ROOM = 0.15  # of the height that the curves take, above and below
 _STYLE = Path(__file__).with_name("paper.mplstyle")
 _MARKERS: dict[str, dict[str, Any]] = {
     "curve": {"linewidth": 1.3},
+    "steps": {"linewidth": 1.3, "drawstyle": "steps-post"},
     "points": {"marker": "o", "markersize": 3.5, "linestyle": "", "alpha": 0.55, "markeredgewidth": 0},
     "joined": {"marker": "o", "markersize": 3, "linewidth": 1.1},
     "mean": {"marker": "D", "markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.5},
@@ -38,7 +40,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
 class Series(NamedTuple):
     label: str
     colour: str
-    style: Literal["curve", "joined", "published"]
+    style: Literal["curve", "steps", "joined", "published"]
     x: Numbers
     y: Numbers
     bounds: tuple[Numbers, Numbers] | None = None  # a band around a curve, or bars on joined points
@@ -48,8 +50,11 @@ class Series(NamedTuple):
         axes.plot(self.x, self.y, color=self.colour, gid=name, **_MARKERS[kind])
         if self.bounds and self.style == "joined":
             axes.vlines(self.x, *self.bounds, color=self.colour, linewidth=1.1)
-        elif self.bounds:
-            axes.fill_between(self.x, *self.bounds, color=self.colour, alpha=0.15, lw=0, gid=f"{name}-band")
+
+    def draw_band(self, axes: Axes, name: str, limits: tuple[float, float]) -> None:
+        if self.bounds and self.style == "curve":
+            low, high = (np.clip(each, *limits) for each in self.bounds)
+            axes.fill_between(self.x, low, high, color=self.colour, alpha=0.15, lw=0, gid=f"{name}-band")
 
 
 class Lines(NamedTuple):
@@ -74,6 +79,7 @@ class Lines(NamedTuple):
             low, high = axes.get_ylim()
             if high < 10 * low:
                 axes.set_yscale("linear")
+        self._draw_bands(axes)
         if self.y_scale in ("percent", "reliability"):
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         if self.y_scale == "reliability":
@@ -85,6 +91,17 @@ class Lines(NamedTuple):
         if ticks := self.x_ticks:
             axes.set_xticks([*ticks], [*ticks.values()], rotation=45 if len(ticks) > 6 else 0)
         return 2.1, legend
+
+    def _draw_bands(self, axes: Axes) -> None:
+        """They widen the axis only a little, since those of two or three seeds would flatten the curves."""
+        scale = axes.yaxis.get_transform()
+        low, high = scale.transform(np.array(axes.get_ylim()))
+        room = _BAND_ROOM * (high - low)
+        lowest, highest = scale.inverted().transform(np.array([low - room, high + room]))
+        for number, series in enumerate(self.series):
+            series.draw_band(axes, f"{svg_id(series.label)}-{number}", (lowest, highest))
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, lowest), min(high, highest))
 
 
 class Row(NamedTuple):

@@ -3,88 +3,31 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.core.names import dotted_path
 from twenty48.core.settings import flatten
-from twenty48.learners.report_spec import ReportSpec, spec_of_run
+from twenty48.game.settings import Game, game_of
 from twenty48.reports.code_versions import code_versions
+from twenty48.reports.run import SCORE, SECONDS, STEP, WALL_SECONDS, Run
 from twenty48.reports.text import counted
 from twenty48.storage import record
-from twenty48.storage.study import STUDY, Choice, Study, SweepRecord, read_study
+from twenty48.storage.study import STUDY, Study, SweepRecord, read_study
 from twenty48.storage.upload import read_upload
 
-STEP = "global_step"
-SECONDS = "train_seconds"
 
+class _Files(NamedTuple):
+    """What a run's folder holds."""
 
-@dataclass(frozen=True, eq=False)
-class Run:
     folder: Path
     info: record.RunInfo
     result: record.Result
-    metrics: dict[str, np.ndarray]  # one column for each name, NaN in the rows that lack it
-    url: str | None = None  # in W&B
-    code: str = ""  # its version of the code, among the runs that were read with it
-    sweep: SweepRecord | None = None  # the one that lists it
-    arm_number: int = 0  # in that sweep
-    replaced: bool = False  # its study has trained its arm anew, so no comparison counts it
-
-    @property
-    def choices(self) -> list[Choice]:
-        return self.sweep.arms[self.arm_number].choices if self.sweep else [{"exp": self.info.exp}]
-
-    @property
-    def is_baseline(self) -> bool:
-        return self.sweep is not None and self.sweep.baseline == self.arm_number
-
-    @cached_property
-    def spec(self) -> ReportSpec:
-        return spec_of_run(dotted_path(self.info.settings["learner._target_"]), self.folder)
-
-    @cached_property
-    def final_values(self) -> dict[str, Any]:
-        """Its evaluation and its learner's summary, as eval/KEY and final/KEY."""
-        return flatten({"eval": self.result.evaluation, "final": self.result.summary}, "/")
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """What it has in common with the other seeds of its arm."""
-        info = self.info
-        return record.with_recipes(info.settings, info.inputs) | info.eval.settings | {"code": self.code}
-
-    @property
-    def score(self) -> float | None:
-        return self.result.score_mean if self.result.status == "finished" else None
-
-    @property
-    def started(self) -> str:
-        return self.info.starts[0].time if self.info.starts else ""
-
-    @property
-    def steps(self) -> int:
-        """While a run trains, its metrics are ahead of its result."""
-        return self.result.steps if self.result.status == "finished" else int(self.last(STEP) or 0)
-
-    def series(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
-        """The steps at which a metric was logged, and its values."""
-        if metric not in self.metrics:
-            return np.empty(0), np.empty(0)
-        logged = np.isfinite(self.metrics[metric])
-        return self.metrics[STEP][logged], self.metrics[metric][logged]
-
-    def last(self, metric: str) -> float | None:
-        values = self.series(metric)[1]
-        return float(values[-1]) if len(values) else None
-
-    def final(self, key: str) -> Any:
-        return self.final_values.get(key, self.last(key))
+    metrics: dict[str, np.ndarray]
+    url: str | None
 
 
 def find_folders(roots: Iterable[Path]) -> tuple[list[Path], list[Path]]:
@@ -119,31 +62,31 @@ def read_runs(roots: Sequence[Path], studies: Sequence[Study] = ()) -> tuple[lis
     begun = {run for run in listed if (run / record.RESULT).exists()}
     if absent := len(listed) - len(begun):
         faults.append(f"Skipped {counted(absent, 'run')} whose folders are missing.")
-    read = cache(lambda folder: _read_run(folder, faults))
-    runs = [
-        _as_listed(run, study, sweep, number)
+    read = cache(lambda folder: _read_files(folder, faults))
+    found: list[tuple[_Files, dict[str, Any]]] = [
+        (_as_listed(files, study, sweep, number), {"sweep": sweep, "arm_number": number})
         for study in studies
         for sweep in study.sweeps
         for number, arm in enumerate(sweep.arms)
         for folder in arm.runs.values()
-        if folder in begun and (run := read(folder))
+        if folder in begun and (files := read(folder))
     ]
     accounted = {run.resolve() for run in [*begun, *(run for study in studies for run in study.trials)]}
     replaced = {run.resolve() for study in studies for run in study.replaced} - accounted
     accounted |= replaced
-    runs += [run for folder in folders if folder.resolve() not in accounted and (run := read(folder))]
-    runs += [
-        replace(run, replaced=True)
+    found += [(files, {}) for each in folders if each.resolve() not in accounted and (files := read(each))]
+    found += [
+        (files, {"replaced": True})
         for folder in sorted(replaced)
-        if (folder / record.RESULT).exists() and (run := read(folder))
+        if (folder / record.RESULT).exists() and (files := read(folder))
     ]
-    if not runs:
+    if not found:
         raise InputError(faults[0] if faults else f"no runs in {', '.join(map(str, roots))}")
-    versions = code_versions([run.info for run in runs])
-    return [replace(run, code=code) for run, code in zip(runs, versions, strict=True)], faults
+    versions = code_versions([files.info for files, _ in found])
+    return [_run(files, code, **place) for (files, place), code in zip(found, versions, strict=True)], faults
 
 
-def _read_run(folder: Path, faults: list[str]) -> Run | None:
+def _read_files(folder: Path, faults: list[str]) -> _Files | None:
     try:
         info, result = record.read_info(folder), record.read_result(folder)
     except InputError as error:
@@ -159,32 +102,76 @@ def _read_run(folder: Path, faults: list[str]) -> Run | None:
     url = None
     with suppress(InputError):
         url = upload.url if (upload := read_upload(folder)) else None
-    return Run(folder, info, result, metrics, url)
+    return _Files(folder, info, result, metrics, url)
 
 
-def _as_listed(run: Run, study: Study, sweep: SweepRecord, number: int) -> Run:
+def _columns(rows: list[dict[str, float]]) -> dict[str, np.ndarray]:
+    # Releases up to 0.4.0 logged only wall-clock time, as their results' `clock` says.
+    rows = [{SECONDS: row.get(WALL_SECONDS, np.nan)} | row for row in rows]
+    rows.sort(key=lambda row: float(row[STEP]))
+    return {name: np.array([row.get(name) for row in rows], float) for name in sorted(set().union(*rows))}
+
+
+def _as_listed(files: _Files, study: Study, sweep: SweepRecord, number: int) -> _Files:
     """The run under the study's names, and with the evaluation that the study asked for."""
-    arm = sweep.arms[number]
-    exp = arm.choices[0]["exp"]
+    arm, result = sweep.arms[number], files.result
     names = {
-        "exp": exp,
+        "exp": arm.choices[0]["exp"],
         "notes": arm.notes,
         "eval": arm.eval,
-        "inputs": run.info.inputs if arm.inputs is None else arm.inputs,
+        "inputs": files.info.inputs if arm.inputs is None else arm.inputs,
         "study": study.name,
         "baseline": sweep.baseline_name,
         "question": study.question,
     }
-    changes: dict[str, Any] = {"exp": exp, "budget": arm.budget}
-    if scores := run.result.evaluations.get(arm.eval.name):
-        changes |= {"score_mean": scores.summary["score_mean"], "evaluation": scores.summary}
-    elif run.result.evaluations:
-        status = "failed" if run.result.error else "interrupted"
-        changes |= {"score_mean": None, "evaluation": {}, "status": status}
-    info, result = run.info.model_copy(update=names), run.result.model_copy(update=changes)
-    return replace(run, info=info, result=result, sweep=sweep, arm_number=number)
+    changes: dict[str, Any] = {"budget": arm.budget}
+    if scores := result.evaluations.get(arm.eval.name):
+        changes |= {"score_mean": scores.summary[SCORE], "evaluation": scores.summary}
+    elif result.evaluations:
+        changes |= {
+            "score_mean": None,
+            "evaluation": {},
+            "status": "failed" if result.error else "interrupted",
+        }
+    return files._replace(info=files.info.model_copy(update=names), result=result.model_copy(update=changes))
 
 
-def _columns(rows: list[dict[str, float]]) -> dict[str, np.ndarray]:
-    rows = sorted(rows, key=lambda row: float(row[STEP]))
-    return {name: np.array([row.get(name) for row in rows], float) for name in sorted(set().union(*rows))}
+def _run(
+    files: _Files, code: str, sweep: SweepRecord | None = None, arm_number: int = 0, replaced: bool = False
+) -> Run:
+    """`code` names its version of the code, among the runs that are read with it."""
+    folder, info, result, metrics, url = files
+    settings = record.with_recipes(info.settings, info.inputs) | info.eval.settings | {"code": code}
+    logged_steps = int(metrics[STEP][-1]) if metrics else 0  # they are ahead of the result while a run trains
+    seconds = {SECONDS: result.cpu_seconds, WALL_SECONDS: result.train_seconds}
+    return Run(
+        exp=info.exp,
+        seed=info.seed,
+        choices=sweep.arms[arm_number].choices if sweep else [{"exp": info.exp}],
+        status=result.status,
+        steps=result.steps if result.status == "finished" else logged_steps,
+        evaluation={} if result.score_mean is None else {SCORE: result.score_mean} | result.evaluation,
+        summary=seconds | flatten({"final": result.summary}, "/"),
+        metrics=metrics,
+        clock=result.clock,
+        game=scored_game(settings),
+        trained_on=game_of(settings),
+        folder=folder,
+        info=info,
+        scores=result.evaluations.get(info.eval.name),
+        settings=settings,
+        budget=result.budget,
+        weights=result.weights,
+        parameters=result.parameters,
+        error=result.error,
+        url=url,
+        sweep=sweep,
+        arm_number=arm_number,
+        replaced=replaced,
+    )
+
+
+def scored_game(settings: dict[str, Any]) -> Game:
+    """The run's own game, with the changes of `eval.game`."""
+    changes = {key.removeprefix("eval."): value for key, value in settings.items() if key.startswith("eval.")}
+    return game_of(settings | changes)

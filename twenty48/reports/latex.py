@@ -35,7 +35,7 @@ def _settable(sign: str) -> str:
     return f"{{[U+{ord(sign):04X}]}}"
 
 
-def latex_table(table: Table, name: str) -> str:
+def latex_table(table: Table, name: str, title: str) -> str:
     """Across both columns of a page if it is wide, and in several floats if it is long."""
     columns = [i for i, name in enumerate(table.header) if name not in _DETAILS]
     letters = [max(len(row[i]) for row in [table.header, *table.rows]) for i in columns]
@@ -48,9 +48,9 @@ def latex_table(table: Table, name: str) -> str:
     )
     per_float, lines = max(1, _PAGE_LINES // math.ceil(max(letters) / _CELL_LETTERS)), []
     for start in range(0, len(rows), per_float):
-        caption = rf"\caption{{{latex(f'{table.title}. {table.caption}')}}}\label{{tab:{name}}}"
+        caption = rf"\caption{{{latex(f'{title}. {table.caption}')}}}\label{{tab:{name}}}"
         if start:
-            caption = rf"\caption{{{latex(table.title)}, continued.}}"
+            caption = rf"\caption{{{latex(title)}, continued.}}"
         lines += [
             rf"\begin{{{kind}}}",
             r"\centering\small",

@@ -1,5 +1,6 @@
 """The whole report: terminal, Markdown, CSV, the page, and figures and tables for a paper."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -16,18 +17,30 @@ from twenty48.reports.text import markdown
 from twenty48.reports.web.page import page_html
 
 
-def write_report(comparison: Comparison, out: Path, publish: Path | None, replay_seconds: float) -> None:
-    contents = Contents(comparison)
-    drawn = {name: draw(chart) for each in contents.figures.values() for name, chart in each.charts.items()}
+def write_report(
+    comparisons: Sequence[Comparison], out: Path, publish: Path | None, replay_seconds: float
+) -> None:
+    contents = Contents(comparisons)
+    drawn = {
+        part.prefix + name: draw(chart)
+        for part in contents.parts
+        for figure in part.figures.values()
+        for name, chart in figure.charts.items()
+    }
+    tables = {
+        f"tables/{part.prefix}{name}.tex": latex_table(table, part.prefix + name, part.heading(table.title))
+        for part in contents.parts
+        for name, table in part.tables.items()
+    }
     svgs = {name: each["svg"].decode() for name, each in drawn.items()}
-    heading = f"# {markdown(comparison.title)}\n\n{markdown(comparison.question)}".rstrip()
-    body, results = markdown_body(contents), results_csv(comparison)
+    heading = f"# {markdown(contents.title)}\n\n{markdown(contents.question)}".rstrip()
+    body, results = markdown_body(contents), results_csv(*comparisons)
     texts = {
         "report.md": f"{heading}\n\n{body}",
         "report.html": page_html(contents, svgs, replay_seconds),
         "results.csv": results,
         "methods.tex": latex(contents.methods) + "\n",
-        **{f"tables/{name}.tex": latex_table(table, name) for name, table in contents.tables.items()},
+        **tables,
     }
     pictures = {f"{name}.png": each["png"] for name, each in drawn.items()}
     vectors = {f"figures/{name}.{kind}": drawn[name][kind] for name in drawn for kind in ("pdf", "svg")}

@@ -4,14 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from twenty48.evaluation.scores import REPORTED_TILES
+import numpy as np
+
 from twenty48.learners.report_spec import MetricSpec
+from twenty48.reports.across_games import AcrossGames
 from twenty48.reports.arms import Arm, by_spec, varying_keys
 from twenty48.reports.comparison import Comparison, Outcome
+from twenty48.reports.conditions import what_time_counts
 from twenty48.reports.diagnosis import diagnose
 from twenty48.reports.methods import how_compared
-from twenty48.reports.metrics import SCORE, training_columns
+from twenty48.reports.metrics import tile_of, training_columns
 from twenty48.reports.published import published_for
+from twenty48.reports.run import SCORE, SECONDS
 from twenty48.reports.text import MISSING, counted, number, plain, significant, span, unused_name
 from twenty48.statistics import robust
 
@@ -38,7 +42,7 @@ class Table:
 def all_tables(comparison: Comparison) -> dict[str, Table]:
     """The tables that have anything to show, in reading order."""
     arms = comparison.arms
-    scored = [arm for arm in arms if arm.scores]
+    scored = [arm for arm in arms if arm.finished]
     tables = {
         "effects": _effects(comparison),
         "differences": _differences(comparison),
@@ -46,7 +50,7 @@ def all_tables(comparison: Comparison) -> dict[str, Table]:
         "robust": _robust(comparison),
         "unfinished": _unfinished(arms),
         "diagnosis": _diagnosis(arms),
-        "settings": _settings(arms),
+        "settings": _settings([arm for arm in arms if arm.settings]),
         "training": _training(scored),
         "published": _published(scored),
         "tiles": _tiles(scored),
@@ -57,7 +61,7 @@ def all_tables(comparison: Comparison) -> dict[str, Table]:
             metrics = [spec.metrics[each] for each in section.metrics]
             rows = [{"Arm": arm.label} | _final_values(arm, metrics) for arm in group]
             tables[unused_name(name, tables)] = Table(section.title, rows, section.caption, declared=True)
-    return {name: table for name, table in tables.items() if table.rows}
+    return {name: table for name, table in tables.items() if table.header[1:]}
 
 
 def _judged(found: Outcome, spec: str, estimate: str) -> Row:
@@ -123,10 +127,13 @@ def _robust(comparison: Comparison) -> Table:
 def _unfinished(arms: list[Arm]) -> Table:
     rows = []
     for arm in arms:
-        for run in (run for run in arm.runs if run.score is None):
-            cause = (run.result.error or "").strip().rpartition("\n")[2][:300] or MISSING
-            row = {"Arm": arm.label, "Seed": str(run.info.seed), "Steps": number(run.steps)}
-            rows.append(row | {"Status": run.result.status, "Cause": cause, "Folder": run.folder.name})
+        for run in (run for run in arm.runs if not run.is_finished):
+            cause = (run.error or "").strip().rpartition("\n")[2][:300] or MISSING
+            row = {"Arm": arm.label, "Seed": str(run.seed), "Steps": number(run.steps)}
+            rows.append(
+                row
+                | {"Status": run.status, "Cause": cause, "Folder": run.folder.name if run.folder else MISSING}
+            )
     return Table("Failed and unfinished runs", rows, "They count in no mean.")
 
 
@@ -136,7 +143,7 @@ def _diagnosis(arms: list[Arm]) -> Table:
         evidence = defaultdict(list)
         for run in arm.runs:
             for finding in diagnose(run):
-                evidence[finding.name, finding.advice].append(f"Seed {run.info.seed}: {finding.evidence}")
+                evidence[finding.name, finding.advice].append(f"Seed {run.seed}: {finding.evidence}")
         for (fault, advice), hits in evidence.items():
             seeds = f"{len(hits)} of {counted(len(arm.runs), 'seed')}"
             rows.append(
@@ -167,10 +174,12 @@ def _final_values(arm: Arm, metrics: Iterable[MetricSpec]) -> Row:
 def _training(arms: list[Arm]) -> Table:
     rows = []
     for arm in arms:
-        steps, seconds = arm.mean(lambda run: run.steps), arm.mean(lambda run: run.result.train_seconds)
+        steps, seconds = arm.mean(lambda run: run.steps), arm.final(SECONDS)
         row = {"Arm": arm.label, "Steps": number(steps), "Seconds": significant(seconds)}
         rows.append(row | _final_values(arm, training_columns(arm.runs[0].spec).values()))
     caption = "Means over seeds of the last values logged. A loss is in its arm's own units."
+    if timed := [arm for arm in arms if arm.final(SECONDS)]:
+        caption += f" {what_time_counts(timed)}"
     return Table("At the end of training", rows, caption)
 
 
@@ -190,9 +199,14 @@ def _published(arms: list[Arm]) -> Table:
 
 
 def reached_tiles(arms: Sequence[Arm]) -> list[MetricSpec]:
-    """The rate of each tile that any of the arms reached."""
-    rates = (MetricSpec(key=f"eval/tile_{tile}", title=str(tile), format=".1%") for tile in REPORTED_TILES)
-    return [rate for rate in rates if any(arm.final(rate.key) for arm in arms)]
+    """The rates that tell anything: from the last tile that every game reached, to the last that any did."""
+    keys = {key for arm in arms for run in arm.finished for key in run.evaluation if tile_of(key)}
+    rates = {
+        tile_of(key) or 0: [rate for arm in arms if (rate := arm.final(key)) is not None] for key in keys
+    }
+    first = max((tile for tile in rates if rates[tile] and min(rates[tile]) == 1), default=0)
+    shown = sorted(tile for tile in rates if tile >= first and any(rates[tile]))
+    return [MetricSpec(key=f"tile_{tile}", title=str(tile), format=".1%") for tile in shown]
 
 
 def _tiles(arms: list[Arm]) -> Table:
@@ -202,5 +216,23 @@ def _tiles(arms: list[Arm]) -> Table:
 
 
 def _notes(arms: list[Arm]) -> Table:
-    notes = dict.fromkeys((arm.label, run.info.notes) for arm in arms for run in arm.runs if run.info.notes)
+    notes = dict.fromkeys(
+        (arm.label, run.info.notes) for arm in arms for run in arm.runs if run.info and run.info.notes
+    )
     return Table("Notes", [{"Arm": label, "Note": note} for label, note in notes])
+
+
+def table_across_games(across: AcrossGames) -> Table:
+    rows = []
+    for label, scores in across.normalised.items():
+        row = {"Arm": label, "Interquartile mean": f"{across.means[label]:z.2f}"}
+        gain = across.gains.get(label)
+        row["Difference"] = f"{gain.value:+z.2f}" if gain else MISSING
+        row["95% interval"] = span(gain.interval() if gain else None, "+z.2f")
+        means = zip(across.games, np.nanmean(scores, axis=1), strict=True)
+        rows.append(row | {f"On {game}": f"{mean:z.2f}" for game, mean in means})
+    caption = (
+        f"Each run counts as a share of the mean of {across.baseline} in its game, and each game weighs the "
+        "same. Intervals are for the difference from the baseline, each by itself. They give no verdict."
+    )
+    return Table(f"The {across.metric.title} across games, normalised", rows, caption)

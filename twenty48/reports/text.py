@@ -78,3 +78,14 @@ def number_format(values: Sequence[float]) -> str:
     """One for a whole column, which gives its typical value at least three digits."""
     typical = median(abs(value) for value in values if value) if any(values) else 1
     return f"z,.{min(9, max(0, 2 - math.floor(math.log10(typical))))}f"
+
+
+def column_name(name: object) -> str:
+    """A header without what spreadsheets vary: letter case and spaces. A saved index has no name."""
+    text = re.sub(r"[\s-]+", "_", str(name).strip().lower())
+    return "" if re.fullmatch(r"unnamed:_\d+|index", text) else text
+
+
+def file_word(text: str) -> str:
+    """For a file's name, or an id in the page."""
+    return "_".join(re.findall("[A-Za-z0-9]+", text))[:60].lower()

@@ -1,23 +1,19 @@
 """A comparison's verdict in words, with what it rests on."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, get_args
 
-from twenty48.reports.arms import Arm, unit_of
+from twenty48.reports.across_games import AcrossGames
 from twenty48.reports.comparison import Comparison, Outcome
-from twenty48.reports.diagnosis import diagnose_play
-from twenty48.reports.folders import Run
-from twenty48.reports.metrics import SCORE, parse_metric
+from twenty48.reports.conditions import basis, warnings
+from twenty48.reports.metrics import PERFECT_SHARE
+from twenty48.reports.run import SCORE
 from twenty48.reports.text import counted, listed, plain, significant, span
 from twenty48.statistics import verdicts
-from twenty48.storage.record import fixed_inputs
 
 VERDICTS = get_args(verdicts.Verdict)
 
 _MOST_NAMED = 8
-_UNEQUAL_STEPS = 1.05  # learners round their steps up, each in its own way
-_CHANGE_NO_WEIGHTS = ("twenty48", "hydra-core", "wandb")  # our own code is compared by its digest
 
 Answer = tuple[str, list[str]]  # a headline, and the sentences under it
 
@@ -32,20 +28,71 @@ class Verdict(NamedTuple):
         return [*said, *filter(None, [self.basis]), *self.warnings]
 
 
-def verdict(comparison: Comparison) -> Verdict:
+def verdict(*comparisons: Comparison) -> Verdict:
+    """Of one game, or of several and then across them."""
+    answers = [
+        (_on_game(each, headline) if comparisons[1:] else headline, sentences)
+        for each in comparisons
+        for headline, sentences in _answers(each)
+    ]
+    scored = [each for each in comparisons if each.values]
+    warned = for_each_game(scored, warnings)
+    if scored[1:]:
+        answers.append(_across(across := AcrossGames(comparisons)))
+        warned += map(plain, across.warnings)
+    return Verdict(answers, " ".join(for_each_game(scored, basis)), warned)
+
+
+def for_each_game(comparisons: Sequence[Comparison], say: Callable[[Comparison], Iterable[str]]) -> list[str]:
+    """A sentence names its game, unless it holds for all."""
+    said = {each: [*filter(None, say(each))] for each in comparisons}
+    named = (
+        sentence if all(sentence in others for others in said.values()) else _on_game(each, sentence)
+        for each, sentences in said.items()
+        for sentence in sentences
+    )
+    return [*dict.fromkeys(map(plain, named))]
+
+
+def _on_game(comparison: Comparison, sentence: str) -> str:
+    return plain(f"[{comparison.game}] {sentence}")
+
+
+def _answers(comparison: Comparison) -> list[Answer]:
     if comparison.lacks_metric:
-        return Verdict([(plain(f"No verdict: no run has a {comparison.metric.name}."), [])], "", [])
+        return [(plain(f"No verdict: no run has a {comparison.metric.name}."), [])]
     if not comparison.values:
-        return Verdict([("No verdict yet: no run has finished with a score.", [])], "", [])
+        return [("No verdict yet: no run has finished with a score.", [])]
     answers = [_on_effects(comparison)] if comparison.grid.is_crossed else []
     answers += [_on_arms(comparison)] if comparison.judges_arms else []
-    return Verdict(answers, plain(" ".join(_basis(comparison))), [*map(plain, _warnings(comparison))])
+    shares = {arm.label: share for arm in comparison.arms if (share := arm.final(PERFECT_SHARE)) is not None}
+    if best := [f"{label} {shares[label]:.1%}" for label in sorted(shares, key=lambda each: -shares[each])]:
+        answers[-1][1].append(f"Share of perfect play's score: {listed(best, _MOST_NAMED)}.")
+    return answers
+
+
+def _across(across: AcrossGames) -> Answer:
+    if across.obstacle:
+        return f"There is no summary across the games, because {across.obstacle}.", []
+    sentences = []
+    for label, gain in sorted(across.gains.items(), key=lambda each: -each[1].value):
+        interval = f"95% interval {span(gain.interval(), '+z.2f')}" if gain.interval() else "no interval"
+        sentences.append(
+            f"{label} has {across.means[label]:z.2f}, a difference of {gain.value:+z.2f} ({interval})."
+        )
+    headline = (
+        f"Across {len(across.games)} games, each run counts as a share of the baseline's mean in its game. "
+        f"The interquartile mean of {across.baseline} is then {across.means[across.baseline]:.2f}."
+    )
+    return headline, _first_few(sentences, "arm")
 
 
 def _on_arms(comparison: Comparison) -> Answer:
     if not (base := comparison.baseline):
-        name = plain(comparison.named_baseline or "arm")
-        return f"No verdict: the baseline {name} has no finished run here.", []
+        name = plain(f"the baseline {comparison.named_baseline or 'arm'}")
+        if any(arm.finished and arm.answers_to(comparison.named_baseline or "?") for arm in comparison.arms):
+            return plain(f"No verdict: {name} has no {comparison.metric.name}."), []
+        return f"No verdict: {name} has no finished run here.", []
     verb = "scores" if comparison.metric.name == SCORE else "has"
     seeds = counted(len(comparison.values[base]), "seed")
     mean = f"{verb} {comparison.estimate(base).value:{comparison.format}} over {seeds}"
@@ -105,8 +152,12 @@ def _sentence(comparison: Comparison, subject: str, found: Outcome) -> str:
     if not found.seeds_needed:
         remedy = "." if found.margin else ": set a margin."
         return f"{evidence}. At this size, even {verdicts.MOST_SEEDS:,} seeds would not tell{remedy}"
-    minutes = significant(max(1, round(found.minutes_needed or 0)))
-    needs = f"It would take about {found.seeds_needed} more seeds an arm, and {minutes} min of training."
+    cost = (
+        f", and {significant(max(1, round(found.minutes_needed)))} min of training"
+        if found.minutes_needed
+        else ""
+    )
+    needs = f"It would take about {found.seeds_needed} more seeds an arm{cost}."
     if found.times_the_games > 1:
         needs += f" The seeds play alike, so it would also take {found.times_the_games} times the games."
     return f"{evidence}. {needs}"
@@ -119,109 +170,14 @@ def _advice(comparison: Comparison, outcomes: Iterable[Outcome]) -> list[str]:
     """
     runs = comparison.runs
     needs = {each: each.seeds_needed for each in outcomes if each.seeds_needed}
-    if not needs or any(run.result.status in ("running", "interrupted") for run in runs):
+    if not needs or any(run.table or run.status in ("running", "interrupted") for run in runs):
         return []
     nearest = min(needs, key=needs.__getitem__)
     planned = {seed for run in runs if run.sweep and run.sweep.plan for seed in run.sweep.plan.seeds}
-    first = 1 + max(planned | {run.info.seed for run in runs})
+    first = 1 + max(planned | {run.seed for run in runs})
     words = [f"'seed=range({first},{first + needs[nearest]})'"]
     if planned:
         words.append(f"max_seeds={needs[nearest]}")
     if (times := nearest.times_the_games) > 1:
-        words.append(f"eval.games={times * max(run.info.eval.games for run in runs)}")
+        words.append(f"eval.games={times * max(run.settings['eval.games'] for run in runs)}")
     return [f"To decide {nearest.name}, sweep these arms again on fresh seeds, with: {' '.join(words)}"]
-
-
-def _basis(comparison: Comparison) -> Iterator[str]:
-    """What number each run gives, and what was trained where the arms' names do not suggest it."""
-    arms, metric = comparison.scored, comparison.metric
-    games = (
-        f" in {_range(arm.settings['eval.games'] for arm in arms)} greedy games" if metric.in_games else ""
-    )
-    steps = _range(run.steps for arm in arms for run in arm.finished)
-    budgets = listed(sorted({arm.settings["budget"] for arm in arms}))
-    yield f"This is the {metric.title}{games}, after {steps} {unit_of(arms).lower()} (budget {budgets})."
-    yield comparison.recorded.tuned
-    if narrow := [arm.label for arm in arms if arm.settings.get("form") == "narrow"]:
-        several = "All arms are" if len(narrow) == len(arms) else f"{listed(narrow)} are"
-        yield (
-            f"{several if narrow[1:] else f'{narrow[0]} is'} in the narrow form: a narrower network with a "
-            "retuned update, whose scores are not those of the published form."
-        )
-        sizes = defaultdict(list)
-        for arm in arms:
-            if count := arm.mean(lambda run: run.result.parameters):
-                sizes[count].append(arm.label)
-        if counts := [f"{count:,.0f} in {listed(labels)}" for count, labels in sizes.items()]:
-            yield f"Parameters: {'; '.join(counts)}."
-
-
-def _range(values: Iterable[float]) -> str:
-    low, *higher = sorted(set(values))
-    return span((low, higher[-1])) if higher else f"{low:,.0f}"
-
-
-def _warnings(comparison: Comparison) -> Iterator[str]:
-    yield from _unequal(comparison)
-    infos = [arm.runs[0].info for arm in comparison.scored]
-    if len({frozenset(fixed_inputs(info.settings, info.inputs)) for info in infos}) > 1:
-        yield (
-            "The arms differ in a teacher, dataset or model that is the same for every seed. "
-            "So the verdict holds for those very inputs, and not for others that are made in the same way."
-        )
-    for copy, original in comparison.copies.items():
-        yield f"{copy.label} is the same as {original.label}: each seed trained the same weights."
-    metric = comparison.metric
-    counts: dict[str, Callable[[Run], object]] = {
-        "failed, so that only the survivors count": lambda run: run.result.status == "failed",
-        "have not finished": lambda run: run.result.status in ("running", "interrupted"),
-        "never got there, and count with their whole length": lambda run: (
-            run.score is not None and metric.cut_short(run)
-        ),
-        "ignore the board, and play one fixed order of moves": lambda run: diagnose_play(
-            run.result.evaluation
-        ),
-        "have lost their games.csv, so that any luck they share is left out": lambda run: (
-            metric.per_game and run.score is not None and run not in comparison.games
-        ),
-        "were trained by earlier code, and accepted with accept_old_code=true": lambda run: run.info.accepted,
-    }
-    for what, holds in counts.items():
-        hits = [
-            f"{count} of {len(arm.runs)} in {arm.label}"
-            for arm in comparison.arms
-            if (count := sum(bool(holds(run)) for run in arm.runs))
-        ]
-        if hits:
-            yield f"Seeds that {what}: {listed(hits, 6)}."
-    as_planned = {
-        "metric": metric.name == parse_metric(comparison.recorded.metric).name,
-        "margin": comparison.margin == comparison.recorded.margin,
-        "baseline": not comparison.baseline or any(run.is_baseline for run in comparison.baseline.asked),
-    }
-    if comparison.plan and (changed := [part for part in as_planned if not as_planned[part]]):
-        yield (
-            f"The {' and the '.join(changed)} of this report did not belong to the plan. "
-            "The 5% chance of a false verdict does not cover a choice made after seeing the results."
-        )
-
-
-def _unequal(comparison: Comparison) -> Iterator[str]:
-    """Each condition that is not the same for all arms, with the first arm that has each of its values."""
-    examples: dict[str, dict[str, Arm]] = defaultdict(dict)
-    steps = {arm: arm.mean(lambda run: run.steps) or 0 for arm in comparison.scored}
-    for arm, count in steps.items():
-        examples["The arms got unequal budgets"].setdefault(arm.settings["budget"], arm)
-        if max(steps.values()) > _UNEQUAL_STEPS * min(steps.values()):
-            examples["The arms got unequal steps"].setdefault(f"{count:,.0f}", arm)
-        if comparison.metric.in_games:
-            games = f"{arm.settings['eval.games']:,} from seed {arm.settings['eval.first_seed']:,}"
-            examples["The arms got unequal games"].setdefault(games, arm)
-        for start in (start for run in arm.finished for start in run.info.starts):
-            for library in sorted(start.versions.keys() - _CHANGE_NO_WEIGHTS):
-                what = f"The runs were trained with different versions of {library}"
-                examples[what].setdefault(start.versions[library], arm)
-    for what, first in examples.items():
-        if len(first) > 1:
-            values = [f"{value} for {arm.label}" for value, arm in first.items()]
-            yield f"{what}: {listed(values, 4)}."

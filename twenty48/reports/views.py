@@ -6,16 +6,13 @@ import numpy as np
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
-from twenty48.evaluation.scores import REPORTED_TILES
-from twenty48.reports.arms import Arm, by_spec, group_arms, varying_keys
-from twenty48.reports.folders import STEP, Run
-from twenty48.reports.metrics import CURVE
+from twenty48.reports.arms import Arm, by_spec, group_arms, label_arms, varying_keys
+from twenty48.reports.run import GREEDY_SCORE, STEP, TRAINING_SCORE, Run
 from twenty48.reports.text import unused_name
 
-# Keys under eval/ and final/ are single values, and the rest are curves.
 _EVERY_LEARNER = {
-    "Score": [CURVE, "eval/score_mean", "speed"],
-    "Tile rates": [f"play/tile_{tile}" for tile in REPORTED_TILES],
+    "Score": [GREEDY_SCORE, TRAINING_SCORE, "eval/score_mean", "speed"],
+    "Tile rates": [f"play/tile_{2**exponent}" for exponent in range(3, 18)],
 }
 _GIF = "median_game"
 
@@ -24,13 +21,13 @@ def study_views(runs: list[Run], entity: str, project: str) -> dict[str, workspa
     """A view for each study or, outside any study, an `exp`."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
-        if not run.replaced and (run.score is not None or run.result.status != "finished"):
+        if run.info and run.is_agent and not run.replaced:
             groups.setdefault(run.info.study or run.info.exp, []).append(run)
     return {name: _view(name, members, entity, project) for name, members in sorted(groups.items())}
 
 
 def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.Workspace:
-    arms = group_arms(runs)[0]
+    arms = label_arms(group_arms(runs)[0])
     # The keys that tell arms apart in the report do so here too. W&B's config does not hold the code digest.
     keys = dict.fromkeys(key for arm in arms for key in arm.keys if key != "code")
     # A group's name is no key of the config, but the settings that it changes are.
@@ -52,7 +49,7 @@ def _view(name: str, runs: list[Run], entity: str, project: str) -> workspaces.W
         settings=workspaces.WorkspaceSettings(x_axis=STEP, max_runs=50),
         runset_settings=workspaces.RunsetSettings(
             # By id, because a run that studies share is in the group of only one of them.
-            filters=f"Metric('ID') in {sorted({run.info.id for run in runs})!r}",
+            filters=f"Metric('ID') in {sorted({run.info.id for run in runs if run.info})!r}",
             groupby=[workspaces.Config(key) for key in ("exp", *keys)],
         ),
     )
@@ -76,7 +73,7 @@ def _sections(arms: list[Arm]) -> dict[str, list[str]]:
 def _panel(metric: str, is_log: bool) -> panels.MediaBrowser | panels.BarPlot | panels.LinePlot:
     if metric == _GIF:
         return panels.MediaBrowser(title=metric, media_keys=[metric])
-    if metric.startswith(("eval/", "final/")):
+    if metric.startswith(("eval/", "final/")) and metric != GREEDY_SCORE:  # these are single values
         return panels.BarPlot(
             title=metric, metrics=[metric], groupby_aggfunc="mean", groupby_rangefunc="minmax"
         )

@@ -41,6 +41,7 @@ class Rule(NamedTuple):
     margin: float | None = None
     looks: tuple[int, ...] = ()  # the seeds at each look of a plan. Empty for a fixed number of seeds
     family: int = 0  # the terms that a plan has counted on
+    elsewhere: int = 0  # further terms that are judged apart, and share the chance of an error
     together: bool = False  # correct the intervals themselves, as a margin does anyway
 
     @property
@@ -89,9 +90,9 @@ def judge(
     ended = {i: min(len(samples[arm].values) for arm in sides[i]) for i in tested}
     means = {arm: mean_of(sample.values, sample.covariance) for arm, sample in samples.items()}
     found = {i: _untested(means, sides[i]) for i in tested}
-    family = max(len(terms), rule.family, 1)
+    family = max(len(terms) + rule.elsewhere, rule.family, 1)
     if not (rule.looks or rule.by_intervals):
-        family = max(1, sum(bool(contrast(means, sides[i]).interval()) for i in tested))
+        family = max(1, rule.elsewhere + sum(bool(contrast(means, sides[i]).interval()) for i in tested))
 
     counts: Sequence[int | None] = rule.looks or [None]
     for count, level in zip(counts, look_levels(rule.looks, LEVEL / family), strict=True):
@@ -117,7 +118,7 @@ def judge(
         if judgement.p is not None:
             judgement = replace(judgement, p=corrected.get(i, min(1, judgement.p * family)))
         if forecast and judgement.is_open and judgement.interval:
-            judgement = _with_forecast(judgement, means, sides[i], LEVEL / len(terms))
+            judgement = _with_forecast(judgement, means, sides[i], LEVEL / (len(terms) + rule.elsewhere))
         judgements.append(judgement)
     return judgements
 

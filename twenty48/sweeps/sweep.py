@@ -8,10 +8,11 @@ from pathlib import Path
 from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
 from twenty48.learners.report_spec import spec_of_learner
-from twenty48.reports.arms import Arm, distinct, find_baseline, label_arms, named
+from twenty48.reports.arms import Arm, by_game, distinct, find_baseline, named, no_such_arm
 from twenty48.reports.grid import Grid
-from twenty48.reports.metrics import SCORE, Metric, is_ours, parse_metric, unknown_metric
+from twenty48.reports.metrics import Metric, is_ours, parse_metric, unknown_metric
 from twenty48.reports.results import Results
+from twenty48.reports.run import GREEDY_SCORE, SCORE
 from twenty48.reports.text import counted, setting_text
 from twenty48.statistics import sequential
 from twenty48.storage.study import (
@@ -42,16 +43,23 @@ class Sweep:
         for request in requests:
             by_arm[request.arm_id, request.config.evaluation].append(request)
         self._arms: list[list[Request]] = list(by_arm.values())
-        arms = label_arms([_arm(each, position) for position, each in enumerate(self._arms)])
+        metric = checked_metric(first)
+        games = [*by_game([_arm(each, place) for place, each in enumerate(self._arms)], metric).values()]
         self._baseline_name = None if tuned else first.keys.baseline
-        baseline = self._find_baseline(arms)
-        self._baseline = arms.index(baseline) if baseline else None
-        grid = Grid(arms, baseline, [] if first.keys.design == "zip" else None)
+        baselines = self._find_baselines(games)
+        # That of the first game. A report finds those of the others by the same rule.
+        self._baseline = next((int(arm.position) for arm in baselines if arm), None)
+        factors: list[str] | None = [] if first.keys.design == "zip" else None
+        grids = [Grid(arms, baseline, factors) for arms, baseline in zip(games, baselines, strict=True)]
+        family = sum(
+            len(grid.effects) if grid.is_crossed else len(arms) - 1
+            for grid, arms in zip(grids, games, strict=True)
+        )
         self._analysis = Analysis(
-            metric=checked_metric(first).name,
+            metric=metric.name,
             margin=first.keys.margin,
-            plan=self._plan(grid),
-            factors=list(grid.levels),
+            plan=self._plan(family),
+            factors=[*dict.fromkeys(key for grid in grids for key in grid.levels)],
             tuned=tuned,
         )
         self._refuse_a_changed_plan()
@@ -111,31 +119,27 @@ class Sweep:
         """Those whose comparisons need more seeds."""
         if not (study := self.study()).has_begun:
             return []
-        comparison = Results.of_studies([study], ()).comparison()
-        if comparison.grid.is_crossed:
-            arms = comparison.scored if any(found.is_open for found in comparison.effects_of(1)) else []
-        else:
-            arms = [arm for arm, found in comparison.differences.items() if found.is_open]
-            if arms and comparison.baseline:
-                arms = [*arms, comparison.baseline]
+        arms = [arm for each in Results.of_studies([study], ()).comparisons() for arm in each.open_arms]
         numbers = sorted({run.arm_number for arm in arms for run in arm.asked})
         # A seed whose input has failed has no run, and the later seeds cannot count without it.
         return [self._arms[n] for n in numbers if all(each.job for each in self._arms[n])]
 
-    def _find_baseline(self, arms: list[Arm]) -> Arm | None:
+    def _find_baselines(self, games: list[list[Arm]]) -> list[Arm | None]:
+        """One for each game that has it."""
         if not (name := self._baseline_name):
-            return arms[0]
+            return [arms[0] for arms in games]
+        found = [find_baseline(arms, name) if named(arms, name) else None for arms in games]
         # A study may be run on some of its arms, and then its own baseline need not be among them.
-        is_left_out = name in self._planner.composer.options("exp") and not named(arms, name)
-        if is_left_out and not self.first.has_typed("baseline"):
-            return None
-        return find_baseline(arms, name)
+        may_lack = name in self._planner.composer.options("exp") and not self.first.has_typed("baseline")
+        if not (any(found) or may_lack):
+            raise no_such_arm(f"baseline={name}", "names no arm", games[0])
+        return found
 
-    def _plan(self, grid: Grid) -> Plan | None:
+    def _plan(self, family: int) -> Plan | None:
         most, seeds = self.first.keys.max_seeds, _seeds(self._arms[0])
         if not most:
             return None
-        if fault := self._why_no_plan(most, seeds):
+        if fault := self._why_no_plan(most, seeds, family):
             # A study may be tried out on one seed, and a search may be won by its baseline.
             if self.first.has_typed("max_seeds") and not self._tuned:
                 raise InputError(fault)
@@ -144,12 +148,14 @@ class Sweep:
         return Plan(
             seeds=[*seeds, *range(max(seeds) + 1, max(seeds) + 1 + most - len(seeds))],
             looks=tuple(sequential.looks(len(seeds), most)),
-            family=len(grid.effects) if grid.is_crossed else len(self._arms) - 1,
+            family=family,
         )
 
-    def _why_no_plan(self, most: int, seeds: list[int]) -> str | None:
-        if len(self._arms) < 2 or len(seeds) < 2:
-            return "max_seeds needs at least two arms and two seeds to begin with, as in seed=0,1,2"
+    def _why_no_plan(self, most: int, seeds: list[int], family: int) -> str | None:
+        if not family or len(seeds) < 2:
+            return (
+                "max_seeds needs at least two arms of one game, and two seeds to begin with, as in seed=0,1,2"
+            )
         if self._baseline is None:
             return f"max_seeds needs the baseline {self._baseline_name} among the arms"
         if any(_seeds(arm) != seeds for arm in self._arms):
@@ -197,9 +203,11 @@ def study_folder(request: Request, study: Study | None = None) -> Path:
 
 def checked_metric(request: Request) -> Metric:
     spec = spec_of_learner(request.config.learner.factory)
-    metric = parse_metric(request.keys.metric or SCORE, [spec])
-    if not is_ours(metric.name, spec) and not request.trusted:
+    metric = parse_metric(request.keys.metric or SCORE, [spec], own=request.config.eval.metrics)
+    if not (metric.in_games or is_ours(metric.name, spec) or request.trusted):
         raise unknown_metric(metric.name)
+    if metric.key == GREEDY_SCORE and not request.config.eval.times:
+        raise InputError(f"metric={metric.name} needs evaluations during training, but eval.times is 0")
     return metric
 
 
@@ -210,7 +218,8 @@ def _seeds(arm: list[Request]) -> list[int]:
 def _arm(requests: Sequence[Request], position: int) -> Arm:
     config = requests[0].config
     settings = requests[0].settings | config.evaluation.settings | {"budget": config.budget}
-    return Arm(settings, distinct(request.choice for request in requests), position)
+    choices = distinct(request.choice for request in requests)
+    return Arm(settings, choices, config.evaluation_game, config.game, position)
 
 
 def _arm_record(requests: Sequence[Request]) -> ArmRecord:
@@ -243,4 +252,4 @@ def _terms(sweep: SweepRecord) -> tuple[object, ...]:
 def _had_a_wrong_metric(study: Study, sweep: SweepRecord) -> bool:
     """Such a sweep has shown nothing."""
     alone = study.model_copy(update={"sweeps": [sweep]})
-    return alone.has_begun and Results.of_studies([alone], ()).as_recorded.lacks_metric
+    return alone.has_begun and Results.of_studies([alone], ()).as_recorded[0].lacks_metric

@@ -19,20 +19,22 @@ from twenty48.storage.locks import locked
 from twenty48.storage.upload import Upload, new_id, read_upload, write_upload
 
 
-def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
+def log_report(folder: Path, comparisons: list[Comparison], config: RunConfig) -> None:
+    runs = [run for comparison in comparisons for run in comparison.runs]
     verdicts = [
         {
-            "of": each.name,
+            "of": f"{each.name} ({comparison.game})" if comparisons[1:] else each.name,
             "verdict": each.verdict,
             "difference": each.value,
             "interval": [*(each.interval or ())],
         }
+        for comparison in comparisons
         for each in comparison.outcomes
     ]
-    summary = {"verdict": "\n".join(verdict(comparison).lines()), "verdicts": verdicts}
-    study = config.study.name if config.study else comparison.title
+    summary = {"verdict": "\n".join(verdict(*comparisons).lines()), "verdicts": verdicts}
+    study = config.study.name if config.study else comparisons[0].context.title
     is_enabled = config.tracker.mode != "auto" or os.environ.get("WANDB_MODE") != "disabled"
-    wanted = is_enabled and any(each.wanted for each in _uploads(run.folder for run in comparison.runs))
+    wanted = is_enabled and any(each.wanted for each in _uploads(run.folder for run in runs if run.folder))
     upload = read_upload(folder)
     # Each report is a W&B run of its own, because the next one may lack some of its arms and figures.
     if not upload or upload.summary != summary:
@@ -40,7 +42,7 @@ def log_report(folder: Path, comparison: Comparison, config: RunConfig) -> None:
         upload = Upload(id=new_id(), config={"report_of": study}, summary=summary, **where)
     write_upload(folder, upload := upload.model_copy(update={"wanted": wanted}))
     # W&B is slow to import, and the runs know whether it was reached.
-    was_online = any(run.url for run in comparison.runs)
+    was_online = any(run.url for run in runs)
     if wanted and was_online and not upload.is_sent and wandb_mode(config.tracker.mode) == "online":
         with suppress(Exception):  # wandb.json says that it is unsent
             wandb_copies.send_report(folder, upload, config.output_dir)

@@ -15,13 +15,15 @@ from twenty48.reports.web.replays import median_replays
 
 
 def page_html(contents: Contents, svgs: dict[str, str], replay_seconds: float) -> str:
-    colours = drawn_arms(contents.comparison)
-    replays, skipped = median_replays([arm for arm in colours if arm.scores], replay_seconds)
+    played = contents.labelled(
+        lambda each: (arm for arm in drawn_arms(each) if arm.finished and arm.settings)
+    )
+    replays, skipped = median_replays(played, replay_seconds)
     loader = FileSystemLoader(Path(__file__).parent)
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     return templates.get_template("page.html").render(
         vars(contents),
-        switches=[(svg_id(arm.label), arm.label, colour) for arm, colour in colours.items()],
+        switches=[(svg_id(label), label, colour) for label, colour in contents.colours.items()],
         replays=replays,
         skipped=skipped,
         moves=MOVES,
@@ -29,7 +31,7 @@ def page_html(contents: Contents, svgs: dict[str, str], replay_seconds: float) -
         tiles=[(colour, ink_colour(exponent)) for exponent, colour in enumerate(TILE_COLOURS)],
         drawings={name: _inline(svg, name) for name, svg in svgs.items()},
         verdicts=VERDICTS,
-        data={"replays": replays, "arms": {svg_id(arm.label): arm.label for arm in colours}},
+        data={"replays": replays, "arms": {svg_id(label): label for label in contents.colours}},
     )
 
 

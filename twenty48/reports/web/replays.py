@@ -2,7 +2,7 @@
 
 import time
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -15,7 +15,7 @@ from twenty48.evaluation.games import Games, timesteps
 from twenty48.evaluation.loading import load_agent
 from twenty48.evaluation.replay import matches, median_game, one_thread, replay_evaluation
 from twenty48.game.batch import in_chunks, legal_moves
-from twenty48.game.settings import Game, game_of
+from twenty48.game.settings import Game
 from twenty48.reports.arms import Arm
 from twenty48.storage import record
 
@@ -24,14 +24,17 @@ _BATCH = 256
 _NO_TIME = "it needs more time than was left, so raise replay_seconds"
 
 
-def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
+def median_replays(
+    arms: Mapping[str, Arm], seconds: float
+) -> tuple[list[dict[str, Any]], dict[str, list[str]]]:
     """The replays that fit into the time, and the labels of the arms that have none, by reason."""
     replays: list[dict[str, Any]] = []
     skipped: dict[str, list[str]] = {}
     deadline = time.thread_time() + seconds
-    for arm in arms:
+    for label, arm in arms.items():
         run = sorted(arm.finished, key=lambda run: run.score or 0)[(len(arm.finished) - 1) // 2]
-        names = {"label": arm.label, "trainingSeed": run.info.seed}
+        assert run.folder and run.info and isinstance(run.game, Game)
+        names = {"label": label, "trainingSeed": run.seed}
         try:
             if not (run.folder / record.MODEL).exists():
                 raise InputError("the run's folder holds no model")
@@ -42,9 +45,9 @@ def median_replays(arms: Sequence[Arm], seconds: float) -> tuple[list[dict[str, 
                 raise InputError(f"{record.GAMES} is empty")
             began, agent = time.thread_time(), load_agent(run.folder, device="cpu")
             deadline += time.thread_time() - began  # loading may have to import torch
-            replays.append(names | _packed(agent, game_of(run.info.settings), games, deadline))
+            replays.append(names | _packed(agent, run.game, games, deadline))
         except InputError as error:
-            skipped.setdefault(str(error), []).append(arm.label)
+            skipped.setdefault(str(error), []).append(label)
     return replays, skipped
 
 
