@@ -6,11 +6,12 @@ from twenty48.envs.table import Transition
 from twenty48.game.canonical import canonical_symmetry
 from twenty48.game.grid import grid_of, load_board
 from twenty48.game.jit import inline, kernel
-from twenty48.game.lanes import bits, greater, lane, splat
-from twenty48.game.rules import count_empty
+from twenty48.game.lanes import Lanes, bits, count_bits, greater, lane, shuffle, splat
+from twenty48.game.rules import count_empty, empty_cells
 from twenty48.game.symmetry import transform_one
 
 _SMALL = 5  # the exponent up to which tiles may lie anywhere
+_to_the_right, _below = (shuffle(np.minimum(np.arange(16) + step, 16)) for step in (1, 4))
 
 
 def score(transition: Transition) -> np.ndarray:
@@ -53,28 +54,37 @@ def edge(transition: Transition) -> np.ndarray:
 
 @kernel
 def _empty(boards: np.ndarray) -> np.ndarray:
-    grid = grid_of(boards)
-    return np.array([count_empty(load_board(boards, i), grid) / boards[i].size for i in range(len(boards))])
+    counts, grid = np.empty(len(boards)), grid_of(boards)
+    for i in range(len(boards)):
+        counts[i] = count_empty(load_board(boards, i), grid)
+    counts /= grid.rows * grid.columns
+    return counts
 
 
 @inline
-def _ordered_pairs(line: np.ndarray) -> int:
-    rising = falling = 0
-    for k in range(len(line) - 1):
-        rising, falling = rising + (line[k] <= line[k + 1]), falling + (line[k] >= line[k + 1])
-    return max(rising, falling)
+def _against_the_trend(board: Lanes, neighbours: Lanes, pairs: int, line: int, shift: int) -> int:
+    """Over four lines, the rises or the falls, whichever are fewer. `pairs` and `line` have a bit a lane."""
+    rises, falls, count = (
+        bits(greater(neighbours, board)) & pairs,
+        bits(greater(board, neighbours)) & pairs,
+        0,
+    )
+    for k in range(4):
+        count += min(count_bits(rises & line << k * shift), count_bits(falls & line << k * shift))
+    return count
 
 
 @kernel
 def _monotonicity(boards: np.ndarray) -> np.ndarray:
-    count, rows, columns = boards.shape
-    pairs = np.zeros(count)
-    for i in range(count):
-        for row in range(rows):
-            pairs[i] += _ordered_pairs(boards[i, row])
-        for column in range(columns):
-            pairs[i] += _ordered_pairs(boards[i, :, column])
-    return pairs / (rows * (columns - 1) + columns * (rows - 1))
+    shares, cells = np.empty(len(boards)), bits(empty_cells(splat(0), grid_of(boards)))
+    in_rows, in_columns = cells >> 1 & 0x7777, cells >> 4  # the cells that have a next one
+    pairs = count_bits(in_rows) + count_bits(in_columns)
+    for i in range(len(boards)):
+        board = load_board(boards, i)
+        against = _against_the_trend(board, _to_the_right(board), in_rows, 0x000F, 4)
+        against += _against_the_trend(board, _below(board), in_columns, 0x1111, 1)
+        shares[i] = (pairs - against) / pairs
+    return shares
 
 
 @kernel

@@ -4,12 +4,12 @@ Moves depend only on the boards' shape. Whatever spawns a tile also takes the ga
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.game.grid import Grid, grid_of, load_board, store_board
+from twenty48.game.grid import Grid, grid_of, load_board, sized, store_board
 from twenty48.game.jit import hot_kernel, inline, kernel, parallel
 from twenty48.game.lanes import Lanes, pick
 from twenty48.game.rules import differs, new_board, slide_all, spawn, tile_sum
@@ -39,15 +39,14 @@ def afterstates(boards: np.ndarray) -> Afterstates:
     n, rows, columns = boards.shape
     slid = np.empty((n, 4, rows, columns), np.uint8)
     result = Afterstates(slid, np.empty((n, 4), np.int32), np.empty((n, 4), bool))
-    parallel(_afterstates, n, boards, *result)
+    parallel(_afterstates, n, boards, result)
     return result
 
 
 @kernel
 def legal_moves(boards: np.ndarray) -> np.ndarray:
-    legal, grid = np.empty((len(boards), 4), np.bool_), grid_of(boards)
-    for i in range(len(boards)):
-        _write_legal(load_board(boards, i), grid, legal, i)
+    legal = np.empty((len(boards), 4), np.bool_)
+    _legal_loop(grid_of(boards), boards, legal)
     return legal
 
 
@@ -83,7 +82,7 @@ def as_moves(moves: np.ndarray, count: int) -> np.ndarray:
     if moves.shape != (count,):
         raise InputError(f"{count} boards need {count} moves, not {moves.shape}")
     # NumPy's test would be a tenth of a single game's step.
-    if moves.dtype.kind not in "iu" or (moves.item() // 4 if count == 1 else np.count_nonzero(moves // 4)):
+    if moves.dtype.kind not in "iu" or (moves.item() if count == 1 else np.bitwise_or.reduce(moves)) >> 2:
         raise InputError(f"a move is 0 (up), 1 (down), 2 (left) or 3 (right), not {np.unique(moves)}")
     return np.ascontiguousarray(moves, np.int64)
 
@@ -95,6 +94,12 @@ def _write_legal(board: Lanes, grid: Grid, legal: np.ndarray, row: int) -> None:
         legal[row, move] = differs(results[move], board)
 
 
+@sized
+def _legal_loop(grid: Grid, boards: np.ndarray, legal: np.ndarray) -> None:
+    for i in range(len(boards)):
+        _write_legal(load_board(boards, i), grid, legal, i)
+
+
 @hot_kernel
 def _new_boards(boards: np.ndarray, states: np.ndarray, four_chance: float) -> None:
     grid = grid_of(boards)
@@ -104,10 +109,13 @@ def _new_boards(boards: np.ndarray, states: np.ndarray, four_chance: float) -> N
 
 
 @hot_kernel
-def _afterstates(
-    start: int, stop: int, boards: np.ndarray, results: np.ndarray, gains: np.ndarray, legal: np.ndarray
-) -> None:
-    grid = grid_of(boards)
+def _afterstates(start: int, stop: int, boards: np.ndarray, after: Afterstates) -> None:
+    _afterstates_loop(grid_of(boards), start, stop, boards, after)
+
+
+@sized
+def _afterstates_loop(grid: Grid, start: int, stop: int, boards: np.ndarray, after: Afterstates) -> None:
+    results, gains, legal = after
     for i in range(start, stop):
         board = load_board(boards, i)
         slid, scored = slide_all(board, grid)
@@ -118,7 +126,13 @@ def _afterstates(
 
 
 @hot_kernel
-def step_range(
+def step_range(start: int, stop: int, boards: np.ndarray, *others: Any) -> None:
+    _step_loop(grid_of(boards), start, stop, boards, *others)
+
+
+@sized
+def _step_loop(
+    grid: Grid,
     start: int,
     stop: int,
     boards: np.ndarray,
@@ -129,7 +143,6 @@ def step_range(
     moved: np.ndarray,
     legal: np.ndarray,
 ) -> None:
-    grid = grid_of(boards)
     for i in range(start, stop):
         board = load_board(boards, i)
         slid, scored = slide_all(board, grid)

@@ -11,7 +11,6 @@ from twenty48.game.symmetry import LANE_ORDERS, transform_one
 PULL = np.outer([64, 16, 4, 1], [27, 9, 3, 1])
 # [rows, columns, lane, symmetry]
 _PULLS = PULL.ravel()[np.argsort(LANE_ORDERS)].swapaxes(2, 3).astype(np.int64, order="C")
-PULL_BY_SYMMETRY = _PULLS[4, 4]
 
 
 @inline

@@ -3,11 +3,11 @@
 So the cell in `row` and `column` is always lane `4 * row + column`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from twenty48.game.jit import inline
+from twenty48.game.jit import Function, inline
 from twenty48.game.lanes import Lanes, load, load_bytes, permute, store, store_bytes
 from twenty48.game.settings import SHAPES, Shape
 
@@ -52,6 +52,18 @@ def make_grid(rows: int, columns: int) -> Grid:
 @inline
 def grid_of(boards: np.ndarray) -> Grid:
     return make_grid(boards.shape[-2], boards.shape[-1])
+
+
+def sized(function: Function) -> Function:
+    """`inline`, for a hot loop whose first argument is a grid. It gets a copy for 4x4, which is quicker."""
+    loop = inline(function)
+
+    def choose(grid: Grid, *arguments: Any) -> Any:
+        if grid.rows == 4 and grid.columns == 4:
+            return loop(make_grid(4, 4), *arguments)
+        return loop(grid, *arguments)
+
+    return inline(choose)  # type: ignore[return-value]
 
 
 @inline

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from twenty48.game.grid import grid_of, load_board, store_board
+from twenty48.game.grid import Grid, grid_of, load_board, sized, store_board
 from twenty48.game.jit import hot_kernel, inline, kernel, parallel
 from twenty48.game.lanes import Lanes, lane, largest, pick
 from twenty48.game.rules import count_empty, differs, nth_spawn, slide_all
@@ -48,8 +48,15 @@ def _lines(
 
 @hot_kernel
 def _move_features(start: int, stop: int, boards: np.ndarray, published: bool, features: np.ndarray) -> None:
+    _features_loop(grid_of(boards), start, stop, boards, published, features)
+
+
+@sized
+def _features_loop(
+    grid: Grid, start: int, stop: int, boards: np.ndarray, published: bool, features: np.ndarray
+) -> None:
     per_log, per_merges, per_sum = SCALES[int(published)]
-    grid, (_, height, width) = grid_of(boards), boards.shape
+    height, width = grid.rows, grid.columns
     cells, bottom, right = height * width, 4 * (height - 1), width - 1
     for i in range(start, stop):
         board = load_board(boards, i)

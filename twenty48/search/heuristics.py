@@ -3,7 +3,7 @@
 import numpy as np
 
 from twenty48.core.settings import Fraction, checked
-from twenty48.game.grid import grid_of, load_board
+from twenty48.game.grid import Grid, grid_of, load_board, sized
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import lane
 from twenty48.game.rules import count_empty
@@ -32,7 +32,14 @@ def _line_cost(a: int, b: int, c: int, d: int, length: int) -> float:
 def heuristic_values(boards: np.ndarray, pull: np.ndarray) -> np.ndarray:
     """A reward for being alive, less costs for lines, occupied cells, and each tile times its pull."""
     values = np.empty(len(boards), np.float32)
-    tiles, grid = np.empty(16, np.int64), grid_of(boards)
+    _values_loop(grid_of(boards), boards, pull, np.empty(16, np.int64), values)
+    return values
+
+
+@sized
+def _values_loop(
+    grid: Grid, boards: np.ndarray, pull: np.ndarray, tiles: np.ndarray, values: np.ndarray
+) -> None:
     for i in range(len(boards)):
         board, value = load_board(boards, i), _ALIVE
         for cell in range(16):
@@ -45,7 +52,6 @@ def heuristic_values(boards: np.ndarray, pull: np.ndarray) -> np.ndarray:
             )
             cost += _line_cost(tiles[k], tiles[k + 4], tiles[k + 8], tiles[k + 12], grid.rows)
         values[i] = _POINTS * (value - cost)
-    return values
 
 
 def _agent(pull: np.ndarray, depth: int, cutoff: float, game: Game) -> SearchAgent:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twenty48.game.grid import Grid, grid_of, load_board, make_grid
+from twenty48.game.grid import Grid, grid_of, load_board, make_grid, sized
 from twenty48.game.jit import inline, kernel
 from twenty48.game.lanes import halves, load, store
 from twenty48.game.rules import count_empty, differs, nth_spawn, slide_all
@@ -48,7 +48,13 @@ def _room_for(positions: int) -> tuple[Ply, Links]:
 @kernel
 def first_ply(boards: np.ndarray, move_reward: float) -> tuple[Ply, Links]:
     ply, links = _room_for(len(boards))
-    count, grid = 0, grid_of(boards)
+    count = _link_roots(grid_of(boards), boards, ply, links, move_reward)
+    return Ply(ply.boards[:count], ply.reach[:count], ply.roots[:count]), links
+
+
+@sized
+def _link_roots(grid: Grid, boards: np.ndarray, ply: Ply, links: Links, move_reward: float) -> int:
+    count = 0
     for i in range(len(boards)):
         board = load_board(boards, i)
         slid, gains = slide_all(board, grid)
@@ -59,7 +65,7 @@ def first_ply(boards: np.ndarray, move_reward: float) -> tuple[Ply, Links]:
             links.children[i, move] = count * legal
             links.rewards[i, move] = reward(gains[move], move_reward) if legal else _ILLEGAL
             count += legal
-    return Ply(ply.boards[:count], ply.reach[:count], ply.roots[:count]), links
+    return count
 
 
 @kernel
@@ -70,7 +76,7 @@ def expand(ply: Ply, move_reward: float, shape: tuple[int, int], four_chance: fl
         spawns[ply.roots[i]] += 2 * count_empty(load(ply.boards, i), grid)
     children, links = _room_for(spawns.sum())
     table = np.zeros(1 << _table_bits(spawns.max()), np.uint32)
-    count = _link_children(ply, spawns, children, links, table, move_reward, grid, four_chance)
+    count = _link_children(grid, ply, spawns, children, links, table, move_reward, four_chance)
     return Ply(children.boards[:count], children.reach[:count], children.roots[:count]), links
 
 
@@ -79,15 +85,15 @@ def _table_bits(spawns: int) -> int:
     return max(10, math.ceil(math.log2(16 * max(spawns, 1))))
 
 
-@inline
+@sized
 def _link_children(
+    grid: Grid,
     ply: Ply,
     spawns: np.ndarray,
     children: Ply,
     links: Links,
     table: np.ndarray,
     move_reward: float,
-    grid: Grid,
     four_chance: float,
 ) -> int:
     """`table` is the transposition table: by hash, one more than the position of the latest child.

@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from twenty48.game.grid import load_board
+from twenty48.game.grid import Grid, grid_of, load_board, sized
 from twenty48.game.jit import hot_kernel, inline
 from twenty48.game.lanes import (
     I8,
@@ -164,23 +164,36 @@ def with_tables(tables: Solved | None, afterstate: Lanes) -> tuple[Lanes, np.flo
 
 
 def afterstate_values(network: Network, boards: np.ndarray) -> np.ndarray:
-    values = np.empty(len(boards), np.float32)
+    values, factors = np.zeros(len(boards), np.float32), np.empty(4, np.float32)
     indices = np.empty((4, 4 * len(network.shape.blocks)), np.uint32)
-    _write_values(network, boards, indices, indices.view(np.uint8), values)
+    _write_values(network, boards, indices, indices.view(np.uint8), factors, values)
     return values
 
 
 @hot_kernel
-def _write_values(
-    network: Network, boards: np.ndarray, indices: np.ndarray, index_bytes: np.ndarray, values: np.ndarray
+def _write_values(network: Network, boards: np.ndarray, *others: np.ndarray) -> None:
+    _values_loop(grid_of(boards), network, boards, *others)
+
+
+@sized
+def _values_loop(
+    grid: Grid,
+    network: Network,
+    boards: np.ndarray,
+    indices: np.ndarray,
+    index_bytes: np.ndarray,
+    factors: np.ndarray,
+    values: np.ndarray,
 ) -> None:
     """Each board's weights are fetched three boards before they are summed."""
     weights, shape, baseline, tables = network
+    for i in range(len(boards) if len(baseline) else 0):
+        values[i] = baseline[baseline_index(load_board(boards, i))]
     for i in range(len(boards) + 3):
         if i < len(boards):
-            seen, values[i] = with_tables(tables, load_board(boards, i))
+            seen, factors[i & 3] = with_tables(tables, load_board(boards, i))
             write_indices(seen, shape, index_bytes, i & 3)
             fetch(weights, indices[i & 3], 1)
         if i >= 3:
-            level = baseline[baseline_index(load_board(boards, i - 3))] if len(baseline) else np.float32(0)
-            values[i - 3] *= total(weights, indices[(i - 3) & 3]) + level
+            slot = (i - 3) & 3
+            values[i - 3] = factors[slot] * (total(weights, indices[slot]) + values[i - 3])
