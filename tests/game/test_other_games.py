@@ -97,7 +97,7 @@ def test_tuples_read_each_image_of_the_board_equally_often(shape, tuples):
 
 def test_the_default_tuples_cover_each_board(tmp_path):
     for rows, columns in SHAPES:
-        words = ["+exp=teacher", "budget=quick", f"game.rows={rows}", f"game.columns={columns}"]
+        words = ["+exp=teacher", "budget=quick", f"game.rows={rows}", f"game.columns={columns}", "judge=null"]
         config = plan(tmp_path, *words).config
         read = {*layout(config.tables).blocks[:, :2].flat}
         assert read == {4 * row + column for row in range(rows) for column in range(columns)}
@@ -151,19 +151,19 @@ def test_replays_follow_the_runs_game(teacher, capsys):
         ("+exp=runD game.rows=5", "game.rows=5: a board has 2 to 4 rows"),
         ("+exp=teacher game.rows=5", "game.rows=5: a board has 2 to 4 rows"),
         ("+exp=runD game.four_chance=10", "game.four_chance=10"),
-        ("+exp=teacher game=3x3 tuples=4x6", "cell 3 of 012345 is outside the board of 3x3"),
+        ("+exp=teacher game=2x3 tuples=4x6", "cell 3 of 012345 is outside the board of 2x3"),
         (
             "+exp=teacher_endgames game.four_chance=0.5",
             "only the standard game, and this one is 4x4 with 50%",
         ),
-        ("+exp=endgame_table game=3x3", "only the standard game"),
+        ("+exp=endgame_table game=2x3", "only the standard game"),
         (
-            "+exp=labels game=3x3 labels.teacher.agent=student",
+            "+exp=labels game=2x3 labels.teacher.agent=student",
             "student: this agent plays only on a 4x4 board",
         ),
         ("+exp=labels labels.teacher.agent={teacher}", "plays only on a 4x3 board"),
         ("+exp=labels game=4x3 labels.relabel={dataset}", "a dataset of the game 4x3 with 100% fours"),
-        ("+exp=labels labels.teacher.agent.make=['+exp=teacher','game=3x3']", "recipe is for the game 3x3"),
+        ("+exp=labels labels.teacher.agent.make=['+exp=teacher','game=2x3']", "recipe is for the game 2x3"),
     ],
 )
 def test_what_does_not_suit_the_game_is_refused_before_training(words, fault, teacher, dataset, tmp_path):
