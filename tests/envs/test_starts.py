@@ -118,7 +118,7 @@ def test_a_late_start_in_a_checkpoint_of_release_0_4_0_stays_unreported():
         ("return boards[:1]", "", "each of 64 boards, but 1 were"),
         ("return boards[0]", "", "put a single board in a list"),
         ("return boards[:, :3]", "", r"shape \(N, 4, 4\), not \(64, 3, 4\)"),
-        ("return [[[1] * 4] * 4] * len(boards)", "game=3x3", r"shape \(N, 3, 3\)"),
+        ("return [[[1] * 4] * 4] * len(boards)", "game=2x3", r"shape \(N, 2, 3\)"),
         ("return boards + 512.0", "", "not tile values"),
         ("return boards[rng.integers(len(boards) - 1, size=len(boards))]", "", r"ideas.py, line 2"),
         ("return boards", "+exp=student", "unknown key starts"),

@@ -135,7 +135,7 @@ def test_every_path_key_takes_any_path(write, tmp_path, monkeypatch, key, name):
     monkeypatch.setenv("HOME", str(tmp_path))
     (link := tmp_path / name.removeprefix("~/")).parent.mkdir(exist_ok=True)
     link.symlink_to(student := twenty48.CONF.parent / "twenty48/models/student")
-    config = plan(tmp_path, "+exp=student", f"{key}={name}").config
+    config = plan(tmp_path, "+exp=student", "budget=full", "network=afterstate_deep", f"{key}={name}").config
     assert str(student) in (config.distill.teacher.agent, config.start_from)
 
 
