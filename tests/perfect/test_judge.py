@@ -14,8 +14,11 @@ from twenty48.core.settings import checked
 from twenty48.evaluation.games import play_games, timesteps
 from twenty48.evaluation.judge import Regrets, load_judge
 from twenty48.game.settings import Game
+from twenty48.reports.charts import all_figures
+from twenty48.reports.drawing import draw
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.sweep import checked_metric
 
 GAME = Game(rows=2, columns=3)
 
@@ -84,8 +87,8 @@ def test_the_share_of_perfect_play_is_the_agents_exact_one_with_less_noise(slip,
         for board, second in reference.spawns(one_tile)
     )
     games, summary, judgement = judged(agent, range(4000), game=game)
-    assert exact < perfect.best_score - 0.1
-    assert abs(summary["perfect_share"] * perfect.best_score - exact) < 3.5 * judgement.score_error
+    assert exact < perfect.perfect_score - 0.1
+    assert abs(summary["perfect_share"] * perfect.perfect_score - exact) < 3.5 * judgement.score_error
     assert judgement.score_error < most_noise * games.score.std(ddof=1) / np.sqrt(4000)
 
 
@@ -137,7 +140,7 @@ def test_a_run_is_judged_without_training_again(tmp_path, write):
     *_, scores = record.read_result(folder).evaluations.values()
     assert (
         scores.judgement.best_score
-        == twenty48.load("perfect", game={**dict(GAME), "four_chance": 0.5}).best_score
+        == twenty48.load("perfect", game={**dict(GAME), "four_chance": 0.5}).perfect_score
     )
     with pytest.raises(
         InputError, match="judge: this agent's values are for 2x3, and the game is 2x3 with 50%"
@@ -157,8 +160,30 @@ def test_a_run_is_judged_without_training_again(tmp_path, write):
     [
         ("+exp=teacher judge=greedy", "judge: this agent gives no action values"),
         ("+exp=labels judge=corner", "judge has no effect, since a dataset is not evaluated"),
+        ("+exp=teacher metric=regret", "metric=regret needs a judge"),
+        ("+exp=teacher metric=perfect_share judge=corner", "metric=perfect_share needs judge=perfect"),
     ],
 )
 def test_an_unfit_judge_is_refused_before_training(tmp_path, words, fault):
     with pytest.raises(InputError, match=fault):
-        plan(tmp_path, *words.split())
+        checked_metric(plan(tmp_path, *words.split()))
+
+
+def test_the_report_charts_each_arms_judgement(tmp_path):
+    arms = [[], ["teacher.learning_rate=0.01"]]
+    runs = [
+        [train(tmp_path, "+exp=teacher", "game=2x3", "eval.times=0", f"seed={seed}", *arm) for seed in (0, 1)]
+        for arm in arms
+    ]
+    (comparison,) = twenty48.results(tmp_path).comparisons()
+    charts = all_figures(comparison)["judge"].charts
+    scores = [[[*record.read_result(run).evaluations.values()][-1] for run in arm] for arm in runs]
+
+    def means(key):
+        return pytest.approx(sorted(np.mean([each.summary[key] for each in arm]) for arm in scores))
+
+    assert sorted(row.value / 100 for row in charts["perfect_share"].rows) == means("perfect_share")
+    assert sorted(series.y.sum() for series in charts["regret"].series) == means("regret")
+    worst = [max(each.judgement.worst[0].regret for each in arm) for arm in scores]
+    assert sorted(row[0].regret for row in charts["worst_moves"].rows.values()) == sorted(worst)
+    assert b", not " in draw(charts["worst_moves"])["svg"]

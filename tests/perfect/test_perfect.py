@@ -111,7 +111,7 @@ def test_the_end_of_a_larger_game_has_the_values_of_a_plain_recursion(board, mon
 def test_the_known_counts_and_scores(shape, afterstates, score):
     agent = perfect(*shape)
     assert len(solution(agent.game).keys) == afterstates
-    assert agent.best_score == pytest.approx(score, abs=5e-3 if shape == (3, 3) else 2e-4)
+    assert agent.perfect_score == pytest.approx(score, abs=5e-3 if shape == (3, 3) else 2e-4)
 
 
 @pytest.mark.soak
@@ -151,7 +151,7 @@ def test_a_game_is_solved_once_and_again_if_its_file_is_damaged(damage, capsys):
 
 def test_other_code_and_other_odds_get_files_of_their_own(monkeypatch):
     game = perfect(2, 2).game
-    assert perfect(2, 2, 0.5).best_score != perfect(2, 2).best_score
+    assert perfect(2, 2, 0.5).perfect_score != perfect(2, 2).perfect_score
     for code in "abcd":
         monkeypatch.setattr(solutions, "kernel_digest", lambda module, code=code: code)
         solution.cache_clear()
@@ -162,7 +162,7 @@ def test_other_code_and_other_odds_get_files_of_their_own(monkeypatch):
 
 def test_it_plays_without_a_cache_folder(tmp_path, capsys):
     (tmp_path / "twenty48").touch()
-    assert perfect(2, 2).best_score == pytest.approx(66.9641, abs=2e-4)
+    assert perfect(2, 2).perfect_score == pytest.approx(66.9641, abs=2e-4)
     assert "cannot be kept" in capsys.readouterr().err
 
 

@@ -26,6 +26,8 @@ class Agent(ABC):
     # True if preferences are action values: the reward expected from here on, in points.
     gives_values = False
     objective = Objective()  # which reward that is
+    # If those values are exact: the best possible mean score.
+    perfect_score: float | None = None
     # True if preferences are logits. Otherwise the best moves share all the probability.
     gives_logits = False
     # False if the agent builds in the top-left corner, so that boards should be turned that way for it.

@@ -63,7 +63,6 @@ class Regrets:
 
     def __init__(self, judge: Agent, seeds: np.ndarray) -> None:
         self._judge, self._seeds = judge, seeds
-        self._best_score: float | None = getattr(judge, "best_score", None)
         self._by_game, self._moves_made = np.zeros(len(seeds)), np.zeros(len(seeds), np.int64)
         self._by_stage = np.zeros((3, MAX_EXPONENT + 1))  # moves, best moves and regret, by largest exponent
         self._worst: list[Mistake] = []
@@ -103,7 +102,7 @@ class Regrets:
             "best_move_share": best_moves / moves,
             "regret": regret / len(games.seed),
         }
-        if best_score := self._best_score:
+        if best_score := self._judge.perfect_score:
             summary["perfect_share"] = float(self._estimates(games, best_score).mean() / best_score)
         return summary
 
@@ -120,12 +119,12 @@ class Regrets:
 
     def judgement(self, games: Games) -> Judgement:
         stages = [
-            Stage(tile=2**exponent, moves=moves, best_moves=best_moves, regret=regret / len(games.seed))
-            for exponent, (moves, best_moves, regret) in enumerate(self._by_stage.T.tolist())
+            Stage(tile=2**exponent, moves=int(moves), best_moves=int(best), regret=regret / len(games.seed))
+            for exponent, (moves, best, regret) in enumerate(self._by_stage.T.tolist())
             if moves
         ]
         error = None
-        if (best_score := self._best_score) and len(games.seed) > 2:
+        if (best_score := self._judge.perfect_score) and len(games.seed) > 2:
             error = float(self._estimates(games, best_score).std(ddof=1) / np.sqrt(len(games.seed)))
         return Judgement(
             in_points=not self._judge.objective.move_reward,

@@ -12,6 +12,7 @@ from twenty48.reports.comparison import Comparison
 from twenty48.reports.comparison_charts import comparison_figures, drawn_arms, selection
 from twenty48.reports.conditions import what_time_counts
 from twenty48.reports.drawing import Chart, Figure, Lines, Series
+from twenty48.reports.judge_charts import judge_figures
 from twenty48.reports.metrics import TRAIN_SCORE, learning_curve
 from twenty48.reports.published import published_for
 from twenty48.reports.references import reference_scores
@@ -37,6 +38,7 @@ def all_figures(comparison: Comparison) -> dict[str, Figure]:
         ("curves", _learning_curves(comparison, arms)),
         ("logged", _asked_for(comparison, arms)),
         ("tiles", _tiles(arms)),
+        *judge_figures(arms),
         *_declared(arms),
     ):
         charts = {}

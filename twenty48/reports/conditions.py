@@ -7,6 +7,7 @@ from twenty48.game.settings import STANDARD
 from twenty48.reports.arms import Arm, unit_of
 from twenty48.reports.comparison import Comparison
 from twenty48.reports.diagnosis import diagnose_play
+from twenty48.reports.metrics import JUDGED
 from twenty48.reports.run import GREEDY_SCORE, SECONDS, TRAINING_SCORE, Run
 from twenty48.reports.text import listed, span
 from twenty48.storage.record import fixed_inputs
@@ -160,6 +161,8 @@ def _conditions(comparison: Comparison, arm: Arm) -> Iterator[tuple[str, str]]:
         )
     if code := settings.get(f"eval.metrics.{metric.key}"):
         yield f"The arms' {metric.key} comes from different code", code
+    if metric.key in JUDGED and (judge := settings.get("eval.judge")):
+        yield "The arms have different judges", judge
     for run in arm.finished:
         if metric.of_curve and metric.key == GREEDY_SCORE:
             yield "The curves have unequal numbers of points", str(len(run.series(metric.key)[0]))

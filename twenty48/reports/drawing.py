@@ -18,6 +18,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
 from PIL import Image
 
+from twenty48.reports.board_chart import WorstMoves
+
 Numbers = Sequence[float] | np.ndarray
 Legend = dict[str, Line2D]
 
@@ -182,14 +184,14 @@ class HeatMap(NamedTuple):
 
 
 # Each draws itself, and returns its height in inches and the entries of its legend.
-Chart = Lines | Forest | HeatMap
+Chart = Lines | Forest | HeatMap | WorstMoves
 
 
 class Figure(NamedTuple):
     title: str
     caption: str
     charts: dict[str, Chart]  # by file name
-    declared: bool = False  # it shows a learner's own metrics
+    declared: bool = False  # it shows a learner's own metrics, or a judge's
 
 
 def svg_id(label: str) -> str:

@@ -14,6 +14,7 @@ from twenty48.reports.text import column_name, listed, plain
 
 TRAIN_SCORE = "train_score"  # the last training score
 PERFECT_SHARE = "perfect_share"
+JUDGED = ("best_move_share", "regret", PERFECT_SHARE)
 _OF_A_CURVE = ("auc", "steps_to", "seconds_to")
 
 # From the columns of games.csv, a number for each game whose mean has the same luck as a metric.
@@ -61,7 +62,7 @@ _EVALUATED: dict[str, tuple[str, int, PerGame | None]] = {
     "moves_mean": ("mean length", 1, lambda games: games["moves"]),
     "fixed_order_share": ("share of moves in one fixed order", -1, None),
     "best_move_share": ("share of best moves", 1, None),
-    "regret": ("regret in points a game", -1, None),
+    "regret": ("regret of a game", -1, None),
     PERFECT_SHARE: ("share of perfect play's score", 1, None),
 }
 

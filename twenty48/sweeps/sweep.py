@@ -7,10 +7,12 @@ from pathlib import Path
 
 from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
+from twenty48.core.trust import trusting
+from twenty48.evaluation.judge import load_judge
 from twenty48.learners.report_spec import spec_of_learner
 from twenty48.reports.arms import Arm, by_game, distinct, find_baseline, named, no_such_arm
 from twenty48.reports.grid import Grid
-from twenty48.reports.metrics import Metric, is_ours, parse_metric, unknown_metric
+from twenty48.reports.metrics import JUDGED, PERFECT_SHARE, Metric, is_ours, parse_metric, unknown_metric
 from twenty48.reports.results import Results
 from twenty48.reports.run import GREEDY_SCORE, SCORE
 from twenty48.reports.text import counted, setting_text
@@ -208,6 +210,14 @@ def checked_metric(request: Request) -> Metric:
         raise unknown_metric(metric.name)
     if metric.key == GREEDY_SCORE and not request.config.eval.times:
         raise InputError(f"metric={metric.name} needs evaluations during training, but eval.times is 0")
+    if metric.key in JUDGED and not (judge := request.config.evaluation_judge):
+        raise InputError(f"metric={metric.name} needs a judge: add judge=AGENT, or a game such as game=3x3")
+    with trusting(request.trusted):
+        if (
+            metric.key == PERFECT_SHARE
+            and not load_judge(judge, request.config.evaluation_game).perfect_score
+        ):
+            raise InputError(f"metric={metric.name} needs judge=perfect")
     return metric
 
 

@@ -27,7 +27,7 @@ class Halves(NamedTuple):
 
 
 class Problem(NamedTuple):
-    index: Index
+    entries: Index
     first: Halves
     second: Halves
     large_tiles: np.ndarray  # uint8 [layouts, 16], distinct, so that they never merge

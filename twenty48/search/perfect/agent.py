@@ -32,8 +32,7 @@ class PerfectAgent(Agent):
         self._beyond: Table = self._solution  # solved for the latest boards that no game reaches
 
     @cached_property
-    def best_score(self) -> float:
-        """The best possible mean score."""
+    def perfect_score(self) -> float:  # type: ignore[override]
         boards, chances = starting_boards(self.game)
         return float(chances @ self.preferences(boards).max(axis=1).clip(0))
 
