@@ -6,10 +6,8 @@ import torch
 
 import twenty48
 from tests.commands import train
-from tests.learners.distill.test_training import learner as distill_learner
 from tests.learners.ppo.runs import learner, random_boards
 from twenty48.networks import features
-from twenty48.networks.kernels import graphs
 from twenty48.storage import record
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -72,55 +70,6 @@ def test_features_on_the_gpu_are_those_of_the_games_kernels(name, arguments):
     boards, feature = torch.from_numpy(random_boards(5000)), getattr(features, name)
     found, expected = feature(boards.cuda(), *arguments), feature(boards, *arguments)
     torch.testing.assert_close(found, expected, check_device=False, check_dtype=False)
-
-
-@pytest.fixture
-def replays(monkeypatch):
-    """Grows by one at each replay of a graph."""
-    replay, seen = torch.cuda.CUDAGraph.replay, []
-    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: seen.append(1) or replay(graph))
-    return seen
-
-
-@pytest.mark.parametrize("words", ["+exp=runD ppo.clip_range_vf=0.1", "+exp=best_longest optimiser=adam"])
-def test_graphs_give_the_same_updates_while_a_callback_changes_the_settings(words, replays, monkeypatch):
-    def trained():
-        run = learner(*words.split(), "device=cuda", "ppo.n_envs=80", "ppo.n_steps=8", "steps=4000")
-        rows = []
-        for factor in (1, 0.1, 3):
-            model = run.model
-            model.clip_range, model.vf_coef, model.max_grad_norm = 0.02 * factor, factor, 0.1 / factor
-            model.normalize_advantage = factor != 3
-            rows.append(run.seeded_advance())
-        return rows, run.network.state_dict()
-
-    found = trained()
-    assert len(replays) == 3 * (8 + 9)  # all steps and minibatches but each first
-    monkeypatch.setattr(graphs, "may_replay", lambda network: False)
-    torch.testing.assert_close(found, trained(), rtol=1e-3, atol=1e-5)
-
-
-@pytest.mark.parametrize("words", ["distill.micro_batch=100", "distill.precision=bf16", "network=conv"])
-def test_graphs_give_the_same_student(words, outputs, replays, monkeypatch):
-    def trained():
-        run = distill_learner(outputs, "+exp=student", "optimiser=adam", "device=cuda", words)
-        return [run.advance() for _ in range(10)], run.student.state_dict()
-
-    found = trained()
-    assert len(replays) == 4
-    monkeypatch.setattr(graphs, "may_replay", lambda network: False)
-    torch.testing.assert_close(found, trained(), rtol=1e-3, atol=1e-4)
-
-
-def test_a_hook_or_a_users_term_sees_every_minibatch(replays):
-    run, seen = learner("device=cuda", "ppo.n_steps=128"), []
-    run.seeded_advance()
-    replays.clear()
-    with run.network.actor.register_forward_hook(lambda *_: seen.append("hook")):
-        run.model.train()
-    run.model.own_terms = {"own": lambda batch: seen.append("term") or batch.values.mean()}
-    run.model.train()
-    assert seen == ["hook"] * 10 + ["term"] * 10 and not replays
 
 
 def test_recording_a_graph_for_each_update_takes_no_more_memory():

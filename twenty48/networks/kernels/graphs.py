@@ -5,12 +5,14 @@ to run it. A graph records the launches once, and replays them all in one call. 
 users' networks and hooks, whose code may do anything, are never recorded.
 """
 
+import gc
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.graph import get_gradient_edge
 
 from twenty48.networks.kernels import kernels_are_on
 from twenty48.networks.kernels.switch import _hooks, _modules, is_as_shipped
@@ -45,12 +47,20 @@ def replayed(function: Pass, network: nn.Module, trained: Iterable[Tensor] = ())
             return function(inputs)
         # A graph reads fixed addresses, and an optimiser may give a weight new memory.
         layout = [each.shape for each in inputs.values()], [each.data_ptr() for each in weights]
-        if layout == previous != recorded:
+        if layout == previous != recorded and not any(map(_is_in_a_living_pass, trained)):
             graph, recorded = _Graph(function, inputs, trained), layout
         previous = layout
         return graph.replay(inputs) if graph and layout == recorded else function(inputs)
 
     return call
+
+
+def _is_in_a_living_pass(weight: Tensor) -> bool:
+    """As when a callback keeps an output. That ties the gradient to a stream which cannot be recorded."""
+    if not weight.requires_grad:
+        return False
+    get_gradient_edge(weight).node.metadata["seen"] = True  # the node goes at once, unless a pass holds it
+    return "seen" in get_gradient_edge(weight).node.metadata
 
 
 class _Graph:
@@ -61,9 +71,13 @@ class _Graph:
         # Not `torch.cuda.graph`, which first waits for the GPU and empties torch's cache.
         with torch.cuda.stream(_recording_stream(device)):
             self._graph.capture_begin(pool=pool, capture_error_mode="thread_local")
+            collects = gc.isenabled()
+            gc.disable()  # freeing another graph would end the recording
             try:
                 self._outputs = function(self._inputs)
             finally:
+                if collects:
+                    gc.enable()
                 self._graph.capture_end()
         _latest[device] = self._graph
         self._gradients = [(weight, weight.grad) for weight in trained]
