@@ -108,9 +108,9 @@ def test_jobs_share_a_card_as_far_as_they_fit_and_small_networks_get_the_cores(c
         (tool := tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {text}")
         tool.chmod(0o755)
 
-    quick, full, huge = (
+    quick, full, huge, timed = (
         job(tmp_path, "+exp=runD", "budget=full", word, "device=auto")
-        for word in ("form=narrow", "form=published", "ppo.batch_size=32768")
+        for word in ("form=narrow", "form=published", "ppo.batch_size=32768", "seconds=9")
     )
     monkeypatch.setenv("PATH", str(tmp_path))
     assert (quick.device, launcher.fitting_at_once([quick]), launcher.fitting_at_once([full])) == (
@@ -118,10 +118,14 @@ def test_jobs_share_a_card_as_far_as_they_fit_and_small_networks_get_the_cores(c
         16,
         2,
     )
-    answers = {"80000, Default": [16, 4], "9000, Default": [6, 2], "80000, Exclusive_Process": [2, 2]}
+    answers = {
+        "80000, Default": [16, 4, 2],
+        "9000, Default": [6, 2, 2],
+        "80000, Exclusive_Process": [2, 2, 2],
+    }
     for text, expected in answers.items():
         answer(text)
-        assert [launcher.fitting_at_once([full, other]) for other in (quick, huge)] == expected
+        assert [launcher.fitting_at_once([full, other]) for other in (quick, huge, timed)] == expected
     supervisor = Supervisor(tmp_path, 1, launcher._cards([full]))
     with supervisor._least_used_card(full) as first, supervisor._least_used_card(full) as second:
         assert (first, second) == ("3", "5")

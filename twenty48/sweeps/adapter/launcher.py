@@ -194,7 +194,9 @@ def fitting_at_once(jobs: list[Job]) -> int:
 
 
 def _sharing_a_card(jobs: list[Job], cards: list[str]) -> int:
-    needs = [checked_config(job.values).card_memory() for job in jobs if job.device != "cpu"]
+    configs = [checked_config(job.values) for job in jobs if job.device != "cpu"]
+    # A GPU's seconds are the wall clock's, so a timed run would lose steps to the others.
+    needs = [None if config.seconds else config.card_memory() for config in configs]
     free = min(map(memory_to_share, cards))
     return max(1, min(free // need if need else 0 for need in needs))
 
