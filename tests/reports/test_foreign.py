@@ -47,6 +47,7 @@ def test_a_frame_gets_welchs_test_and_the_verdicts_of_our_own_runs(tmp_path):
         FRAME.convert_dtypes().astype({"arm": "category"}),
         FRAME.astype({"seed": float, "score_mean": np.float32}),
         FRAME.astype(str),
+        FRAME.assign(curve=[np.zeros(3)] * 6),
         FRAME.rename(columns={"arm": "Arm ", "score_mean": "Return"}).assign(day=pd.Timestamp(0)),
     ],
 )

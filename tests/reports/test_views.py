@@ -14,6 +14,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.settings import flatten
 from twenty48.reports.folders import read_runs
 from twenty48.reports.views import study_views
+from twenty48.storage.record import read_result
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # inside wandb-workspaces
 
@@ -38,7 +39,7 @@ def test_each_panel_names_something_that_real_runs_log(tmp_path, outputs):
     assert runs.keys() == {"runD", "student", "teacher"}
     for name in runs:
         (view,) = study_views([runs[name]], "team", "project").values()
-        result = runs[name].result
+        result = read_result(runs[name].folder)
         logged = {*runs[name].metrics, *flatten({"eval": result.evaluation, "final": result.summary}, "/")}
         for section in sent(view)["panelBankConfig"]["sections"]:
             for config in (panel["config"] for panel in section["panels"]):

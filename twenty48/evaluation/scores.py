@@ -18,9 +18,6 @@ def reported_tiles(game: Game) -> list[int]:
     return [2**exponent for exponent in range(game.cells // 2 + 1, game.cells + 2)]
 
 
-REPORTED_TILES = reported_tiles(STANDARD)
-
-
 def tile_rates(max_tiles: np.ndarray, game: Game) -> dict[str, float]:
     """The share of games that reached each tile, as `tile_512` and so on."""
     return {f"tile_{tile}": float((max_tiles >= tile).mean()) for tile in reported_tiles(game)}

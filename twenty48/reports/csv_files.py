@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from twenty48.reports.text import column_name
 
 Rows = dict[int, list[Any]]  # by line
 
+_MOST_LINES_ABOVE = 20  # the header
 _SEPARATORS = ",;\t| "
 # A whole part, with or without separators between its thousands, and then decimals, an exponent or percent.
 _NUMBER = (
@@ -25,10 +27,12 @@ def read_csv(path: Path, names: Collection[str]) -> tuple[list[str], Rows]:
     """The header, which is the line that has most of these `names`, and the rows `with_numbers`."""
     text = _decoded(path)
     try:
-        readings = [(each, _from_header(text, each, names)) for each in _SEPARATORS]
+        headers = {each: _likeliest_header(text, each, names) for each in _SEPARATORS}
+        separator = max(headers, key=lambda each: _named(headers[each][1], names))
+        start, header = headers[separator]
+        rows = {line: row for line, row in _filled_rows(text, separator) if line > start}
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file: {error}") from None
-    separator, (header, rows) = max(readings, key=lambda reading: _named(reading[1][0], names))
     if rows and all(len(row) == len(header) + 1 and row[-1] for row in rows.values()):
         first_cells = [row[0] for row in rows.values()]
         if first_cells == [str(number + 1) for number in range(len(rows))]:  # R gives its index no name
@@ -74,10 +78,10 @@ def _decoded(path: Path) -> str:
         return content.decode("cp1252", errors="replace")  # Excel's default in the West
 
 
-def _from_header(text: str, separator: str, names: Collection[str]) -> tuple[list[str], Rows]:
-    rows = dict(_filled_rows(text, separator))
-    start = max([*rows][:20], key=lambda line: _named(rows[line], names)[0], default=0)
-    return rows.get(start, []), {line: row for line, row in rows.items() if line > start}
+def _likeliest_header(text: str, separator: str, names: Collection[str]) -> tuple[int, list[str]]:
+    """Its line and its cells. Titles and comments may come before it."""
+    first_rows = islice(_filled_rows(text, separator), _MOST_LINES_ABOVE)
+    return max(first_rows, key=lambda row: _named(row[1], names)[0], default=(0, []))
 
 
 def _filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -50,7 +50,7 @@ def _runs(table: str, unit: str, header: list[Any], rows: Rows) -> list[Run]:
     step = next((name for name in _STEPS if name in columns), None)
     by_run: dict[tuple[str, str, int], dict[float, dict[str, Any]]] = defaultdict(dict)
     for number, cells in rows.items():
-        row = {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell != ""}
+        row = {name: cell for name, cell in zip(columns, cells, strict=False) if name and str(cell).strip()}
         if not row:
             continue
         try:

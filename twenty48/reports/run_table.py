@@ -24,7 +24,7 @@ def run_rows(*comparisons: Comparison) -> dict[Run, dict[str, Any]]:
                 {key: arm.value(key) for key in factors},
                 {"status": run.status} if run.info else {},
                 {key: value for key, value in run.summary.items() if not key.startswith("final/")},
-                {name: run.final(each.key) for name, each in training_columns(run.spec).items()},
+                {name: run.final(each.key) for name, each in training_columns(run.spec).items() if run.info},
                 {key: arm.value(key) for key in varying if key != "code"} if run.info else {},
                 run.evaluation,
                 {key: value for key, value in run.summary.items() if not isinstance(value, list)},

@@ -6,6 +6,7 @@ import numpy as np
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
+from twenty48.game.settings import STANDARD
 from twenty48.reports.arms import Arm, by_spec, group_arms, label_arms, varying_keys
 from twenty48.reports.run import GREEDY_SCORE, STEP, TRAINING_SCORE, Run
 from twenty48.reports.text import unused_name
@@ -18,11 +19,12 @@ _GIF = "median_game"
 
 
 def study_views(runs: list[Run], entity: str, project: str) -> dict[str, workspaces.Workspace]:
-    """A view for each study or, outside any study, an `exp`."""
+    """A view for each study or, outside any study, an `exp`. Each game gets its own."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
         if run.info and run.is_agent and not run.replaced:
-            groups.setdefault(run.info.study or run.info.exp, []).append(run)
+            game = "" if run.trained_on == STANDARD else f" on {run.trained_on}"
+            groups.setdefault((run.info.study or run.exp) + game, []).append(run)
     return {name: _view(name, members, entity, project) for name, members in sorted(groups.items())}
 
 
