@@ -103,7 +103,7 @@ def test_zip_pairs_values_and_groups_and_a_study_can_ask_for_it(write):
         ("design=latin", "choose grid, one_at_a_time"),
         ("x=1,2 baseline=tyo", 'baseline=tyo names no arm: .*"toy x=1", "toy x=2"'),
         ("x=1,2 y=1,2 baseline=x=1", "fits several arms"),
-        ("x=1,2 max_seeds=9", "at least two arms and two seeds"),
+        ("x=1,2 max_seeds=9", "at least two arms of one game, and two seeds"),
         ("x=1,2 seed=0,1,2 max_seeds=2", "fewer than the 3 seeds"),
         ("x=1,2 margin=10", "margin=10"),
         ("x=1,2 margin=0.1,0.2", "cannot be swept"),

@@ -55,7 +55,7 @@ def for_each_game(comparisons: Sequence[Comparison], say: Callable[[Comparison],
 
 
 def _on_game(comparison: Comparison, sentence: str) -> str:
-    return plain(f"[{comparison.game}] {sentence}")
+    return plain(f"On {comparison.game}: {sentence}")
 
 
 def _answers(comparison: Comparison) -> list[Answer]:
