@@ -94,5 +94,5 @@ def test_tensorboard_gets_an_extension_whole_and_each_row_once_after_a_kill(tmp_
     train(tmp_path, f"resume={folder}", "tracker=tensorboard")
     events = EventAccumulator(str(folder / "tensorboard")).Reload()
     assert [event.step for event in events.Scalars("train/td_error")] == [
-        row["global_step"] for row in record.read_metrics(folder)
+        row["global_step"] for row in record.read_metrics(folder) if "train/td_error" in row
     ]

@@ -149,7 +149,8 @@ def blaming(what: str) -> Iterator[None]:
         own = [frame for frame in frames if not any(other in frame.filename for other in others)]
         place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
         if isinstance(error, SystemExit):
-            cause = "called parse_args()" if Path(frames[-1].filename).stem == "argparse" else "exited"
+            parses = any(Path(frame.filename).stem == "argparse" for frame in frames)
+            cause = "called parse_args()" if parses else "exited"
             raise InputError(f'{what} {cause}{place}: put that under if __name__ == "__main__"') from None
         message = " ".join(str(error).split())[:300]
         if "unexpected keyword argument" in message and not own:

@@ -34,8 +34,10 @@ class Curve:
         return bool(self._times) and self._learner.steps != self._last["global_step"]
 
     def is_due(self, cpu_seconds: float) -> bool:
+        """The last point is not: it waits for the final model."""
         before = self._points_passed(self._last["global_step"], self._last["cpu_seconds"])
-        return self.lacks_this_step and self._points_passed(self._learner.steps, cpu_seconds) > before
+        has_passed_one = self._points_passed(self._learner.steps, cpu_seconds) > before
+        return has_passed_one and self.lacks_this_step and self._learner.steps < self._learner.config.steps
 
     def measure(self, position: Metrics, *, is_saved: bool = False) -> Metrics:
         """The next row. `is_saved` says that the run's folder holds the present model."""
@@ -57,7 +59,6 @@ class Curve:
         return self._last
 
     def _points_passed(self, steps: float, cpu_seconds: float) -> int:
-        """The last point waits for the end of training."""
         done, total = (cpu_seconds, limit) if (limit := self._config.seconds) else (steps, self._config.steps)
         return min(int(done * self._times // total), self._times - 1)
 
