@@ -211,12 +211,12 @@ def _modules_to_preload(jobs: list[Job]) -> list[str]:
     if len(tempfile.gettempdir()) > 70:
         return []  # the path of the server's socket would be too long
     modules = ["twenty48.runs.preload", "twenty48.runs.runner", "twenty48.commands.train", "scipy.special"]
-    modules += [name for name in [*sys.modules] if re.match(r"twenty48\.(learners|networks)", name)]
+    modules += [name for name in [*sys.modules] if re.match(r"twenty48\.(learners|networks|envs)", name)]
     if "torch" in sys.modules:
         modules.append("torch._dynamo")  # as the first optimiser would
     if any(job.values["tracker"]["name"] == "wandb" for job in jobs):
-        modules += ["wandb", "pandas", "twenty48.evaluation.replay"]
-    return modules
+        modules += ["wandb", "pandas", "twenty48.evaluation.replay", "PIL.GifImagePlugin"]
+    return [*modules, "twenty48.runs.warm_up"]
 
 
 def _cards(jobs: list[Job]) -> list[str]:
