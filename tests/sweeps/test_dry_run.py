@@ -89,6 +89,14 @@ def test_it_follows_the_rounds_of_a_plan_and_of_a_search_that_have_finished(dry,
     assert "9 runs: 9 to reuse" in dry(*WORDS, "+exp=toy", *search)
 
 
+def test_a_recipe_takes_the_game_of_each_run_that_needs_it(dry, run):  # noqa: F811
+    words = ["+exp=taught", "game=2x2,2x3", "judge=null"]
+    assert "4 runs: 4 to train" in dry(*WORDS, *words)
+    run(*words)
+    games = [record.read_config(folder)["game"]["columns"] for folder in Path("outputs/runs").glob("toy-*")]
+    assert sorted(games) == [2, 3]
+
+
 def test_bad_input_is_refused_as_ever(run):  # noqa: F811
     for words, fault in [("x=1,2 baseline=tyo", "names no arm"), ("dry_run=true,false", "cannot be swept")]:
         with pytest.raises(InputError, match=fault):

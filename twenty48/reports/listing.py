@@ -1,6 +1,7 @@
 """Long lists of runs, for the terminal. Unlike a table of results, they never wrap a folder's name."""
 
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 
 from twenty48.reports.text import plain
 
@@ -11,6 +12,17 @@ def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     specs = [f"{'>' if number in right else '<'}{width or ''}" for number, width in enumerate(widths)]
     return "\n".join("  ".join(map(format, row, specs)).rstrip() for row in rows)
+
+
+def run_names(runs: Sequence[tuple[str, Mapping[str, str], int]]) -> list[str]:
+    """From each run's `exp`, overrides and seed. A name has the overrides that others of its `exp` lack."""
+    sizes = Counter(exp for exp, _, _ in runs)
+    counts = Counter((exp, *factor) for exp, factors, _ in runs for factor in factors.items())
+    names = []
+    for exp, factors, seed in runs:
+        words = [f"{key}={value}" for key, value in factors.items() if counts[exp, key, value] < sizes[exp]]
+        names.append(plain(" ".join([exp, *words, f"seed {seed}"])))
+    return names
 
 
 def size_text(size: int) -> str:

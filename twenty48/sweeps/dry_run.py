@@ -2,13 +2,12 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from textwrap import TextWrapper
 from typing import NamedTuple
 
 from twenty48.core.machine import usable_cores
-from twenty48.reports.listing import aligned, duration_text
+from twenty48.reports.listing import aligned, duration_text, run_names
 from twenty48.reports.text import counted, plain
 from twenty48.storage import record
 from twenty48.sweeps.earlier import Action
@@ -90,7 +89,7 @@ class _Listing:
 
     def show(self) -> None:
         rows = list(self._rows.values())
-        names = _names([row.request for row in rows])
+        names = run_names([(each.config.exp, each.factors, each.config.seed) for each, *_ in rows])
         cells = [[row.action, name, _time(row), _folder(row)] for row, name in zip(rows, names, strict=True)]
         heading, *lines = aligned([["Action", "Run", "CPU time", "Folder"], *cells]).splitlines()
         indent, width = " " * 4, shutil.get_terminal_size((1000, 0)).columns
@@ -111,19 +110,6 @@ class _Listing:
 
 def _is_trained(request: Request) -> bool:
     return bool(request.job and (result := request.job.result()) and result.status == "finished")
-
-
-def _names(requests: Sequence[Request]) -> list[str]:
-    """Each with those of its overrides that tell it from others of its `exp`."""
-    sizes = Counter(each.config.exp for each in requests)
-    counts = Counter((each.config.exp, *factor) for each in requests for factor in each.factors.items())
-
-    def name(request: Request) -> str:
-        exp, factors = request.config.exp, request.factors.items()
-        words = [f"{key}={value}" for key, value in factors if counts[exp, key, value] < sizes[exp]]
-        return " ".join([exp, *words, f"seed {request.config.seed}"])
-
-    return [*map(name, requests)]
 
 
 def _time(row: Row) -> str:

@@ -24,6 +24,7 @@ from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
 from twenty48.reports.diagnosis import diagnose
 from twenty48.reports.folders import read_runs
+from twenty48.reports.listing import run_names
 from twenty48.runs.job import Job, seconds_left
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload
@@ -105,7 +106,7 @@ class SweepView:
     def __init__(self, jobs: list[Job]) -> None:
         self.console = Console(highlight=False, markup=False, emoji=False)
         self._say = partial(self.console.print, soft_wrap=True)
-        names = [f"{job.values['exp']} seed {job.values['seed']}" for job in jobs]
+        names = run_names([(job.values["exp"], job.factors, job.values["seed"]) for job in jobs])
         counts = Counter(names)
         self.runs = [
             JobProgress(job, name if counts[name] == 1 else job.folder.name)
@@ -147,7 +148,7 @@ class SweepView:
 
     def __rich__(self) -> Table:
         table = Table.grid(padding=(0, 2))
-        width = max(5, min(30, self.console.width - 86))
+        width = max(5, min(30, self.console.width - 96))
         for run in self._running()[: max(1, self.console.height - 3)]:
             table.add_row(Text(run.name), ProgressBar(1, run.progress, width), *run.cells())
         if len(self.runs) > 1:

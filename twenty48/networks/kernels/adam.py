@@ -1,5 +1,6 @@
 """Torch's fused AdamW without the bookkeeping around it, which is most of a small network's step."""
 
+from inspect import unwrap
 from typing import Any
 
 import torch
@@ -7,6 +8,12 @@ import torch
 
 class LeanAdamW(torch.optim.AdamW):
     """Its state and its results are those of `AdamW(fused=True)`."""
+
+    # Torch wraps these only to hide them from its compiler, whose import would add a second to each run.
+    add_param_group = unwrap(torch.optim.AdamW.add_param_group)
+    zero_grad = unwrap(torch.optim.AdamW.zero_grad)
+    state_dict = unwrap(torch.optim.AdamW.state_dict)
+    load_state_dict = unwrap(torch.optim.AdamW.load_state_dict)
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

@@ -213,7 +213,7 @@ def _modules_to_preload(jobs: list[Job]) -> list[str]:
     modules = ["twenty48.runs.preload", "twenty48.runs.runner", "twenty48.commands.train", "scipy.special"]
     modules += [name for name in [*sys.modules] if re.match(r"twenty48\.(learners|networks|envs)", name)]
     if "torch" in sys.modules:
-        modules.append("torch._dynamo")  # as the first optimiser would
+        modules.append("torch._dynamo")  # as most optimisers would
     if any(job.values["tracker"]["name"] == "wandb" for job in jobs):
         modules += ["wandb", "pandas", "twenty48.evaluation.replay", "PIL.GifImagePlugin"]
     return [*modules, "twenty48.runs.warm_up"]
