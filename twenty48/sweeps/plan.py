@@ -313,6 +313,8 @@ def _why_idle(request: Request, key: str) -> str | None:
     path = key.split(".")
     if path[0] in ("trials", "tuning") and request.keys.design != "tune":
         return "without design=tune"
+    if key == "steps" and request.config.seconds:
+        return "with seconds=, which ends the run in its place: drop one of the two"
     if path[0] == "budgets" and len(path) > 1 and path[1] != request.config.budget:
         return f"at budget={request.config.budget}"
     node: Any = request.config
