@@ -145,6 +145,12 @@ def test_replays_follow_the_runs_game(teacher, capsys):
     assert f"Game over: score {replay['scores'][-1]:,}" in printed and "another course" not in printed
 
 
+def test_a_replay_has_the_odds_of_its_evaluation(tmp_path, capsys):
+    folder = train(tmp_path, "+exp=teacher", *WORDS, "steps=1000", "eval.game.four_chance=0.5")
+    play(PlaySettings(**Composer("play", []).values([f"agent={folder}", "seed=best"])))
+    assert f"Game over: score {record.read_games(folder)['score'].max():,}" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("words", "fault"),
     [

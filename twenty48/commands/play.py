@@ -49,9 +49,8 @@ def play(settings: PlaySettings) -> None:
     if settings.human and not keys.available():
         raise InputError("human=true needs a terminal (on Windows, use WSL)")
     agent = settings.load()
-    game = agent.game_to_play(settings.game)
+    game, seed, script = _chosen_game(settings, agent)
     board = None if settings.board is None else parse_board(settings.board, game)
-    seed, script = _chosen_game(settings, agent, game)
     match = Match(agent, game, seed, board, script)
     limit = math.inf if settings.moves is None else settings.moves
 
@@ -75,14 +74,15 @@ def play(settings: PlaySettings) -> None:
         print(f"Wrote {gif}")
 
 
-def _chosen_game(settings: PlaySettings, agent: "Agent", game: Game) -> tuple[int, "Replay | None"]:
-    """The seed and, if it is that of one of the agent's evaluation games, that game."""
+def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[Game, int, "Replay | None"]:
+    """The rules, the seed and, if that is the seed of one of the agent's evaluation games, its replay."""
     from twenty48.evaluation.games import Games
     from twenty48.evaluation.replay import matches, median_game, replay_evaluation
     from twenty48.storage import record
 
+    game = agent.game_to_play(settings.game)
     if (seed := settings.seed) is None:
-        return secrets.randbelow(1_000_000), None
+        return game, secrets.randbelow(1_000_000), None
     folder = found if isinstance(found := settings.find(), Path) else None
     games = Games(**record.read_games(folder)) if folder and (folder / record.GAMES).exists() else None
     if isinstance(seed, str):
@@ -92,11 +92,22 @@ def _chosen_game(settings: PlaySettings, agent: "Agent", game: Game) -> tuple[in
         ranked = {"median": median_game(games), "best": best, "worst": worst}
         seed = int(games.seed[ranked[seed]])
     changed = settings.human or settings.board is not None or settings.depth is not None
-    if changed or game != agent.game_to_play() or not games or seed not in games.seed:
-        return seed, None
+    if changed or not folder or not games or seed not in games.seed:
+        return game, seed, None
+    evaluated = agent.game_to_play({"four_chance": _evaluated_odds(folder)})
+    if evaluated.changed(settings.game) != evaluated:
+        return game, seed, None
     index = games.seed.tolist().index(seed)
-    print(f"Replaying the evaluation game that scored {games.score[index]:,}.", flush=True)
-    replay = replay_evaluation(agent, game, games, index)
+    print(f"Replaying the evaluation game that scored {games.score[index]:,}, on {evaluated}.", flush=True)
+    replay = replay_evaluation(agent, evaluated, games, index)
     if not matches(replay, games, index):
         print("Here it takes another course: the device, the hardware or the code is not the evaluation's.")
-    return seed, replay
+    return evaluated, seed, replay
+
+
+def _evaluated_odds(folder: Path) -> float | None:
+    """The chance of a four in the run's games.csv, if `eval.game` changed it."""
+    from twenty48.storage import record
+
+    evaluations = record.read_result(folder).evaluations if (folder / record.RESULT).exists() else {}
+    return [*evaluations.values()][-1].eval.four_chance if evaluations else None

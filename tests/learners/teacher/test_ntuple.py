@@ -71,7 +71,7 @@ def test_tables_of_earlier_formats_keep_each_boards_entries(tmp_path, monkeypatc
         patch.setattr("twenty48.evaluation.loading.stable_name", lambda path: path)  # as those releases wrote
         spec = ModelSpec(**tables.model_dump(), objective=Objective())
         save_model(tmp_path, "twenty48.learners.ntuple.agent.load_agent", spec, arrays | {"baseline": NONE})
-        write_arrays(tmp_path / record.CHECKPOINT, "checkpoint", arrays)
+        write_arrays(tmp_path / record.CHECKPOINT, "checkpoint", arrays, {"learner": {}, "train_seconds": 0})
     (tmp_path / record.CONFIG).write_text(f"{{learner: teacher, teacher: {{tuples: {tables.tuples}}}}}")
     old, new = (np.array([[*plain_indices(b, tables, traded)] for b in BOARDS]) for traded in (False, True))
     np.testing.assert_allclose(twenty48.load(tmp_path).value(BOARDS), weights[old].sum(axis=1), atol=1e-4)
