@@ -102,6 +102,8 @@ def test_the_default_tuples_cover_each_board(tmp_path):
         read = {*layout(config.tables).blocks[:, :2].flat}
         assert read == {4 * row + column for row in range(rows) for column in range(columns)}
     assert config.teacher == plan(tmp_path, *words, "tuples=8x6").config.teacher
+    small = plan(tmp_path, "+exp=teacher_small", "budget=quick").config
+    assert small.teacher == plan(tmp_path, *words, "tuples=4x6").config.teacher
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ from twenty48.storage.files import replacing
 
 _FRAMES = 100
 _LAST_MOVES = 20  # shown one by one
-_CELL = 64
+_WIDTH = 256  # pixels, for a board of any size, so that the header fits
 _HEADER = 30
 _PAPER = "#faf8ef"
 
@@ -98,7 +98,7 @@ def write_gif(replay: Replay, path: Path) -> None:
     font, palette = ImageFont.load_default(15), _palette()
     frames = []
     for move in shown:
-        board = Image.fromarray(board_image(replay.boards[move], cell=_CELL))
+        board = Image.fromarray(board_image(replay.boards[move], cell=_WIDTH // replay.boards.shape[2]))
         frame = Image.new("RGB", (board.width, _HEADER + board.height), _PAPER)
         frame.paste(board, (0, _HEADER))
         draw = ImageDraw.Draw(frame)
