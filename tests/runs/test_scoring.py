@@ -6,6 +6,7 @@ import twenty48
 from tests.commands import job, plan, train
 from twenty48.core.errors import InputError
 from twenty48.game.settings import Game
+from twenty48.runs.wandb_copies import final_numbers
 from twenty48.storage import record
 
 TEACHER = ["+exp=teacher", "steps=20k"]
@@ -76,4 +77,6 @@ def test_other_odds_are_an_evaluation_of_their_own(tmp_path):
     # Without twos, no merge makes a 4.
     assert not (record.read_games(folder, second.name)["score"] % 8).any() and (usual["score"] % 8).any()
     assert job(tmp_path, *TEACHER, "eval.game.four_chance=0.1").evaluation == first
+    tracked = final_numbers(record.read_result(folder))
+    assert tracked["eval/score_mean"] == usual["score"].mean() != tracked["eval_100_fours/score_mean"]
     assert len(record.read_info(folder).starts) == 1

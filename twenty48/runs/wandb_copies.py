@@ -8,6 +8,7 @@ from pathlib import Path
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import checked, flatten, number_or_text
+from twenty48.game.settings import STANDARD, game_of
 from twenty48.learners.settings import Tracker
 from twenty48.runs.wandb_session import Session, destination
 from twenty48.storage import record
@@ -32,7 +33,12 @@ def run_upload(
 
 
 def final_numbers(result: record.Result) -> dict[str, float]:
-    values = flatten({"eval": result.evaluation, "final": result.summary}, "/")
+    """Scores under other odds get names of their own, so that no chart pools them with the usual ones."""
+    sections = {"final": result.summary}
+    for scores in result.evaluations.values():  # the latest stands
+        odds = scores.eval.four_chance
+        sections["eval" if odds is None else f"eval_{100 * odds:g}_fours"] = scores.summary
+    values = flatten(sections, "/")
     return {name: value for name, value in values.items() if isinstance(value, int | float)}
 
 
@@ -46,6 +52,7 @@ class RunCopy:
         import wandb
 
         info, rows = record.read_info(folder), record.read_metrics(folder)
+        game = game_of(info.settings)
         self._folder, self._weights, self._step = folder.absolute(), upload.weights, 0
         session = partial(
             Session,
@@ -53,7 +60,7 @@ class RunCopy:
             mode=mode,
             dir=local,  # one folder for all runs: `wandb leet` does not look in subfolders
             name=f"{info.exp}-seed{info.seed}",
-            group=info.study or info.exp,
+            group=(info.study or info.exp) + ("" if game == STANDARD else f" on {game}"),
             job_type=info.exp,
             notes=info.notes or None,
             config=record.read_config(folder) | upload.config,
