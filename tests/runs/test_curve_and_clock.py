@@ -169,3 +169,9 @@ def test_our_learners_rates_fall_with_the_time(words, outputs, second_an_advance
 def test_keys_that_cannot_act_are_refused(words, fault, tmp_path):
     with pytest.raises(InputError, match=fault):
         refuse_idle_keys([plan(tmp_path, *words.split())])
+
+
+@pytest.mark.parametrize("game", ["game.four_chance=0.5", "game=4x3"])
+def test_a_learner_that_ignores_the_game_is_stopped(tmp_path, conf, game):
+    folder = train(tmp_path, *WORDS["mine"], game, conf=conf, status="failed")
+    assert "saved a model of the game 4x4, and its run's game is 4x" in record.read_result(folder).error

@@ -207,7 +207,8 @@ def _description(folder: Path) -> _Description:
     return checked(_Description, read_json(path, "model"), origin=f"{path} is damaged")
 
 
-def _stored_agent(folder: Path, options: dict[str, Any], game: Game | None = None) -> Agent:
+def _stored_agent(folder: Path, options: dict[str, Any], run_game: Game | None = None) -> Agent:
+    """`run_game` is for a new model, which does not record its game yet."""
     path = folder / record.MODEL_SPEC
     require_trust(read_json(path, "model"), path)
     description = _description(folder)
@@ -218,7 +219,12 @@ def _stored_agent(folder: Path, options: dict[str, Any], game: Game | None = Non
         agent = _build(folder, partial(imported(description.loader), description.spec, arrays), options)
     if not isinstance(agent, Agent):
         raise InputError(f"{path} names {description.loader}, which should make a twenty48.Agent")
-    agent.game = agent.game_to_play(game or description.game)
+    if run_game and agent.game not in (None, run_game):
+        raise InputError(
+            f"the learner saved a model of the game {agent.game}, and its run's game is {run_game}: "
+            "it should give config.game to its environments, its network and save_network"
+        )
+    agent.game = agent.game_to_play(run_game or description.game)
     return agent
 
 
