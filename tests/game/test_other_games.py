@@ -1,5 +1,7 @@
 """Other boards and other odds, from the environments to the commands. The rules have tests of their own."""
 
+from unittest.mock import MagicMock
+
 import gymnasium
 import numpy as np
 import pytest
@@ -20,9 +22,12 @@ from twenty48.game.render import board_text
 from twenty48.game.settings import SHAPES, Game
 from twenty48.learners.ntuple.network import Network, afterstate_values, layout
 from twenty48.learners.ntuple.settings import Tables
+from twenty48.learners.settings import Tracker
 from twenty48.reports.web.replays import median_replays
+from twenty48.runs import wandb_copies
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
+from twenty48.sweeps.plan import refuse_idle_keys
 
 ONLY_FOURS = Game(rows=4, columns=3, four_chance=1)
 WORDS = ["game=4x3", "game.four_chance=1"]
@@ -178,6 +183,20 @@ def test_what_does_not_suit_the_game_is_refused_before_training(words, fault, te
     words = words.format(teacher=teacher, dataset=dataset)
     with pytest.raises(InputError, match=fault):
         plan(tmp_path, *words.split())
+
+
+def test_downgrading_from_a_tile_that_the_board_cannot_hold_is_refused(tmp_path):
+    words = ["+exp=teacher", "game=2x3", "judge=null"]
+    refuse_idle_keys([plan(tmp_path, *words, "teacher.objective.downgrade_from=128")])
+    with pytest.raises(InputError, match="no effect on 2x3, which has no tile above 128"):
+        refuse_idle_keys([plan(tmp_path, *words, "teacher.objective.downgrade_from=256")])
+
+
+def test_wandb_groups_each_game_apart(teacher, tmp_path, monkeypatch):
+    monkeypatch.setattr(wandb_copies, "Session", session := MagicMock())
+    upload = wandb_copies.run_upload(teacher, Tracker(name="wandb"), {}, {})
+    wandb_copies.RunCopy(teacher, upload, "offline", tmp_path)
+    assert session.call_args.kwargs["group"] == "teacher on 4x3 with 100% fours"
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

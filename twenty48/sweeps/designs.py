@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -87,9 +86,6 @@ def _zipped(axes: Axes, swept: list[str]) -> list[Axes]:
 def _search(axes: Axes, swept: list[str]) -> Design:
     if not swept:
         raise InputError("design=tune needs values to search, such as 'ppo.gamma=interval(0.9,0.999)'")
-    for key in swept:
-        if re.match(r"(eval\.)?game\b", key):
-            raise InputError(f"design=tune cannot search {key}: scores of different games do not compare")
     plain = {key: words for key, words in axes.items() if key not in swept}
     if "exp" in swept:
         plain["exp"] = axes["exp"][:1]

@@ -18,6 +18,7 @@ from twenty48.core.sources import digest, sources
 from twenty48.core.trust import own_names, trusted_now, trusting
 from twenty48.data.dataset import Dataset
 from twenty48.evaluation.judge import load_judge
+from twenty48.evaluation.scores import reported_tiles
 from twenty48.game.settings import Game
 from twenty48.learners.base import checked_config
 from twenty48.learners.settings import InputLocation, MaxSeeds, Question, Recipe, RunConfig
@@ -322,6 +323,9 @@ def _why_idle(request: Request, key: str) -> str | None:
         if isinstance(node, Settings | Part) and name in node.unused():
             return f"with the other settings of {'.'.join(path[:depth]) or 'this run'}"
         node = node.get(name) if isinstance(node, dict) else getattr(node, name, None)
+    game = request.config.game
+    if path[-1] == "downgrade_from" and isinstance(node, int) and node > (top := reported_tiles(game)[-1]):
+        return f"on {game}, which has no tile above {top}"
     return None
 
 

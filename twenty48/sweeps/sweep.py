@@ -9,10 +9,19 @@ from twenty48.core.errors import InputError
 from twenty48.core.sources import digest
 from twenty48.core.trust import trusting
 from twenty48.evaluation.judge import load_judge
+from twenty48.evaluation.scores import reported_tiles
 from twenty48.learners.report_spec import spec_of_learner
 from twenty48.reports.arms import Arm, by_game, distinct, find_baseline, named, no_such_arm
 from twenty48.reports.grid import Grid
-from twenty48.reports.metrics import JUDGED, PERFECT_SHARE, Metric, is_ours, parse_metric, unknown_metric
+from twenty48.reports.metrics import (
+    JUDGED,
+    PERFECT_SHARE,
+    Metric,
+    is_ours,
+    parse_metric,
+    tile_of,
+    unknown_metric,
+)
 from twenty48.reports.results import Results
 from twenty48.reports.run import GREEDY_SCORE, SCORE
 from twenty48.reports.text import counted, setting_text
@@ -46,6 +55,8 @@ class Sweep:
             by_arm[request.arm_id, request.config.evaluation].append(request)
         self._arms: list[list[Request]] = list(by_arm.values())
         metric = checked_metric(first)
+        for arm in self._arms[1:]:
+            _require_measured(metric, arm[0])
         games = [*by_game([_arm(each, place) for place, each in enumerate(self._arms)], metric).values()]
         self._baseline_name = None if tuned else first.keys.baseline
         baselines = self._find_baselines(games)
@@ -208,17 +219,23 @@ def checked_metric(request: Request) -> Metric:
     metric = parse_metric(request.keys.metric or SCORE, [spec], own=request.config.eval.metrics)
     if not (metric.in_games or is_ours(metric.name, spec) or request.trusted):
         raise unknown_metric(metric.name)
-    if metric.key == GREEDY_SCORE and not request.config.eval.times:
-        raise InputError(f"metric={metric.name} needs evaluations during training, but eval.times is 0")
-    if metric.key in JUDGED and not (judge := request.config.evaluation_judge):
-        raise InputError(f"metric={metric.name} needs a judge: add judge=AGENT, or a game such as game=3x3")
-    with trusting(request.trusted):
-        if (
-            metric.key == PERFECT_SHARE
-            and not load_judge(judge, request.config.evaluation_game).perfect_score
-        ):
-            raise InputError(f"metric={metric.name} needs judge=perfect")
+    _require_measured(metric, request)
     return metric
+
+
+def _require_measured(metric: Metric, request: Request) -> None:
+    """Refuse a metric that this run's evaluations would not give."""
+    config, asked = request.config, f"metric={metric.name}"
+    game, judge = config.evaluation_game, config.evaluation_judge
+    if metric.key == GREEDY_SCORE and not config.eval.times:
+        raise InputError(f"{asked} needs evaluations during training, but eval.times is 0")
+    if (tile := tile_of(metric.key)) and tile not in (tiles := reported_tiles(game)):
+        raise InputError(f"{asked}: on {game}, tile rates go from tile_{tiles[0]} to tile_{tiles[-1]}")
+    if metric.key in JUDGED and not judge:
+        raise InputError(f"{asked} needs a judge on {game}: add judge=AGENT, or use a game such as game=3x3")
+    with trusting(request.trusted):
+        if metric.key == PERFECT_SHARE and not load_judge(judge, game).perfect_score:
+            raise InputError(f"{asked} needs judge=perfect")
 
 
 def _seeds(arm: list[Request]) -> list[int]:

@@ -141,7 +141,13 @@ class Tuner:
     def _plan(self, words: Sequence[str], seeds: Sequence[int]) -> list[Request]:
         """The plain job, changed by these words."""
         jobs = [self._composer.replaced(self._plain_job, [*words, f"seed={seed}"]) for seed in seeds]
-        return self._planner.plan(jobs)
+        requests = self._planner.plan(jobs)
+        ours, theirs = (each.config.evaluation_game for each in (self.first, requests[0]))
+        if theirs != ours:
+            raise InputError(
+                f"design=tune cannot search games: scores on {theirs} do not compare with those on {ours}"
+            )
+        return requests
 
     def _score(self, requests: list[Request]) -> float | None:
         if not (requests and all(each.job and each.job.status() == "finished" for each in requests)):
