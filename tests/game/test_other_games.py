@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import check_env
 import twenty48
 from tests import reference
 from tests.commands import plan, train
+from twenty48.commands.evaluate import EvaluateSettings, evaluate
 from twenty48.commands.play import PlaySettings, play
 from twenty48.commands.terminal.positions import parse_board
 from twenty48.core.errors import InputError
@@ -152,6 +153,14 @@ def test_replays_follow_the_runs_game(teacher, capsys):
     assert f"Game over: score {replay['scores'][-1]:,}" in printed and "another course" not in printed
 
 
+def test_evaluate_names_the_game_and_gives_no_heuristics_regret_in_points(teacher, capsys):
+    words = [f"agent={teacher}", "game.four_chance=0.5", "games=1", "judge=corner"]
+    evaluate(EvaluateSettings(**Composer("evaluate", []).values(words)))
+    printed = capsys.readouterr().out
+    assert "Game: 4x3 with 50% fours. The agent was made for 4x3 with 100% fours." in printed
+    assert "in the judge's own units" in printed
+
+
 def test_a_replay_has_the_odds_of_its_evaluation(tmp_path, capsys):
     folder = train(tmp_path, "+exp=teacher", *WORDS, "steps=1000", "eval.game.four_chance=0.5")
     play(PlaySettings(**Composer("play", []).values([f"agent={folder}", "seed=best"])))
@@ -163,6 +172,8 @@ def test_a_replay_has_the_odds_of_its_evaluation(tmp_path, capsys):
     [
         ("+exp=runD game.rows=5", "game.rows=5: a board has 2 to 4 rows"),
         ("+exp=teacher game.rows=5", "game.rows=5: a board has 2 to 4 rows"),
+        ("+exp=teacher eval.game=3x3", "scored on its own board: set only eval.game.four_chance"),
+        ("+exp=teacher +eval.game.rows=3", "scored on its own board"),
         ("+exp=runD game.four_chance=10", "game.four_chance=10"),
         ("+exp=teacher game=2x3 tuples=4x6", "cell 3 of 012345 is outside the board of 2x3"),
         (

@@ -34,6 +34,7 @@ def evaluate(settings: EvaluateSettings) -> None:
     from twenty48.evaluation.judgement_text import describe_judgement
     from twenty48.evaluation.scores import describe, summarise, write_games
     from twenty48.game.jit import get_threads, set_threads
+    from twenty48.game.settings import STANDARD
 
     out = settings.out
     if out and (out.is_dir() or not out.parent.is_dir()):
@@ -69,6 +70,10 @@ def evaluate(settings: EvaluateSettings) -> None:
 
         began = time.monotonic()
         games = play_games(agent, seeds, game=game, watch=watch)
+    if (own := agent.game or game) != game:
+        print(f"Game: {game}. The agent was made for {own}.")
+    elif game != STANDARD:
+        print(f"Game: {game}")
     print(describe(summarise(games, game)))
     speed = games.moves.sum() / (time.monotonic() - began)
     print(f"Speed: {speed:,.0f} moves a second{', with the judge' if regrets else ''}")

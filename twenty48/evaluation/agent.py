@@ -26,6 +26,8 @@ class Agent(ABC):
     # True if preferences are action values: the reward expected from here on, in points.
     gives_values = False
     objective = Objective()  # which reward that is
+    # True if those values come from a rule of thumb, and so forecast no reward.
+    is_heuristic = False
     # If those values are exact: the best possible mean score.
     perfect_score: float | None = None
     # True if preferences are logits. Otherwise the best moves share all the probability.

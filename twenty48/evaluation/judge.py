@@ -127,7 +127,7 @@ class Regrets:
         if (best_score := self._judge.perfect_score) and len(games.seed) > 2:
             error = float(self._estimates(games, best_score).std(ddof=1) / np.sqrt(len(games.seed)))
         return Judgement(
-            in_points=not self._judge.objective.move_reward,
+            in_points=not (self._judge.is_heuristic or self._judge.objective.move_reward),
             best_score=best_score,
             score_error=error,
             stages=stages,

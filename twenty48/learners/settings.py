@@ -60,6 +60,13 @@ class Tracker(Settings):
 class OtherOdds(Settings):
     four_chance: Fraction | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _only_odds(cls, values: Any) -> Any:
+        if isinstance(values, str) or (isinstance(values, dict) and values.keys() & {"rows", "columns"}):
+            raise ValueError("a run is scored on its own board: set only eval.game.four_chance")
+        return values
+
 
 class EvalSettings(Settings):
     games: GameCount

@@ -56,7 +56,9 @@ def _values_loop(
 
 def _agent(pull: np.ndarray, depth: int, cutoff: float, game: Game) -> SearchAgent:
     search = checked(Search, {"depth": depth, "cutoff": cutoff, "downgrade": False})
-    return SearchAgent(lambda boards: heuristic_values(boards, pull), search, game=game)
+    agent = SearchAgent(lambda boards: heuristic_values(boards, pull), search, game=game)
+    agent.is_heuristic = True
+    return agent
 
 
 def symmetric_agent(game: Game = STANDARD, *, depth: Depth = 3, cutoff: Fraction = 0.0) -> SearchAgent:
