@@ -50,7 +50,7 @@ def encoding(shape: Shape) -> Encoding:
     return Encoding(pairs, (classes.cumsum() - classes).astype(np.int32), int(classes.sum()), in_4x4)
 
 
-PAIRS, STARTS, _, _ = encoding((4, 4))
+PAIRS, STARTS = encoding((4, 4))[:2]
 ACTIVE = len(STARTS)
 # The two sides of the first 16 pairs, and of the rest.
 _FIRST, _SECOND, _LATER_FIRST, _LATER_SECOND = (
