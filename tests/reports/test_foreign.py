@@ -95,6 +95,7 @@ def test_files_as_spreadsheets_and_scripts_save_them(tmp_path, content):
         ('arm,seed,score\na,0,987\na,1,"1,234"\n', "has no certain value"),
         ("arm,seed,score\na,0,1,5\na,1,2,5\n", "line 2 has more cells than the header"),
         ("arm,seed,return,length\na,0,1,5\n", "choose from return, length$"),
+        ("arm,seed,score_mean,rate\na,0,26 ± 3,0.1\n", "26 ± 3. of a, seed 0, is not a number"),
         (b"PK\x03\x04", "save its table as CSV"),
     ],
 )
@@ -140,3 +141,13 @@ def test_a_table_beside_our_runs(tmp_path):
     text = methods(comparison)
     assert "We trained 2 configurations" in text and "For dqn, ours, this is the mean score in 1,000" in text
     assert "unequal" not in text and "cannot check how those runs were trained or scored" in text
+
+
+def test_a_run_that_diverged_or_stopped_does_not_pass_as_finished():
+    frame = pd.concat([FRAME.assign(step=step) for step in (100, 200)], ignore_index=True)
+    frame.loc[6, "score_mean"] = np.nan  # the last of dqn's seed 0
+    sparse = pd.concat([frame, FRAME.assign(step=210, score_mean=np.nan, loss=1)])
+    for metric in ("score_mean", "auc"):
+        assert values(sparse, metric=metric) == SCORES | {"dqn": SCORES["dqn"][1:]}
+    assert "count with their last value: 1 of 3 in dqn" in repr(twenty48.results(frame.drop(6)))
+    assert "last value" not in repr(twenty48.results(frame))

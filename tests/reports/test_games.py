@@ -159,6 +159,15 @@ def test_a_study_of_equal_time_says_so_and_aligns_its_seeds_by_time(tmp_path):
     assert (by_steps.x[-1], by_steps.y[-1]) == pytest.approx((1500, 200))
 
 
+def test_a_verdict_on_time_warns_of_other_hardware(tmp_path):
+    write_arm(tmp_path, "a", [1, 2])
+    for folder in write_arm(tmp_path, "b", [3, 4]):
+        (run := folder / "run.json").write_text(run.read_text().replace("Z80", "6502"))
+    found = twenty48.results(tmp_path)
+    assert "hardware (cpu): Z80 for a, 6502 for b" in methods(found.comparison(metric="cpu_seconds"))
+    assert "unequal" not in methods(found.comparison())
+
+
 def test_own_metrics_display_names_and_further_charts(tmp_path):
     for exp, value in {"a": 0.25, "b": 0.75}.items():
         write_arm(tmp_path, exp, [1, 2], evaluation={"cornered": value})

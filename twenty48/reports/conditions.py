@@ -13,6 +13,7 @@ from twenty48.reports.text import listed, span
 from twenty48.storage.record import fixed_inputs
 
 _UNEQUAL_STEPS = 1.05  # learners round their steps up, each in its own way
+_DECIDE_SPEED = ("cpu", "device", "threads")
 _CHANGE_NO_WEIGHTS = ("twenty48", "hydra-core", "wandb")  # our own code is compared by its digest
 
 
@@ -95,12 +96,16 @@ def warnings(comparison: Comparison) -> Iterator[str]:
             "Each learner plays its training games in its own way, sampled or greedy. "
             f"So their {TRAINING_SCORE} can rank them otherwise than their evaluation does."
         )
+    early = {run for arm in comparison.scored for run in _ended_early(arm)}
     counts: dict[str, Callable[[Run], object]] = {
         "failed, so that only the survivors count": lambda run: run.status == "failed",
         f"have no {metric.name}, so that only the others count": lambda run: (
             run in of_scored and run.is_finished and metric.of(run) is None
         ),
         "have not finished": lambda run: run.status in ("running", "interrupted"),
+        "end before others of their arm, and count with their last value": lambda run: (
+            run in early and metric.of(run) is not None
+        ),
         "never got there, and count with their whole length": lambda run: (
             run.is_finished and metric.cut_short(run)
         ),
@@ -130,6 +135,12 @@ def warnings(comparison: Comparison) -> Iterator[str]:
             f"The {' and the '.join(changed)} of this report did not belong to the plan. "
             "The 5% chance of a false verdict does not cover a choice made after seeing the results."
         )
+
+
+def _ended_early(arm: Arm) -> list[Run]:
+    """A table does not say whether a run whose rows stop has crashed."""
+    longest = max(run.steps or 0 for run in arm.runs)
+    return [run for run in arm.runs if run.table and run.steps and run.steps * _UNEQUAL_STEPS < longest]
 
 
 def _unequal(comparison: Comparison) -> Iterator[str]:
@@ -167,5 +178,8 @@ def _conditions(comparison: Comparison, arm: Arm) -> Iterator[tuple[str, str]]:
         if metric.of_curve and metric.key == GREEDY_SCORE:
             yield "The curves have unequal numbers of points", str(len(run.series(metric.key)[0]))
         for start in run.starts:
+            if _rests_on_time(comparison):
+                for part in sorted(start.hardware.keys() & _DECIDE_SPEED):
+                    yield f"The runs were timed with unequal hardware ({part})", str(start.hardware[part])
             for library in sorted(start.versions.keys() - _CHANGE_NO_WEIGHTS):
                 yield f"The runs were trained with different versions of {library}", start.versions[library]

@@ -65,7 +65,12 @@ def _runs(table: str, unit: str, header: list[Any], rows: Rows) -> list[Run]:
         by_run[game, arm, seed][at] = {name: _value(cell) for name, cell in row.items()}
     if not by_run:
         raise InputError(f"{table} has no rows")
-    measured = [name for name in columns if name not in ("", step, *_NAMES)]
+    every_row = [each for logged in by_run.values() for each in logged.items()]
+    measured = {
+        name: {at for at, row in every_row if row.get(name) is not None}
+        for name in columns
+        if name not in ("", step, *_NAMES)
+    }
     return [_run(table, *names, dict(sorted(logged.items())), measured) for names, logged in by_run.items()]
 
 
@@ -93,13 +98,21 @@ def _value(cell: Any) -> float | str | None:
 
 
 def _run(
-    table: str, game: str, arm: str, seed: int, rows: dict[float, dict[str, Any]], measured: list[str]
+    table: str,
+    game: str,
+    arm: str,
+    seed: int,
+    rows: dict[float, dict[str, Any]],
+    measured: dict[str, set[float]],
 ) -> Run:
-    """`rows` are by step, with one that has none last. A column's final value is its last."""
+    """`rows` are by step, with one that has none last. `measured` has the steps at which a column is filled.
+
+    A final value is from the last of those steps, so a run that has turned NaN keeps no earlier one.
+    """
     final, metrics = {}, {}
     steps = [step for step in rows if step < math.inf]
-    for name in measured:
-        cells = [cell for row in rows.values() if (cell := row.get(name)) is not None]
+    for name, filled in measured.items():
+        cells = [row.get(name) for step, row in rows.items() if step in filled]
         final[name] = next((cell for cell in cells if isinstance(cell, str)), cells[-1] if cells else None)
         if steps[1:] and isinstance(final[name], float):
             metrics[name] = np.array([rows[step].get(name) for step in steps], float)

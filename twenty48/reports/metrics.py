@@ -98,10 +98,11 @@ def parse_metric(
     return Metric(name, key if key.startswith("final/") else f"last {key}", key, better)
 
 
-def default_metric(runs: Iterable[Run]) -> str:
+def default_metric(runs: Sequence[Run]) -> str:
     """The mean score, or else a table's only column of numbers."""
     numbers = {key for run in runs for key, value in run.evaluation.items() if isinstance(value, float)}
-    return numbers.pop() if len(numbers) == 1 else SCORE
+    has_scores = any(run.evaluation.get(SCORE) is not None for run in runs)  # maybe as text, which is refused
+    return numbers.pop() if len(numbers) == 1 and not has_scores else SCORE
 
 
 def learning_curve(runs: Sequence[Run]) -> str:
