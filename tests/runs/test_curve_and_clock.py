@@ -42,6 +42,15 @@ class Drifting(twenty48.Learner):
         next(self.network.eval().parameters()).data *= 2
         twenty48.save_network(self.folder, self.config.network, self.network)
 """
+CALLBACK = """
+from stable_baselines3.common.callbacks import BaseCallback
+
+class Share(BaseCallback):
+    def _on_step(self):
+        self.logger.record("locals", self.num_timesteps / self.locals["total_timesteps"])
+        self.logger.record("model", self.num_timesteps / self.model._total_timesteps)
+        return True
+"""
 CONFIG = "defaults: [/network: afterstate_small, _self_]\nlearner: {_target_: mine.Drifting}\n"
 TEACHER = ["+exp=teacher", "steps=60k", "teacher.stages=[{tile: 128, start: 0.5}]"]
 WORDS = {"teacher": TEACHER, "ppo": ["+exp=runD", "steps=3072"], "mine": ["learner=mine", "steps=500"]}
@@ -156,10 +165,24 @@ def test_our_learners_rates_fall_with_the_time(words, outputs, second_an_advance
     assert "steps" not in record.read_info(folder).settings
 
 
+def test_a_students_checks_take_none_of_its_seconds(outputs, second_an_advance):
+    folder = train(outputs, "+exp=student", "seconds=6", "eval.times=0")
+    batch = record.read_config(folder)["distill"]["batch_size"]
+    result = record.read_result(folder)
+    assert (result.steps, result.cpu_seconds) == (6 * batch, 6)
+
+
+def test_a_callback_sees_a_timed_runs_length(write, tmp_path, second_an_advance):
+    write("share.py", CALLBACK)
+    folder = train(tmp_path, "+exp=runD", "seconds=2", "eval.times=0", "+callbacks.a._target_=share.Share")
+    assert [curve(folder)[-1][key] for key in ("locals", "model")] == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("words", "fault"),
     [
         ("+exp=runD seconds=5 steps=100", "steps has no effect"),
+        ("+exp=student distill.optimiser.seconds=5", "is gone: use seconds,"),
         ("+exp=runD seconds=0", "seconds=0"),
         ("+exp=runD eval.times=0 eval.keep=true", "keep=true has no effect with times=0"),
         ("+exp=endgame_table seconds=5", "solved to its end"),

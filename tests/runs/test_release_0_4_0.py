@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import twenty48
-from tests.commands import job, train
+from tests.commands import edit, job, train
 from twenty48.storage import record
 
 SAVED = Path(__file__).parent / "stored/0.4.0"
@@ -46,6 +46,16 @@ def test_its_interrupted_run_ends_as_it_would_have(runs):
     assert train(runs.parent, f"resume={folder}") == folder
     assert record.read_info(folder).starts[-1].from_step == 128
     assert record.read_metrics(folder)[-2]["train/value_loss"] == pytest.approx(0.260418, rel=1e-3)
+
+
+def test_its_timed_student_keeps_its_seconds(runs):
+    (folder,) = runs.glob("student*")
+    edit(folder / record.CONFIG, " seconds: null", " seconds: 0.01")
+    edit(folder / record.RUN, 'optimiser.seconds": null', 'optimiser.seconds": 0.01')
+    assert record.read_config(folder)["seconds"] == record.read_info(folder).settings["seconds"] == 0.01
+    before = record.read_result(folder)
+    longer = record.read_result(train(runs.parent, f"resume={folder}", f"seconds={before.cpu_seconds + 0.1}"))
+    assert longer.steps > before.steps and longer.cpu_seconds > before.cpu_seconds
 
 
 def test_its_records_get_what_they_lacked():

@@ -49,6 +49,11 @@ class Learner(ABC):
     def finished(self) -> bool:
         return self.steps >= self.config.steps
 
+    @property
+    def measures_next(self) -> bool:
+        """True if the next `advance` only measures the agent. Its time then does not count as training."""
+        return False
+
     @abstractmethod
     def advance(self) -> Metrics:
         """Train for a moment, add to `steps`, and return a row of metrics, or an empty one when none is due.

@@ -76,9 +76,9 @@ class Training:
     def _advance(self) -> None:
         learner, target, before = self._learner, self._config.learner.target, self._folder.result
         self._is_out_of_time = bool(self._config.seconds) and learner.steps >= learner.config.steps
-        wall, cpu = jit.clock(), clock.now(before.clock)
+        is_timed, wall, cpu = not learner.measures_next, jit.clock(), clock.now(before.clock)
         metrics = learner.seeded_advance()
-        wall, cpu = jit.clock() - wall, clock.now(before.clock) - cpu
+        wall, cpu = (jit.clock() - wall, clock.now(before.clock) - cpu) if is_timed else (0, 0)
         learner.steps = int(learner.steps)
         self._idle_calls = 0 if learner.steps > before.steps else self._idle_calls + 1
         if self._idle_calls > _MOST_IDLE_CALLS:

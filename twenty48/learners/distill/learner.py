@@ -136,6 +136,10 @@ class DistillLearner(Learner):
     def finished(self) -> bool:
         return self.progress >= 1 and not self.sums[0]
 
+    @property
+    def measures_next(self) -> bool:
+        return bool(self.sums[0]) and int(self.progress * _ROWS) > self.rows_logged
+
     def learning_rate(self, updates: int, progress: float) -> float:
         """Linear warm-up by updates, times the schedule by progress."""
         settings = self.settings
@@ -144,7 +148,7 @@ class DistillLearner(Learner):
 
     def advance(self) -> Metrics:
         """One of three things, each of which changes the state only once it is complete."""
-        if self.sums[0] and int(self.progress * _ROWS) > self.rows_logged:
+        if self.measures_next:
             return self._metrics()
         if self.teacher and self.dagger.rounds < self.dagger.rounds_due(self.progress):
             self.dagger.play_round(self.agent, self.teacher)
@@ -170,6 +174,8 @@ class DistillLearner(Learner):
         self.steps += size
         self.updates += 1
         self.position += size - own.size
+        if self.measures_next:  # the wait for a GPU is training time
+            self._read_losses()
 
     def _accumulate_gradients(self, batch: Tensors) -> Tensors:
         """Gives the means of the losses, and after them the gradient's norm before clipping."""
@@ -239,7 +245,7 @@ class DistillLearner(Learner):
 
     def save(self) -> None:
         student = self.student
-        if self.settings.checks.calibrate and self.finished:
+        if self.settings.checks.calibrate and self.progress >= 1:
             calibration = fit_calibration(self.agent, self._own_boards(Stream.CALIBRATION))
             student.spec = student.spec.model_copy(update={"calibration": calibration})
         save_model(self.folder, "student_model", student.spec, module_arrays(student))

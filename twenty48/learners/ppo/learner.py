@@ -19,8 +19,9 @@ from twenty48.learners.ppo.normalising import NormalisedRewards
 from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.settings import PPORun
 from twenty48.learners.state import State, capture, restored
-from twenty48.networks.agent import save_network
+from twenty48.networks.agent import NetworkAgent, save_network
 from twenty48.networks.kernels.allocator import keep_freed_memory
+from twenty48.networks.weights import module_arrays, rebuild
 
 _MINIBATCHES_PER_NORM = 64  # gradient norms cost about two minibatches, so short updates skip some
 _NEGLIGIBLE = 1e-20
@@ -48,7 +49,7 @@ class PPOLearner(Learner):
     config: PPORun
     checkpointed = ("network", "optimiser", "games", "stopped")
     unit = "Environment steps"
-    step_cost = 4
+    step_cost = 3
 
     def __init__(self, config: PPORun, folder: Path) -> None:
         super().__init__(config, folder)
@@ -115,6 +116,8 @@ class PPOLearner(Learner):
     def _iterate(self) -> Metrics:
         """One pass of the loop in MaskablePPO.learn."""
         model, ppo = self.model, self.config.ppo
+        model._total_timesteps = self.config.steps  # it follows the clock in a run that `seconds` ends
+        self._callback.update_locals({"total_timesteps": self.config.steps})
         # SB3 takes the progress after the rollout, which leaves a schedule to 0 no rate for its last update.
         model._update_current_progress_remaining(self.steps, self.config.steps)
         self.games.progress = 1 - model._current_progress_remaining
@@ -191,6 +194,12 @@ class PPOLearner(Learner):
         if self.normaliser:
             for name in vars(self.normaliser.ret_rms):
                 setattr(self.normaliser.ret_rms, name, np.float64(state.facts["vecnormalize"][name]))
+
+    def live_agent(self) -> NetworkAgent:
+        """Of a copy, so that a callback's hooks see only the training."""
+        config = self.config
+        network = rebuild(config.network, module_arrays(self.network), config.game)
+        return NetworkAgent(network.to(config.device), config.game)
 
     def save(self) -> None:
         save_network(self.folder, self.config.network, self.network, self.config.game)
