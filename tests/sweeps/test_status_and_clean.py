@@ -241,3 +241,10 @@ def test_runs_of_earlier_releases_are_shown_and_kept(release, runs, tmp_path):
     assert not {"torch", "numba"} & {*table.split()}
     clean(output_dir=tmp_path / "outputs", checkpoints=False)
     assert files(tmp_path) == before
+
+
+def test_a_file_of_the_users_does_not_hide_a_study(study):
+    runs = study("seed=0,1")
+    Path("outputs/mine/result.json").write_text("{}")
+    clean(unlisted=True)
+    assert folders() == {*runs}

@@ -118,7 +118,8 @@ def _find(folder: Path, depth: int) -> Iterator[tuple[Path, bool]]:
     """The folders of runs and of studies, each with whether it is a run's."""
     with suppress(OSError):
         entries = {entry.name: entry for entry in os.scandir(folder)}
-        if record.RUN in entries or record.RESULT in entries or _has_a_runs_name(folder):
+        has_records = record.RUN in entries or record.RESULT in entries
+        if _has_a_runs_name(folder) or (has_records and STUDY not in entries):
             yield folder, True
             return
         if STUDY in entries:
