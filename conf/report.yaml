@@ -8,7 +8,7 @@ baseline: null
 # What is compared, and the share of the baseline's value that does not matter. null: as the sweep had them.
 metric: null
 margin: null
-# Names to show in place of the arms' labels, as in "names={runD:'Run D',runE:No scaling}".
+# Names to show in place of the arms' labels, as in "names={runD:'Run D',runE:No scaling}". null: the study's.
 names: null
 # Further logged metrics to draw, as in charts=[train/clip_fraction,speed].
 charts: []

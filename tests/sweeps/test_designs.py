@@ -385,3 +385,27 @@ def test_the_advice_of_an_inconclusive_verdict_can_be_followed(run, planned):
     assert len(advice) == 1 + len(planned)
     followed = run(words[0], *advice)
     assert followed.compare()["verdict"].tolist() == ["higher"] and followed.runs["seed"].min() == 2
+
+
+def test_a_study_keeps_display_names(run, write):
+    def study(names):
+        write("conf/study/named.yaml", f"study: {{name: named, names: {names}}}")
+        return run("+study=named", "x=1,2", "seed=0,1")
+
+    for names, fault in {"{tyo: Toy}": "tyo names no arm", "{x=1: A, x=2: A}": "a name of its own"}.items():
+        with pytest.raises(InputError, match=fault):
+            study(names)
+    study("{x=1: Low, runD: Absent}")
+    found = twenty48.results("outputs/named")
+    assert found.compare()[["arm", "baseline"]].to_numpy().tolist() == [["toy x=2", "Low"]]
+    assert [arm.label for arm in found.comparisons(names={})[0].arms] == ["toy x=1", "toy x=2"]
+
+
+@pytest.mark.parametrize("arms", ["toy,measured", "measured,toy"])
+def test_every_arm_needs_the_own_metric_that_is_compared(arms, run, write):
+    write("longest.py", "def longest(games): return games.moves.max()")
+    write(
+        "conf/exp/measured.yaml", "defaults: [toy]\neval: {metrics: {longest: {_target_: longest.longest}}}"
+    )
+    with pytest.raises(InputError, match=r"not among the eval\.metrics of toy"):
+        train([*(word.replace("play/score", "longest") for word in WORDS), f"+exp={arms}"])

@@ -21,7 +21,7 @@ _SAMPLE_GAMES = 32
 _TAKEN = (
     r"games|score(_(mean|low|high|median|best))?|moves_mean|tile_\d+|(fixed_order|best_move|perfect)_share|regret"
     r"|auc|speed|steps|(steps|seconds)_to|(train|cpu)_seconds|train_score|episodes|episode_length"
-    r"|arm|exp|seed|budget|status|parameters"
+    r"|arm|exp|game|seed|budget|status|parameters|code|id|notes|folder"
 )
 
 

@@ -47,6 +47,7 @@ class Question(Settings):
 class StudySettings(Question):
     name: Text
     question: Text = ""
+    names: dict[Text, Text] = {}  # noqa: RUF012 (for reports to show, by each arm's label or words)
 
 
 class Tracker(Settings):

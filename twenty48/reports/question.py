@@ -40,7 +40,7 @@ def compare_runs(runs: Sequence[Run], faults: Sequence[str], asked: ReportOption
     sweep, recorded = _deciding_sweep(runs, arms, notes)
     name = asked.metric or (recorded.metric if sweep else default_metric(kept))
     metric = parse_metric(name, [arm.runs[0].spec for arm in arms], kept)
-    games, names = by_game(arms, metric), asked.names or {}
+    games = by_game(arms, metric)
     context = Context(
         title=plain(", ".join(sorted({info.study or "" for info in infos} - {""}))) or "Runs",
         question=plain(" ".join(dict.fromkeys(info.question for info in infos))),
@@ -53,8 +53,9 @@ def compare_runs(runs: Sequence[Run], faults: Sequence[str], asked: ReportOption
         charts=[_logged(key, kept) for key in asked.charts],
         games=len(games),
     )
-    for words in names:
+    for words in asked.names or ():
         _require_arm("names: ", words, games)
+    names = recorded.names if asked.names is None else asked.names
     games = {game: renamed(group, names) for game, group in games.items()}
     if asked.baseline:
         _require_arm("baseline=", asked.baseline, games)

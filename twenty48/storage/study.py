@@ -36,6 +36,7 @@ class Analysis(Settings):
     plan: Plan | None = None
     factors: list[str] | None = None  # the keys that span its grid. None: work them out from the arms
     tuned: str = ""  # how its arm was found, in a sentence
+    names: dict[str, str] = {}  # noqa: RUF012 (display names, by each arm's label or words)
 
 
 class ArmRecord(Settings):

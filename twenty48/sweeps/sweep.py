@@ -11,7 +11,7 @@ from twenty48.core.trust import trusting
 from twenty48.evaluation.judge import load_judge
 from twenty48.evaluation.scores import reported_tiles
 from twenty48.learners.report_spec import spec_of_learner
-from twenty48.reports.arms import Arm, by_game, distinct, find_baseline, named, no_such_arm
+from twenty48.reports.arms import Arm, by_game, distinct, find_baseline, named, no_such_arm, renamed
 from twenty48.reports.grid import Grid
 from twenty48.reports.metrics import (
     JUDGED,
@@ -54,9 +54,7 @@ class Sweep:
         for request in requests:
             by_arm[request.arm_id, request.config.evaluation].append(request)
         self._arms: list[list[Request]] = list(by_arm.values())
-        metric = checked_metric(first)
-        for arm in self._arms[1:]:
-            _require_measured(metric, arm[0])
+        metric = _common_metric([arm[0] for arm in self._arms])
         games = [*by_game([_arm(each, place) for place, each in enumerate(self._arms)], metric).values()]
         self._baseline_name = None if tuned else first.keys.baseline
         baselines = self._find_baselines(games)
@@ -74,6 +72,7 @@ class Sweep:
             plan=self._plan(family),
             factors=[*dict.fromkeys(key for grid in grids for key in grid.levels)],
             tuned=tuned,
+            names=self._display_names(games),
         )
         self._refuse_a_changed_plan()
 
@@ -148,6 +147,17 @@ class Sweep:
             raise no_such_arm(f"baseline={name}", "names no arm", games[0])
         return found
 
+    def _display_names(self, games: list[list[Arm]]) -> dict[str, str]:
+        """A study may be run on some of its arms, so only a word that could be no arm is refused."""
+        names = study.names if (study := self.first.config.study) else {}
+        for words in names:
+            may_lack = "=" in words or words in self._planner.composer.options("exp")
+            if not (may_lack or any(named(arms, words) for arms in games)):
+                raise no_such_arm(f"study.names: {words}", "names no arm", games[0])
+        for arms in games:
+            renamed(arms, names)  # which refuses one name for two arms
+        return names
+
     def _plan(self, family: int) -> Plan | None:
         most, seeds = self.first.keys.max_seeds, _seeds(self._arms[0])
         if not most:
@@ -220,6 +230,20 @@ def checked_metric(request: Request) -> Metric:
     if not (metric.in_games or is_ours(metric.name, spec) or request.trusted):
         raise unknown_metric(metric.name)
     _require_measured(metric, request)
+    return metric
+
+
+def _common_metric(requests: list[Request]) -> Metric:
+    """For a request of each arm."""
+    metric = checked_metric(requests[0])
+    lacking = [each.config.exp for each in requests if metric.key not in each.config.eval.metrics]
+    if 0 < len(lacking) < len(requests):
+        raise InputError(
+            f"metric={metric.name} is not among the eval.metrics of {lacking[0]}: give it to every arm, "
+            f"in the study's file or with ++eval.metrics.{metric.key}._target_=MODULE.FUNCTION"
+        )
+    for request in requests[1:]:
+        _require_measured(metric, request)
     return metric
 
 
