@@ -248,3 +248,10 @@ def test_a_file_of_the_users_does_not_hide_a_study(study):
     Path("outputs/mine/result.json").write_text("{}")
     clean(unlisted=True)
     assert folders() == {*runs}
+
+
+def test_a_search_replaces_none_of_its_studys_other_results(study):
+    runs = study("x=5,6", "seed=0")
+    study("design=tune", "trials=1", "tuning.fresh_seeds=2", "x=1,2")
+    clean()
+    assert all(map(Path.exists, runs))

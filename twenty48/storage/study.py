@@ -145,7 +145,9 @@ def _is_superseded(earlier: SweepRecord, later: SweepRecord) -> bool:
         return False
     if later.analysis is None and earlier.analysis is not None:
         return not earlier.runs
-    return earlier.runs <= later.runs or bool(later.analysis and later.analysis.tuned)
+    return earlier.runs <= later.runs or all(
+        each.analysis and each.analysis.tuned for each in (earlier, later)
+    )
 
 
 def _with_paths(study: Study, change: Callable[[Path], Path]) -> Study:
