@@ -79,7 +79,7 @@ def test_a_rollout_step_makes_one_round_trip_and_a_minibatch_none(words):
 
 @pytest.mark.parametrize("network", ["afterstate_tiny", "transformer_tiny"])
 def test_a_students_update_uploads_its_rows_and_waits_for_nothing(network, outputs, mps):
-    words = ["+exp=student", f"network={network}", "distill.micro_batch=64"]
+    words = ["+exp=student", f"network={network}", "distill.micro_batch=64", "steps=1M"]
     job(outputs, *words)  # its inputs
     with FakeDevice() as device:
         run = distill_learner(outputs, *words, f"device={NAME}")
