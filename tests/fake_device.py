@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 NAME = "mps"  # torch and SB3 take this name on trust
@@ -42,14 +41,13 @@ class FakeDevice(TorchFunctionMode):
     """Counts `uploads`, and `waits`: the calls that need a result from the device before they can return."""
 
     uploads = waits = 0
-    has_graphs = False
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), function.__name__
         tensors = [each for each in tree_leaves([args, kwargs]) if isinstance(each, torch.Tensor)]
         on_it = [is_on_it(tensor) for tensor in tensors if not tensor.is_meta]
         if name == "__get__" and any(on_it):
-            told = {"device": torch.device(NAME), "is_cpu": False, "is_cuda": self.has_graphs}
+            told = {"device": torch.device(NAME), "is_cpu": False}
             if (attribute := function.__self__.__name__) in told:
                 return told[attribute]
         if name in ("numpy", "__array__") and any(on_it) and not kwargs.get("force"):
@@ -71,34 +69,3 @@ class FakeDevice(TorchFunctionMode):
             raise RuntimeError(f"{name} got tensors on the device and on the CPU")
         found = function(*args, **kwargs)
         return placed(found) if on_it and on_it[0] else found
-
-
-class FakeGraph(TorchDispatchMode):
-    """As a CUDA graph, it repeats operations on the same memory, and with the same Python numbers."""
-
-    def capture_begin(self, **_):
-        self._operations = []
-        self.__enter__()
-
-    def capture_end(self):
-        self.__exit__(None, None, None)
-
-    def pool(self):
-        return None
-
-    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        found = operation(*args, **kwargs or {})
-        if {torch.Tag.data_dependent_output} & {*operation.tags}:
-            raise RuntimeError(f"{operation} would wait for the device while a graph is recorded")
-        if not operation.is_view:
-            self._operations.append((operation, args, kwargs or {}, found))
-        return found
-
-    def replay(self):
-        with torch.no_grad(), torch._C.DisableTorchFunction():
-            for operation, args, kwargs, before in self._operations:
-                for old, new in zip(
-                    tree_leaves(before), tree_leaves(operation(*args, **kwargs)), strict=True
-                ):
-                    if isinstance(old, torch.Tensor) and old.data_ptr() != new.data_ptr():
-                        old.data.copy_(new)

@@ -70,11 +70,3 @@ def test_features_on_the_gpu_are_those_of_the_games_kernels(name, arguments):
     boards, feature = torch.from_numpy(random_boards(5000)), getattr(features, name)
     found, expected = feature(boards.cuda(), *arguments), feature(boards, *arguments)
     torch.testing.assert_close(found, expected, check_device=False, check_dtype=False)
-
-
-def test_recording_a_graph_for_each_update_takes_no_more_memory():
-    run, reserved = learner("+exp=best", "device=cuda", "ppo.n_envs=512", "ppo.n_steps=4", "steps=1M"), []
-    for _ in range(20):
-        run.seeded_advance()
-        reserved.append(torch.cuda.memory_reserved())
-    assert reserved[-1] <= reserved[4] + 2**23

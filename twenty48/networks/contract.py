@@ -26,6 +26,7 @@ from twenty48.networks.checks import check_network
 MASKED = -1e8  # the logit of an illegal move, as in sb3-contrib: -inf would make the entropy NaN
 _MOST_PARAMETERS = 1_000_000_000  # training them takes 16 GB, and a checkpoint 12
 
+Tensors = dict[str, Tensor]
 Player = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 OnArrays = Callable[[np.ndarray], np.ndarray]
 # From boards to logits, by tensor operations alone, so that it can be exported.
@@ -122,9 +123,8 @@ def logits_player(network: nn.Module) -> OnArrays:
     return lambda boards: in_chunks(lambda chunk: play(chunk)[0], boards, size)
 
 
-def plain_player(network: nn.Module, forward: Callable[[Tensor], Any] | None = None) -> Player:
-    """`forward` is called in place of the network."""
-    side_by_side = on_arrays(network, lambda boards: torch.column_stack((forward or network)(boards)[:2]))
+def plain_player(network: nn.Module) -> Player:
+    side_by_side = on_arrays(network, lambda boards: torch.column_stack(network(boards)[:2]))
 
     def play(boards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         outputs = side_by_side(boards)

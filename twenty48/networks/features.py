@@ -181,7 +181,7 @@ def _layout(shape: Shape) -> _Layout:
 
 
 def _table(array: np.ndarray, like: Tensor) -> Tensor:
-    """A lasting array, on the device of `like`. It is uploaded once: a CUDA graph can hold no upload."""
+    """A lasting array, on the device of `like`. It is uploaded once, since an upload makes the CPU wait."""
     if like.is_cpu:
         return torch.from_numpy(array)
     if (key := (id(array), like.device)) not in _uploaded:

@@ -32,9 +32,9 @@ from twenty48.learners.distill.settings import DistillRun, Loss, StudentSpec
 from twenty48.learners.distill.student import AfterstateStudent, Student, as_student
 from twenty48.learners.start_from import stored_network
 from twenty48.learners.state import State
+from twenty48.networks.contract import Tensors
 from twenty48.networks.devices import tf32
 from twenty48.networks.kernels.allocator import keep_freed_memory
-from twenty48.networks.kernels.graphs import Pass, Tensors, replayed
 from twenty48.networks.optimisers import rate_setter
 from twenty48.networks.transformer import BoardTransformer
 from twenty48.networks.weights import module_arrays
@@ -103,12 +103,9 @@ class DistillLearner(Learner):
             logit_share=settings.loss.temperature if settings.loss.targets == "soft" else 0,
         )
         self.student = _first_student(spec, config).to(config.device).eval()
-        self._backward: Pass = self._accumulate_gradients
         gains = config.device.startswith("cuda") and isinstance(self.student.net, BoardTransformer)
         if gains if settings.compile == "auto" else settings.compile:
             self.student.compile()
-        else:
-            self._backward = replayed(self._backward, self.student.net, self.student.parameters())
         self.optimiser = config.optimiser.build(
             self.student, settings.learning_rate, decay_vectors=settings.decay_vectors
         )
@@ -166,7 +163,7 @@ class DistillLearner(Learner):
             batch = batch.transformed(random.choice(symmetries_of(self.config.game.shape), size))
 
         with tf32(settings.precision == "tf32"):
-            means = self._backward(as_batch(self.student, batch, self.loss))["means"]
+            means = self._accumulate_gradients(as_batch(self.student, batch, self.loss))
         self._set_rate(self.learning_rate(self.updates, self.progress))
         self.optimiser.step()
         self._unread.append((size, means))
@@ -177,7 +174,7 @@ class DistillLearner(Learner):
         if self.measures_next:  # the wait for a GPU is training time
             self._read_losses()
 
-    def _accumulate_gradients(self, batch: Tensors) -> Tensors:
+    def _accumulate_gradients(self, batch: Tensors) -> Tensor:
         """Gives the means of the losses, and after them the gradient's norm before clipping."""
         self.optimiser.zero_grad()
         self.student.train()
@@ -192,7 +189,7 @@ class DistillLearner(Learner):
             shares.append(share.detach())
         self.student.eval()
         norm = torch.nn.utils.clip_grad_norm_(self.student.parameters(), settings.max_grad_norm)
-        return {"means": torch.cat([torch.stack(shares).sum(dim=0), norm[None]])}
+        return torch.cat([torch.stack(shares).sum(dim=0), norm[None]])
 
     def _read_losses(self) -> None:
         """This waits for the device, so it is left until the sums or the weights are needed."""

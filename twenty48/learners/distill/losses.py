@@ -9,8 +9,7 @@ from twenty48.data.rows import Rows, regrets
 from twenty48.game.batch import legal_moves
 from twenty48.learners.distill.settings import Loss
 from twenty48.learners.distill.student import AfterstateStudent, Student
-from twenty48.networks.contract import MASKED
-from twenty48.networks.kernels.graphs import Tensors
+from twenty48.networks.contract import MASKED, Tensors
 
 _MOST_REGRET = 0.1  # as a share of the best value
 LOGGED = ("loss", "policy_loss", "value_loss", "agreement")

@@ -1,7 +1,7 @@
 """sb3-contrib's MaskablePPO with a faster rollout and update. Unless thinned, they compute the same."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ from twenty48.learners.ppo.policy import BoardPolicy
 from twenty48.learners.ppo.record import Record, approx_kl, measures
 from twenty48.learners.ppo.sampling import sample_moves
 from twenty48.learners.ppo.thinning import draw_offset, thinned
+from twenty48.networks.contract import Tensors, player
 from twenty48.networks.devices import uploaded
-from twenty48.networks.kernels.graphs import Pass, Tensors, replayed
 from twenty48.networks.kernels.passes import threaded
 
 
@@ -45,7 +45,7 @@ class FastMaskablePPO(MaskablePPO):
         self.policy.set_training_mode(False)
         buffer.reset()
         callback.on_rollout_start()
-        play = self.policy.player(env.num_envs)
+        play = player(self.policy.network)
         uniforms = np.random.random((n_rollout_steps, env.num_envs))  # noqa: NPY002 (SB3 seeds this generator)
         new_obs: Any = self._last_obs
         for n_steps in range(n_rollout_steps):
@@ -78,15 +78,11 @@ class FastMaskablePPO(MaskablePPO):
         self.policy.set_rate(rate)
         rollout, record, too_far = self._rollout(), Record(), False
         with threaded(network, int(self.thinning * self.batch_size)) as forward:
-            backward: Pass = partial(self._backward, forward, parameters)
-            if self._has_only_our_terms:
-                # Anew for each update, since schedules and callbacks change the coefficients in between.
-                backward = replayed(backward, network, parameters)
             for _ in range(self.n_epochs):
                 record.start_epoch()
                 for samples in self._minibatches(rollout):
                     interrupt.check()
-                    record.add(measured := backward(samples))
+                    record.add(measured := self._backward(forward, parameters, samples))
                     if self.target_kl is not None and approx_kl(measured) > 1.5 * self.target_kl:
                         too_far = True
                         break

@@ -13,11 +13,8 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import is_shipped
 from twenty48.game.boards import sample_boards
 from twenty48.game.settings import STANDARD, Game
-from twenty48.networks.contract import Network, Player, plain_player, player
-from twenty48.networks.kernels.graphs import may_replay, replayed
+from twenty48.networks.contract import Network
 from twenty48.networks.optimisers import Optimiser, rate_setter
-
-_MOST_GAMES_ON_THE_CPU = 64  # so few play on a copy of a GPU's weights, which spares each step a round trip
 
 
 class PolicyNetwork(Network):
@@ -53,16 +50,6 @@ class BoardPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         """SB3's own layers are not needed."""
-
-    def player(self, games: int) -> Player:
-        """For a rollout. On a GPU, each step is one upload, one replay of a graph and one download."""
-        network = self.network
-        if games <= _MOST_GAMES_ON_THE_CPU or not may_replay(network):
-            return player(network)
-        forward = replayed(
-            lambda inputs: dict(zip(("logits", "values"), network(**inputs), strict=True)), network
-        )
-        return plain_player(network, lambda boards: [*forward({"boards": boards}).values()])
 
     def outputs(self, obs: Any) -> tuple[Tensor, Tensor]:
         return self.network(obs.to(torch.uint8))
