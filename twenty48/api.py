@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from twenty48.evaluation.agent import Agent
     from twenty48.reports.results import Results
 
-    Source = str | os.PathLike[str] | pd.DataFrame
-
-Folder = str | os.PathLike[str]
+type Folder = str | os.PathLike[str]
+type Source = Folder | pd.DataFrame
 
 
 def load(source: Folder | Mapping[str, Any], *, trusted: str | Sequence[str] = (), **options: Any) -> Agent:

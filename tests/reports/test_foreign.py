@@ -94,6 +94,7 @@ def test_files_as_spreadsheets_and_scripts_save_them(tmp_path, content):
         ("arm;seed;score\na;0;987\na;1;1.234\n", '"1.234" of a, seed 1, has no certain value'),
         ('arm,seed,score\na,0,987\na,1,"1,234"\n', "has no certain value"),
         ("arm,seed,score\na,0,1,5\na,1,2,5\n", "line 2 has more cells than the header"),
+        ('arm,seed,score,note\na,0,1,"slow\na,1,2,\n', "a quote after line 1 is never closed"),
         ("arm,seed,return,length\na,0,1,5\n", "choose from return, length$"),
         ("arm,seed,score_mean,rate\na,0,26 ± 3,0.1\n", "26 ± 3. of a, seed 0, is not a number"),
         (b"PK\x03\x04", "save its table as CSV"),

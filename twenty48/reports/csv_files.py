@@ -15,6 +15,7 @@ from twenty48.reports.text import column_name
 Rows = dict[int, list[Any]]  # by line
 
 _MOST_LINES_ABOVE = 20  # the header
+_END = "end"  # a line that we add: an open quote swallows it, with all the rows before it
 _SEPARATORS = ",;\t| "
 # A whole part, with or without separators between its thousands, and then decimals, an exponent or percent.
 _NUMBER = (
@@ -30,9 +31,12 @@ def read_csv(path: Path, names: Collection[str]) -> tuple[list[str], Rows]:
         headers = {each: _likeliest_header(text, each, names) for each in _SEPARATORS}
         separator = max(headers, key=lambda each: _named(headers[each][1], names))
         start, header = headers[separator]
-        rows = {line: row for line, row in _filled_rows(text, separator) if line > start}
+        *filled, (_, last) = _filled_rows(f"{text}\n{_END}", separator)
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file: {error}") from None
+    if last != [_END]:
+        raise InputError(f"{path}: a quote after line {filled[-1][0] if filled else 0} is never closed")
+    rows = {line: row for line, row in filled if line > start}
     if rows and all(len(row) == len(header) + 1 and row[-1] for row in rows.values()):
         first_cells = [row[0] for row in rows.values()]
         if first_cells == [str(number + 1) for number in range(len(rows))]:  # R gives its index no name

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from typing import Any
 
 from numba.core.dispatcher import Dispatcher
 
@@ -17,10 +18,14 @@ def _warm_up() -> None:
     for member in [member for module in modules.values() for member in vars(module).values()]:
         with suppress(Exception):  # a job then does it, and reports the fault
             if isinstance(member, Dispatcher):
-                for signature, *_ in member._cache._cache_file._load_index():
-                    member.compile(signature)  # which loads it from the cache
+                _load_from_the_cache(member)
             elif isinstance(member, type) and issubclass(member, Settings):
                 member.model_rebuild()
+
+
+def _load_from_the_cache(kernel: Any) -> None:
+    for signature, *_ in kernel._cache._cache_file._load_index():
+        kernel.compile(signature)
 
 
 _warm_up()
