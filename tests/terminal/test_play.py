@@ -38,7 +38,7 @@ class Terminal:
         while not re.search(pattern, text := "\n".join(self.screen.display)):
             try:
                 self.stream.feed(self.process.read_nonblocking(1 << 16, timeout=120))
-            except (pexpect.EOF, pexpect.TIMEOUT):
+            except pexpect.EOF, pexpect.TIMEOUT:
                 pytest.fail(f"never saw {pattern!r} on:\n{text}")
 
     def leave(self, key):

@@ -93,7 +93,7 @@ def _main(letter: Path) -> None:
             answer = studies, trusted
     except (InputError, OSError) as error:
         answer = error
-    except (KeyboardInterrupt, interrupt.Interrupted):
+    except KeyboardInterrupt, interrupt.Interrupted:
         sys.exit(130)
     except SystemExit:
         answer = InputError("a sweep takes no flag that only prints, such as --help or --cfg")

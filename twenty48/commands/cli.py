@@ -140,5 +140,5 @@ def short_errors() -> Iterator[None]:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, (InputError, *_WRONG_PATH)) else 1)
-    except (KeyboardInterrupt, Interrupted):
+    except KeyboardInterrupt, Interrupted:
         sys.exit(130)

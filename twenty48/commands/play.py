@@ -74,7 +74,7 @@ def play(settings: PlaySettings) -> None:
         print(f"Wrote {gif}")
 
 
-def _chosen_game(settings: PlaySettings, agent: "Agent") -> tuple[Game, int, "Replay | None"]:
+def _chosen_game(settings: PlaySettings, agent: Agent) -> tuple[Game, int, Replay | None]:
     """The rules, the seed and, if that is the seed of one of the agent's evaluation games, its replay."""
     from twenty48.evaluation.games import Games
     from twenty48.evaluation.replay import matches, median_game, replay_evaluation

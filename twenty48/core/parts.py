@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from annotationlib import Format
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -156,6 +157,11 @@ def blaming(what: str) -> Iterator[None]:
         if "unexpected keyword argument" in message and not own:
             place = ". An arm's keys add to its group's, so give a part a file of its own in that group"
         raise InputError(f"{what} raised {type(error).__name__}: {message}{place}") from error
+
+
+def parameter_names(function: Callable[..., Any]) -> list[str]:
+    """Its annotations are not evaluated, because they may name what only a type checker imports."""
+    return list(inspect.signature(function, annotation_format=Format.STRING).parameters)
 
 
 def described(value: object) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, RootModel, ValidationError
 
@@ -79,10 +79,9 @@ Folders = Annotated[list[FilePath], Field(min_length=1), BeforeValidator(_listed
 Modules = Annotated[list[Annotated[str, Field(pattern=r"^\w+(\.\w+)*$")]], BeforeValidator(_listed)]
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def checked(model: type[Model], values: Any, *, origin: object = None, context: Any = None) -> Model:
+def checked[Model: BaseModel](
+    model: type[Model], values: Any, *, origin: object = None, context: Any = None
+) -> Model:
     """`values` as a `model`, or an InputError that names each faulty key and the file they came from."""
     try:
         return model.model_validate(values, context=context)

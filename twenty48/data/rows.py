@@ -25,13 +25,13 @@ class Rows(NamedTuple):
     def size(self) -> int:
         return len(self.boards)
 
-    def take(self, index: np.ndarray | slice) -> "Rows":
+    def take(self, index: np.ndarray | slice) -> Rows:
         if isinstance(index, slice):
             return Rows(*(column[index] for column in self))
         positions = np.flatnonzero(index) if index.dtype == bool else index
         return Rows(*(column.take(positions, axis=0) for column in self))  # quicker than indexing
 
-    def transformed(self, symmetries: np.ndarray) -> "Rows":
+    def transformed(self, symmetries: np.ndarray) -> Rows:
         return self._replace(
             boards=transform(self.boards, symmetries),
             moves=TRANSFORMED_MOVE[symmetries, self.moves].astype(np.uint8),

@@ -33,7 +33,7 @@ class Term(Part):
             fits = numbers.shape == (7,) and numbers.dtype.kind in "biuf"
             self.expect(fits, "give one number for each of 7 games", values)
             self.expect(np.isfinite(numbers).all(), "give finite numbers", float(numbers.sum()))
-            if not all(map(np.array_equal, before, transition)):
+            if not all(map(np.array_equal, before, transition, strict=True)):
                 raise InputError(f"{self.target} should leave the transition as it is, but wrote into it")
 
     def outputs(self, game: Game) -> list[np.ndarray]:

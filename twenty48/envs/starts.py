@@ -1,6 +1,5 @@
 """Choosing the boards that training games begin from."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twenty48.core.errors import InputError
-from twenty48.core.parts import Part
+from twenty48.core.parts import Part, parameter_names
 from twenty48.envs.batch import GameBatch
 from twenty48.game.batch import legal_moves
 from twenty48.game.boards import as_boards
@@ -25,7 +24,7 @@ class Starts:
     def __init__(self, games: GameBatch, choosers: Mapping[str, Chooser | None]) -> None:
         self._games = games
         self._choosers = {name: choose for name, choose in choosers.items() if choose is not None}
-        self._parameters = {name: inspect.signature(f).parameters for name, f in self._choosers.items()}
+        self._parameters = {name: parameter_names(f) for name, f in self._choosers.items()}
         self._watchers = self._methods("watch").values()
         self.forget()
 

@@ -1,6 +1,5 @@
 """Agents by name, class, folder or URL."""
 
-import inspect
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ from pydantic import Field
 from twenty48.core.answers import agree, ask, fixed_boards, repeatable_answers
 from twenty48.core.errors import InputError
 from twenty48.core.names import stable_name
-from twenty48.core.parts import TARGET, Part, blaming, imported
+from twenty48.core.parts import TARGET, Part, blaming, imported, parameter_names
 from twenty48.core.settings import Settings, checked
 from twenty48.core.sources import CONF, PACKAGE
 from twenty48.core.trust import require_trust
@@ -240,7 +239,7 @@ def _read_node(path: Path) -> Any:
 
 
 def _build(name: object, factory: Callable[..., Any], options: dict[str, Any]) -> Any:
-    accepted = inspect.signature(factory).parameters
+    accepted = parameter_names(factory)
     given = {key: value for key, value in options.items() if value is not None}
     if unknown := sorted(given.keys() - {*accepted, "device", "game"}):
         raise InputError(f"{name} takes no option {', '.join(unknown)}: leave it out, or set it to null")

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numba
 import platformdirs
@@ -20,29 +20,27 @@ from numba.core import caching, codegen, event, serialize
 from twenty48.core.machine import usable_cores
 from twenty48.core.sources import kernel_digest
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _threads: int | None = None
 _this_thread = threading.local()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     return _compile_cached(function)
 
 
-def hot_kernel(function: Function) -> Function:
+def hot_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` without reference counting, for hot loops that pass arrays around. It cannot allocate."""
     return _compile_cached(function, _nrt=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper that only kernels call. It cannot allocate."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(forceinline=True, error_model="numpy", **options)(function)
 
 
-def _compile_cached(function: Function, **options: Any) -> Function:
+def _compile_cached[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if function.__module__.startswith("twenty48."):
         compiled._cache = _ForgivingCache(function)

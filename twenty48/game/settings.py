@@ -36,7 +36,7 @@ class Game(Settings):
     def cells(self) -> int:
         return self.rows * self.columns
 
-    def changed(self, changes: "GameChanges") -> "Game":
+    def changed(self, changes: GameChanges) -> Game:
         """With the keys that are given, and are not None."""
         given = {key: value for key, value in dict(changes or {}).items() if value is not None}
         return checked(Game, dict(self) | given, origin="game")

@@ -198,7 +198,7 @@ class RunConfig(Settings):
         """If not, device=auto is the CPU."""
         return self.learner.factory.uses_torch
 
-    def check_inputs(self, recipes: Mapping[str, "RunConfig"]) -> None:
+    def check_inputs(self, recipes: Mapping[str, RunConfig]) -> None:
         """Raise InputError if an input does not suit the run. `recipes` has those not made yet, by key."""
 
     def preflight(self) -> None:

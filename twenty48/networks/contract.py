@@ -7,7 +7,7 @@ A third output, a dict of tensors [N, ...], is for the terms of PPO's loss.
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from inspect import ismethod, signature
+from inspect import ismethod
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from twenty48.core.answers import fixed_boards
 from twenty48.core.errors import InputError
-from twenty48.core.parts import Part, blaming, is_shipped
+from twenty48.core.parts import Part, blaming, is_shipped, parameter_names
 from twenty48.game.batch import in_chunks, legal_moves
 from twenty48.game.boards import sample_boards
 from twenty48.game.settings import STANDARD, Game
@@ -88,7 +88,7 @@ class Network(Part):
             ) from error
 
     def _takes_game(self) -> bool:
-        return "game" in signature(self.factory).parameters
+        return "game" in parameter_names(self.factory)
 
     @contextmanager
     def _limiting_size(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from math import sqrt
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field
@@ -17,7 +17,6 @@ from twenty48.networks.kernels import conv as kernels
 from twenty48.networks.kernels import layers
 from twenty48.networks.kernels.switch import accelerated, accelerated_play, blueprint, is_as_shipped
 
-Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
 Width = Annotated[Count, Field(le=4096)]
 Layers = Annotated[list[Width], Field(max_length=8)]
 
@@ -97,7 +96,7 @@ def _head(widths: list[int], outputs: int, size: float) -> Head:
     return head
 
 
-def _orthogonal(layer: Layer, size: float) -> Layer:
+def _orthogonal[Layer: (nn.Conv2d, nn.Linear)](layer: Layer, size: float) -> Layer:
     nn.init.orthogonal_(layer.weight, size)
     nn.init.zeros_(layer.get_parameter("bias"))
     return layer

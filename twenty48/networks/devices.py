@@ -56,12 +56,12 @@ def memory_to_share(card: str) -> int:
     query = ["--query-gpu=memory.free,compute_mode", "--format=csv,noheader,nounits", f"--id={card}"]
     try:
         answer = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True, timeout=30).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return 0
     return int(match[1]) << 20 if (match := re.fullmatch(r"(\d+), Default\s*", answer)) else 0
 
 
-def uploaded(array: np.ndarray, device: "torch.device") -> "torch.Tensor":
+def uploaded(array: np.ndarray, device: torch.device) -> torch.Tensor:
     """On CUDA through pinned memory, so that the copy need not wait for the work before it."""
     import torch
 

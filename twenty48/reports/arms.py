@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from twenty48.core.errors import InputError
 from twenty48.core.settings import number_or_text, parse_number
@@ -17,8 +17,6 @@ from twenty48.reports.metrics import Metric
 from twenty48.reports.run import Run
 from twenty48.reports.text import counted, listed, plain, setting_text, unused_name
 from twenty48.storage.study import Choice
-
-Item = TypeVar("Item")
 
 _MOST_KEYS_IN_LABEL = 3
 
@@ -246,7 +244,7 @@ def _label(arm: Arm, keys: Iterable[str]) -> str:
     return plain(" ".join([" = ".join(arm.names), *words]))
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

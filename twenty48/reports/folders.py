@@ -94,7 +94,7 @@ def _read_files(folder: Path, faults: list[str]) -> _Files | None:
         return None
     try:
         metrics = _columns(record.read_metrics(folder))
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+    except OSError, ValueError, TypeError, KeyError, AttributeError:
         faults.append(f"No curves: {folder / record.METRICS} is damaged")
         metrics = {}
     if result.evaluations:

@@ -11,7 +11,7 @@ def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
     rows = [[*map(plain, row)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     specs = [f"{'>' if number in right else '<'}{width or ''}" for number, width in enumerate(widths)]
-    return "\n".join("  ".join(map(format, row, specs)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(format, row, specs, strict=True)).rstrip() for row in rows)
 
 
 def run_names(runs: Sequence[tuple[str, Mapping[str, str], int]]) -> list[str]:

@@ -66,7 +66,7 @@ def _inputs(runs: list[Run]) -> Iterator[str]:
             if (source := _source(*waiting.pop())) not in seconds:
                 seconds[source] = record.read_result(source).cpu_seconds
                 waiting += [(source, key) for key in record.read_info(source).inputs]
-        except (InputError, LookupError):
+        except InputError, LookupError:
             is_whole = False
     if seconds:
         yield f"Their inputs, such as teachers and datasets, took another {_cost(seconds.values())}."

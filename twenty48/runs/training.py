@@ -118,7 +118,7 @@ def _finite(metrics: Mapping[str, Any], learner: str) -> Metrics:
     """Some metrics are undefined at times, such as explained variance when all returns are equal."""
     try:
         return {name: float(value) for name, value in metrics.items() if math.isfinite(value)}
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         raise InputError(
             f"{learner}.advance should give a dict of numbers, but gave {described(metrics)}"
         ) from None

@@ -29,7 +29,7 @@ class StoredRun:
     is_claimed: bool = False  # a command is about to train or read it
     studies: list[Study] = field(default_factory=list)  # that list it
     replaced_in: list[Study] = field(default_factory=list)
-    readers: list["StoredRun"] = field(default_factory=list)  # the runs whose input it is
+    readers: list[StoredRun] = field(default_factory=list)  # the runs whose input it is
 
     @cached_property
     def files(self) -> dict[str, os.stat_result]:

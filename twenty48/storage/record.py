@@ -111,11 +111,11 @@ class Snapshot(Settings):
     def code(self) -> str:
         return digest(self.sources)
 
-    def edited(self, other: "Snapshot") -> list[str]:
+    def edited(self, other: Snapshot) -> list[str]:
         """The modules that both use, and that differ."""
         return [name for name, code in self.sources.items() if other.sources.get(name, code) != code]
 
-    def answered_otherwise(self, other: "Snapshot") -> list[str]:
+    def answered_otherwise(self, other: Snapshot) -> list[str]:
         """The parts and remote teachers that both use, and whose answers differ."""
         return [
             name.partition("#")[0]

@@ -77,7 +77,7 @@ class Request:
     typed: dict[str, str]  # its overrides, by key
     keys: SweepKeys
     source: Source = ()
-    needs: dict[Key, "Request"] = field(default_factory=dict)  # what its recipes ask for
+    needs: dict[Key, Request] = field(default_factory=dict)  # what its recipes ask for
     trusted: set[str] = field(default_factory=set)
     typed_inputs: dict[str, str] = field(default_factory=dict)
     resumed: EarlierRun | None = None
@@ -134,7 +134,7 @@ class Request:
     def has_its_inputs(self) -> bool:
         return all(need.job and need.job.status() == "finished" for need in self.needs.values())
 
-    def with_needs(self) -> list["Request"]:
+    def with_needs(self) -> list[Request]:
         return [*(each for need in self.needs.values() for each in need.with_needs()), self]
 
 

@@ -11,7 +11,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from functools import partial
 from statistics import fmean
-from typing import TypeVar
 
 from rich.console import Console
 from rich.live import Live
@@ -28,8 +27,6 @@ from twenty48.reports.listing import run_names
 from twenty48.runs.job import Job, seconds_left
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload
-
-Item = TypeVar("Item")
 
 _TICK, _PLAIN_EVERY, _DIAGNOSE_EVERY = 0.5, 15, 30  # seconds
 _TAIL_BYTES = 32768
@@ -184,7 +181,7 @@ def watching(jobs: list[Job]) -> Iterator[None]:
             view.update()
 
 
-def counting(items: Sequence[Item], what: str) -> Iterable[Item]:
+def counting[Item](items: Sequence[Item], what: str) -> Iterable[Item]:
     """With a bar, if the list is long."""
     return track(items, what, transient=True) if len(items) > 200 and sys.stdout.isatty() else items
 

@@ -50,7 +50,7 @@ def _from_saved_game(text: str) -> str:
         state = json.loads(text[text.index("{") : text.rindex("}") + 1].replace('\\"', '"'))
         rows = zip(*state["grid"]["cells"], strict=True)
         return "\n".join(" ".join(str(cell["value"]) if cell else "." for cell in row) for row in rows)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError("a board in JSON should be the browser game's gameState, with grid.cells") from None
 
 

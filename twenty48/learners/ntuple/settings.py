@@ -80,7 +80,7 @@ class Tables(Settings):
         return self.stage_size * (1 + len(self.stage_tiles))
 
     @property
-    def as_saved(self) -> "Tables":
+    def as_saved(self) -> Tables:
         """The exact tuples that lie inside no other. A model has the rest folded into these."""
         kept: list[str] = []
         for cells, _ in self.parsed:

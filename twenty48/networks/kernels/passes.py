@@ -6,7 +6,7 @@ That keeps a CPU's cores far busier than sharing out each operation does.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from threadpoolctl import ThreadpoolController
@@ -15,8 +15,6 @@ from torch.utils._pytree import tree_leaves, tree_structure, tree_unflatten
 
 from twenty48.game.jit import get_threads, parallel
 from twenty48.networks.kernels.switch import applies_to
-
-Result = TypeVar("Result")
 
 _WORK_FOR_A_THREAD = 50_000_000  # parameters times boards. With less, threads wait for Python's lock
 _FEWEST_BOARDS = 128
@@ -75,7 +73,7 @@ def _total(gradients: tuple[Tensor | None, ...]) -> Tensor | None:
     return sum(found[1:], found[0]) if found else None
 
 
-def _on_threads(work: Callable[[int], Result], count: int) -> list[Result]:
+def _on_threads[Result](work: Callable[[int], Result], count: int) -> list[Result]:
     found: dict[int, Result] = {}
     parallel(lambda start, stop: found.update({i: work(i) for i in range(start, stop)}), count, grain=1)
     return [found[i] for i in range(count)]

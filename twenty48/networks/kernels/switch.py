@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,8 +14,6 @@ from twenty48.core.errors import InputError
 from twenty48.core.parts import is_shipped
 from twenty48.game.settings import SHAPES, Shape
 from twenty48.networks.kernels import kernels_are_on
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BOARDS_FOR_A_GPU = 1024  # for fewer, a round trip to a GPU costs more than the work
 _HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
@@ -41,7 +39,9 @@ def is_as_shipped(network: nn.Module) -> bool:
     return is_shipped(type(network)) and own_code and network.blueprint == blueprint(network)
 
 
-def accelerated(kernel: Callable[..., Tensor]) -> Callable[[Function], Function]:
+def accelerated[Function: Callable[..., Any]](
+    kernel: Callable[..., Tensor],
+) -> Callable[[Function], Function]:
     """For a method of a module that has a `blueprint`. The kernel takes the same arguments."""
 
     def decorate(plain: Function) -> Function:
@@ -55,7 +55,9 @@ def accelerated(kernel: Callable[..., Tensor]) -> Callable[[Function], Function]
     return decorate
 
 
-def accelerated_feature(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
+def accelerated_feature[Function: Callable[..., Any]](
+    kernel: Callable[..., Any],
+) -> Callable[[Function], Function]:
     """For a function of boards that has no weights. The kernel is the game's own, on arrays.
 
     A GPU runs the plain function, so that nothing waits for it. MPS lacks the float64 that some need.
@@ -77,7 +79,9 @@ def accelerated_feature(kernel: Callable[..., Any]) -> Callable[[Function], Func
     return decorate
 
 
-def accelerated_play(network: Any, freeze: Callable[[Any], Function], plain: Function) -> Function:
+def accelerated_play[Function: Callable[..., Any]](
+    network: Any, freeze: Callable[[Any], Function], plain: Function
+) -> Function:
     """`freeze(network)` or `plain`, chosen at each call, because a hook may come at any time.
 
     Both are functions of an array of boards, which hold until the weights change. The kernel copies a GPU's
