@@ -43,7 +43,7 @@ except twenty48.InputError as error:
 print(json.dumps({
     "untouched": process() == before,
     "ids": [found.runs["id"].tolist() for found in (first, again, edited, composed)],
-    "depths": edited.curves["depth"].tolist(),
+    "depths": edited.curves["depth"].dropna().tolist(),
     "refusal": refusal,
 }))
 """

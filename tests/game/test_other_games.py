@@ -146,7 +146,8 @@ def test_an_agent_plays_other_odds_but_no_other_board(teacher):
 
 
 def test_replays_follow_the_runs_game(teacher, capsys):
-    (replay,), skipped = median_replays(twenty48.results(teacher).comparison().arms, 600)
+    (arm,) = twenty48.results(teacher).comparison().arms
+    (replay,), skipped = median_replays({"teacher": arm}, 600)
     assert replay["shape"] == (4, 3) and not skipped
     play(PlaySettings(**Composer("play", []).values([f"agent={teacher}", "seed=median"])))
     printed = capsys.readouterr().out

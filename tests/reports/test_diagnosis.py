@@ -38,7 +38,8 @@ def load(name, root):
 
 
 def cut(run, rows):
-    return replace(run, metrics={key: values[:rows] for key, values in run.metrics.items()})
+    metrics = {key: values[:rows] for key, values in run.metrics.items()}
+    return replace(run, metrics=metrics, steps=int(max(metrics["global_step"], default=0)))
 
 
 def names(run):

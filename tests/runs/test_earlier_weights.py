@@ -50,7 +50,7 @@ def test_an_earlier_checkpoint_takes_the_same_next_step(conv, name, decay_vector
     for _ in range(5):  # SOAP has a basis after four
         step(old)
     state = capture({"network": earlier, "optimiser": old})
-    migrate("checkpoint", 3, Stored(Path(), {"learner": state.facts}, state.arrays))
+    migrate("checkpoint", 3, Stored(Path(), {"learner": state.facts, "train_seconds": 1.0}, state.arrays))
     restored({"network": network, "optimiser": new}, state)
     step(new)
     old.step()

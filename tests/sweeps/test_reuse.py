@@ -58,7 +58,7 @@ def test_editing_a_reward_term_retrains_with_the_new_kernel_but_editing_a_commen
     rerun()
     term.write_text(term.read_text().replace('"""', '"""Reworded. ', 1) + "# a remark\n")
     assert "Reusing" in rerun()
-    term.write_text(term.read_text().replace("/ boards[i].size", "/ 8"))
+    edit(term, "counts /= grid.rows * grid.columns", "counts /= 8")
     assert "the code that trained it has changed" in rerun()
     first, second = sorted(
         curve(folder)[0]["reward/empty"] for folder in project.glob("outputs/runs/*-seed*")

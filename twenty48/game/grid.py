@@ -3,11 +3,12 @@
 So the cell in `row` and `column` is always lane `4 * row + column`.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from twenty48.game.jit import Function, inline
+from twenty48.game.jit import inline
 from twenty48.game.lanes import Lanes, load, load_bytes, permute, store, store_bytes
 from twenty48.game.settings import SHAPES, Shape
 
@@ -54,7 +55,7 @@ def grid_of(boards: np.ndarray) -> Grid:
     return make_grid(boards.shape[-2], boards.shape[-1])
 
 
-def sized(function: Function) -> Function:
+def sized[Function: Callable[..., Any]](function: Function) -> Function:
     """`inline`, for a hot loop whose first argument is a grid. It gets a copy for 4x4, which is quicker."""
     loop = inline(function)
 

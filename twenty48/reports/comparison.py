@@ -10,7 +10,7 @@ from itertools import takewhile
 import numpy as np
 
 from twenty48.core.errors import InputError
-from twenty48.reports.arms import Arm, Item, find_baseline, named
+from twenty48.reports.arms import Arm, find_baseline, named
 from twenty48.reports.grid import Grid
 from twenty48.reports.metrics import Metric
 from twenty48.reports.run import SECONDS, Run
@@ -176,7 +176,7 @@ class Comparison:
         effects = self.effects if self.grid.is_crossed else {}
         return [found for effect, found in effects.items() if len(effect) == factors]
 
-    def _judge(
+    def _judge[Item](
         self, terms: Mapping[Item, Term], names: Mapping[Item, tuple[str, str]], rule: Rule
     ) -> dict[Item, Outcome]:
         outcomes = {}

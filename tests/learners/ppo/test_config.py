@@ -58,10 +58,7 @@ def test_arms_have_the_published_settings(arm, ppo, reward, heads, last_rate, no
 
 
 def test_only_the_code_in_use_decides_reuse():
-    terms = [
-        part.factory.__module__.split(".")[-1]
-        for part in config("reward.empty=0", "+reward.score=0.5").implied_parts()
-    ]
+    terms = [part.factory.__name__ for part in config("reward.empty=0", "+reward.score=0.5").implied_parts()]
     assert terms == ["merge_squared", "monotonicity", "score", "survival"]
 
 

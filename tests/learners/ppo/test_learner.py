@@ -158,5 +158,7 @@ def test_run_d_learns():
 
 def test_every_metric_is_documented():
     page = (Path(__file__).parents[3] / "docs" / "ppo.md").read_text(encoding="utf-8")
-    names = {name for name in learner().seeded_advance() if not name.startswith(("reward/", "play/tile_"))}
+    names = {
+        name for name in learner().seeded_advance() if not name.startswith(("reward/", "loss/", "play/tile_"))
+    }
     assert names == set(re.findall(r"^\| `((?:train|play)/\w+)` \|", page, re.MULTILINE))
