@@ -3,7 +3,7 @@
 from twenty48.api import results
 from twenty48.commands.cli import command
 from twenty48.core.settings import FilePath, Folders, Modules, NonNegative
-from twenty48.reports.question import ReportOptions
+from twenty48.reports.options import ReportOptions
 
 
 class ReportSettings(ReportOptions):

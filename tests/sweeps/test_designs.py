@@ -347,12 +347,13 @@ def test_a_searchs_first_trials_cover_the_range(run, word, values):
 
 
 def test_a_trial_that_never_reaches_the_score_loses(run, write, capsys):
+    write("toy.py", TOY.replace('{"play/score"', '{"eval/score": 1000 * (90 + y), "play/score"'))
     write("conf/exp/short.yaml", "defaults: [toy]\nsteps: 4")
     write("conf/exp/long.yaml", "defaults: [toy]\nsteps: 100\ny: 50")
     words = ["+exp=short,long", "design=tune", "trials=2", "tuning.fresh_seeds=2", "tuning.at_once=1"]
-    assert "+exp=long won" in repr(run(*words, "trials=4", "metric=steps_to:120", "eval.times=0"))
-    run(*words, "metric=steps_to:999", "eval.times=0", code=1)
-    assert "no trial gave steps_to:999" in capsys.readouterr().err
+    assert "+exp=long won" in repr(run(*words, "trials=4", "metric=steps_to:120000"))
+    run(*words, "metric=steps_to:999000", code=1)
+    assert "no trial gave steps_to:999000" in capsys.readouterr().err
 
 
 def test_a_killed_trial_stops_the_search_and_the_same_command_goes_on(run, monkeypatch, capsys):

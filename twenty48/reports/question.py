@@ -1,30 +1,15 @@
 """From runs and what is asked of them to one comparison for each game."""
 
 from collections.abc import Sequence
-from typing import Annotated
-
-from pydantic import BeforeValidator
 
 from twenty48.core.errors import InputError
-from twenty48.core.settings import Margin, Settings, Text
 from twenty48.reports.arms import Arm, by_game, group_arms, named, no_such_arm, renamed
 from twenty48.reports.comparison import Comparison, Context
 from twenty48.reports.metrics import default_metric, parse_metric
+from twenty48.reports.options import ReportOptions
 from twenty48.reports.run import Run
 from twenty48.reports.text import column_name, counted, listed, plain
 from twenty48.storage.study import Analysis, SweepRecord
-
-
-class ReportOptions(Settings):
-    """What is not given is as the latest sweep had it."""
-
-    baseline: Text | None = None
-    metric: Text | None = None
-    margin: Margin | None = None
-    names: dict[Text, Text] | None = None  # to show, by each arm's label or words
-    charts: Annotated[
-        list[Text], BeforeValidator(lambda each: [each] if isinstance(each, str) else each)
-    ] = []  # noqa: RUF012
 
 
 def compare_runs(runs: Sequence[Run], faults: Sequence[str], asked: ReportOptions) -> list[Comparison]:

@@ -15,7 +15,8 @@ from twenty48.reports.across_games import AcrossGames
 from twenty48.reports.comparison import Comparison, Outcome
 from twenty48.reports.folders import read_runs
 from twenty48.reports.metrics import unknown_metric
-from twenty48.reports.question import ReportOptions, compare_runs
+from twenty48.reports.options import ReportOptions
+from twenty48.reports.question import compare_runs
 from twenty48.reports.run import Run
 from twenty48.reports.run_table import run_rows
 from twenty48.reports.verdict import verdict
