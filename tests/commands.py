@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from functools import cache
 
 from twenty48.storage import record
 from twenty48.sweeps.adapter.composer import Composer
@@ -13,12 +14,18 @@ from twenty48.sweeps.trainer import Trainer
 QUIET = ["budget=smoke", "tracker=none", "threads=1", "device=cpu"]
 
 
+@cache
+def shipped_composer():
+    """Our configs do not change, so tests share the trees that it keeps, as a sweep's jobs do."""
+    return Composer("train")
+
+
 def plan(output_dir, *overrides, conf=()):
     """The checked request, at the smoke budget."""
     defaults = [word for word in QUIET if not any(o.startswith(word.split("=")[0] + "=") for o in overrides)]
     if any(word.startswith("resume=") for word in overrides):
         defaults.remove("budget=smoke")
-    composer = Composer("train", [conf] if conf else [])
+    composer = Composer("train", [conf]) if conf else shipped_composer()
     return Planner(composer).plan([[*defaults, f"output_dir={output_dir}", *overrides]])[0]
 
 
@@ -67,7 +74,7 @@ def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.005)
+        time.sleep(0.01)
     return value
 
 

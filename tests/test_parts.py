@@ -196,6 +196,7 @@ def test_positional_arguments_are_refused_by_name(tmp_path):
         plan(tmp_path, "+terms.mine={_target_: ideas.term, _args_: [1]}", "+reward.mine=1")
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_stored_run_imports_nothing_unless_its_module_is_trusted(conf, write, tmp_path):
     folder = train(tmp_path, "+exp=runD", "network=mine", conf=conf)
     write("ideas.py", IDEAS + "\nimport os; open('imported', 'w').close()")

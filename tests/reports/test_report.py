@@ -101,6 +101,7 @@ def test_markdown_shows_text_as_it_is(text):
     assert MarkdownIt().render(markdown(text)) == f"<p>{text}</p>\n"
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_publishing_replaces_only_its_block_and_leaves_no_paths(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runs, target = tmp_path / "runs", Path("experiments/demo")
@@ -121,6 +122,7 @@ def test_publishing_replaces_only_its_block_and_leaves_no_paths(tmp_path, monkey
     assert (target / "README.md").read_text() == text
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_unusable_destinations_are_refused(tmp_path):
     write_run(tmp_path, "a", 0, 1)
     (tmp_path / "README.md").write_text(f"{START}\nMy answer, after a block that never ends.\n")

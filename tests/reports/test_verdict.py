@@ -39,6 +39,7 @@ def test_what_seeds_share_is_read_from_their_games(tmp_path, rows, verdict):
     assert "lost their games.csv, so that any luck they share is left out: 1 of 6 in a" in said(tmp_path)
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_arms_with_the_same_weights_get_no_verdict(tmp_path):
     for exp, shift in {"a": 0, "b": 0, "deeper_search": 900}.items():
         for seed, folder in enumerate(write_arm(tmp_path, exp, [shift + 100, shift + 110, shift + 120])):

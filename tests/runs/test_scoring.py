@@ -9,7 +9,7 @@ from twenty48.game.settings import Game
 from twenty48.runs.wandb_copies import final_numbers
 from twenty48.storage import record
 
-TEACHER = ["+exp=teacher", "steps=20k"]
+TEACHER = ["+exp=teacher", "steps=20k", "eval.times=1"]
 
 
 def metric(name, target):
@@ -58,7 +58,7 @@ def test_a_bad_metric_is_refused_before_training(name, body, fault, write, tmp_p
 
 
 def test_a_small_boards_run_reports_tiles_that_suit_it_and_its_model_plays_no_other(tmp_path):
-    folder = train(tmp_path, *TEACHER, "game=3x3")
+    folder = train(tmp_path, *TEACHER, "game=3x3", "judge=null")
     tiles = [f"tile_{tile}" for tile in (32, 64, 128, 256, 512, 1024)]
     assert [key for key in record.read_result(folder).evaluation if key.startswith("tile_")] == tiles
     assert record.read_metrics(folder)[-2]["play/tile_32"] > 0

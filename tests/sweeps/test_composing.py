@@ -212,6 +212,7 @@ def test_a_composed_study_is_not_taken_for_one_job():
         twenty48.sweep(hydra.compose("train", ["+study=sizes"], return_hydra_config=True))
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_sweep_leaves_signal_handlers_as_they_were_and_relative_paths_where_they_were_typed(
     write, tmp_path
 ):

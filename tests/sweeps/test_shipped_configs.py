@@ -2,22 +2,26 @@ from collections import defaultdict
 
 import pytest
 
-from tests.commands import plan, train
+from tests.commands import plan, shipped_composer, train
 from twenty48.storage import record
-from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.designs import read_designs
 from twenty48.sweeps.plan import Planner
 
-options = Composer("train").options
+options = shipped_composer().options
+# Arms and studies that would solve 3x3, which is for `make soak`.
+UNSOLVED = {name: ["judge=null"] for name in ("best_3x3", "games")}
+UNSOLVED |= {name: ["game=2x3"] for name in ("student_perfect", "dagger_perfect", "near_perfect")}
 
 
 @pytest.mark.parametrize("exp", options("exp"))
 def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
-    smaller = ["game=2x3"] if "perfect" in exp else []  # solving 3x3 is for `make soak`
-    folder = train(outputs, f"+exp={exp}", "eval.games=2", *smaller)
+    words = [f"+exp={exp}", *UNSOLVED.get(exp, [])]
+    config = plan(outputs, *words).config
+    briefly = ["eval.games=2", "eval.times=1"] if config.learner.factory.product == "model" else []
+    folder = train(outputs, *words, *briefly)
     result, info = record.read_result(folder), record.read_info(folder)
     # Arms that are alike at this budget share one run, under the first one's name.
-    assert plan(outputs, f"+exp={exp}", *smaller).config.exp == exp
+    assert config.exp == exp
     assert result.budget == "smoke" and result.steps >= info.settings["steps"]
     assert record.read_metrics(folder)[-1]["global_step"] == result.steps
     if not any((folder / name).exists() for name in (record.DATASET, record.TABLE)):
@@ -26,9 +30,9 @@ def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
 
 @pytest.mark.parametrize("study", options("study"))
 def test_every_study_names_shipped_arms_its_baseline_and_three_runs_of_each_arm_or_level(study, tmp_path):
-    composer = Composer("train")
+    composer = shipped_composer()
     ((jobs, is_sweep, _),) = read_designs(
-        composer, [f"+study={study}", f"output_dir={tmp_path}"], multirun=False
+        composer, [f"+study={study}", f"output_dir={tmp_path}", *UNSOLVED.get(study, [])], multirun=False
     )
     seeds = defaultdict(set)
     for request in Planner(composer).plan(jobs):
@@ -42,11 +46,13 @@ def test_every_study_names_shipped_arms_its_baseline_and_three_runs_of_each_arm_
     "words", [["+exp=runD", "network=transformer_tiny"], ["+exp=student", "network=conv"]]
 )
 def test_every_network_serves_every_learner(outputs, words):
-    assert record.read_result(train(outputs, *words)).score_mean > 0
+    assert record.read_result(train(outputs, *words, "eval.games=2", "eval.times=1")).score_mean > 0
 
 
 @pytest.mark.parametrize("exp", ["runD", "student"])
 def test_optimisers_and_schedules_serve_every_learner(outputs, exp):
-    folder = train(outputs, f"+exp={exp}", "optimiser=soap", "schedule=linear", "schedule.end=0.5")
+    folder = train(
+        outputs, f"+exp={exp}", "optimiser=soap", "schedule=linear", "schedule.end=0.5", "eval.times=1"
+    )
     assert record.read_info(folder).settings["optimiser._target_"] == "soap"
     assert record.read_info(folder).settings["schedule._target_"] == "linear"

@@ -11,7 +11,7 @@ from tests.reports.made_up import write_arm
 from twenty48.commands.train import train
 from twenty48.storage import record
 
-SETTINGS = ["tracker=none", "budget=smoke", "steps=20k", "threads=1", "-cd", "conf"]
+SETTINGS = ["tracker=none", "budget=smoke", "steps=20k", "threads=1", "eval.times=1", "-cd", "conf"]
 STUDY = """
 study: {{name: {name}, baseline: teacher, question: '{name}?'}}
 eval: {{games: {games}}}
@@ -20,14 +20,21 @@ hydra: {{mode: MULTIRUN, sweeper: {{params: {{+exp: "teacher,{other}"}}}}}}
 
 
 @pytest.fixture
-def studies(write, tmp_path):
+def studies(write, tmp_path, blank_figures):
     write("conf/exp/near.yaml", "defaults: [teacher]\nteacher: {horizon: 8}")
     write("conf/exp/close.yaml", "defaults: [near]")
     write("conf/study/one.yaml", STUDY.format(name="one", other="near", games=4))
     write("conf/study/two.yaml", STUDY.format(name="two", other="close", games=6))
     for games in (4, 6):  # in this process, which is quicker
         for exp in ("teacher", "near"):
-            train_one(tmp_path / "outputs", f"+exp={exp}", "steps=20k", f"eval.games={games}", conf="conf")
+            train_one(
+                tmp_path / "outputs",
+                f"+exp={exp}",
+                "steps=20k",
+                "eval.times=1",
+                f"eval.games={games}",
+                conf="conf",
+            )
     assert train(["-m", "+study=one,two", *SETTINGS]).exit_code == 0
     return tmp_path / "outputs"
 
@@ -57,6 +64,7 @@ def test_a_repeated_study_has_its_new_baseline_question_and_notes(studies):
     assert [(run.info.notes, run.info.eval.games) for run in comparison.runs] == [("again", 6)] * 2
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_reports_that_end_at_once_are_written_one_after_the_other(tmp_path):
     for name in "ab":
         write_arm(tmp_path / name, name, [1, 2], rows=0)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.commands import shipped_composer
 from twenty48.core.settings import checked
 from twenty48.learners.ppo.learner import PPOLearner
 from twenty48.learners.ppo.settings import PPORun
-from twenty48.sweeps.adapter.composer import Composer
 from twenty48.sweeps.plan import SweepKeys
 
 # Rollouts long enough for games to end in them, and a last minibatch that is not full.
@@ -24,7 +24,7 @@ TINY = (
 
 @cache
 def config(*overrides: str) -> PPORun:
-    values = Composer("train").values(["device=cpu", *overrides])
+    values = shipped_composer().values(["device=cpu", *overrides])
     return checked(PPORun, {key: value for key, value in values.items() if key not in SweepKeys.model_fields})
 
 
