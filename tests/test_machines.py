@@ -53,7 +53,7 @@ def test_the_fake_device_catches_a_misplaced_tensor():
     ],
 )
 def test_no_tensor_is_misplaced_on_another_device(words, outputs, mps):
-    words = [*words.split(), "seed=77", "eval.games=2"]
+    words = [*words.split(), "seed=77", "eval.games=2", "eval.times=2"]
     job(outputs, *words)  # its inputs
     with FakeDevice():
         folder = train(outputs, *words, f"device={NAME}")

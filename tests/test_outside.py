@@ -47,6 +47,7 @@ def test_the_examples_are_swept_against_run_d_to_a_report(environment, examples,
     assert "Mean score" in command("evaluate", "agent=student", "games=1", **options)
 
     words = ["+study=ideas", "budget=smoke", "seed=0", "tracker=none", "--config-dir", examples / "conf"]
+    words.insert(1, "eval.times=1")
     others = ["corner", "curriculum", "dormant", "dqn", "hl_gauss", "mine", "symmetry", "taught"]
     words.insert(1, f"+exp=runD,{','.join(others)}")
     words.insert(1, "+eval.metrics.cornered._target_=cornered.cornered")
@@ -90,7 +91,7 @@ def test_the_tutorial_works_as_written(environment, tmp_path):
         return done.stdout
 
     sweep, look, play = re.findall(r"```sh\n(.*?)\n```", text, re.DOTALL)
-    verdict = run(f"{sweep} budget=smoke tracker=none seed=0,1 max_seeds=2")
+    verdict = run(f"{sweep} budget=smoke tracker=none seed=0,1 max_seeds=2 eval.times=1")
     assert re.search(r"corner is \w+: .*95% interval", verdict)
     assert (tmp_path / re.search(r"`(\S+\.pdf)`", text)[1]).read_bytes().startswith(b"%PDF")
     assert "difference" in run(look)

@@ -1,13 +1,10 @@
 """W&B views are built and serialised here. Nothing talks to a server."""
 
 import json
-import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.commands import train
 from tests.reports.made_up import write_run
 from twenty48.commands.workspace import WorkspaceSettings, save_views
 from twenty48.core.errors import InputError
@@ -24,15 +21,9 @@ def sent(view):
     return json.loads(view._to_model().spec.model_dump_json(by_alias=True))["section"]
 
 
-def train(*arguments):
-    command = [sys.executable, "-m", "twenty48.train", *arguments, "budget=smoke"]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return Path(re.search("Run folder: (.+)", printed)[1])
-
-
 def test_each_panel_names_something_that_real_runs_log(tmp_path, outputs):
-    folders = [train("+exp=runD", f"output_dir={tmp_path}")]
-    folders += [train("+exp=student", "tracker=none", f"output_dir={outputs}")]
+    folders = [train(tmp_path, "+exp=runD", "tracker=wandb")]
+    folders += [train(outputs, "+exp=student")]
     folders += outputs.glob("*/teacher-*")  # the student's
     (gif,) = tmp_path.glob("wandb/offline-run-*/files/media/videos/*.gif")
     runs = {run.info.exp: run for run in read_runs(folders)[0]}

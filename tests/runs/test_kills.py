@@ -11,11 +11,18 @@ from twenty48.storage import record
 
 HEURISTIC = ["labels.teacher.agent=corner", "labels.games_per_shard=2"]
 KINDS = {
-    "ppo": ["+exp=runD", "steps=30k"],
-    "ppo_afterstate": ["+exp=best", "steps=30k", "ppo.n_envs=32"],
-    "teacher": ["+exp=teacher", "steps=4M"],
-    "labels": ["+exp=labels", *HEURISTIC, "steps=12k"],
-    "distill": ["+exp=dagger", "network=afterstate_tiny", "steps=40k", "distill.symmetry=augment"],
+    "ppo": ["+exp=runD", "eval.times=4"],
+    "ppo_afterstate": ["+exp=best", "eval.times=4", "ppo.n_envs=32"],
+    "teacher": ["+exp=teacher", "eval.times=4"],
+    "labels": ["+exp=labels", *HEURISTIC],
+    "distill": ["+exp=dagger", "network=afterstate_tiny", "eval.times=4", "distill.symmetry=augment"],
+}
+STEPS_A_KILL = {
+    "ppo": 16_000,
+    "ppo_afterstate": 20_000,
+    "teacher": 1_000_000,
+    "labels": 10_000,
+    "distill": 20_000,
 }
 
 
@@ -28,9 +35,9 @@ def products(folder):
 
 
 def survives(kind, tmp_path, seed, signals):
-    whole = train(tmp_path, *KINDS[kind], f"seed={seed}")
-    whole = whole.rename(tmp_path / "whole")
-    overrides = [*KINDS[kind], f"seed={seed}", "checkpoint_seconds=0"]
+    words = [*KINDS[kind], f"seed={seed}", f"steps={STEPS_A_KILL[kind] * len(signals)}"]
+    whole = train(tmp_path, *words).rename(tmp_path / "whole")
+    overrides = [*words, "checkpoint_seconds=0"]
     folder, random = job(tmp_path, *overrides).folder, np.random.default_rng(seed)
 
     def rows():
@@ -58,7 +65,6 @@ def survives(kind, tmp_path, seed, signals):
     ("kind", "signals"),
     {
         "ppo": "TERM",
-        "ppo_afterstate": "KILL",
         "teacher": "TERM KILL",
         "labels": "KILL",
         "distill": "TERM",

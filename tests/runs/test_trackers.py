@@ -29,8 +29,8 @@ def of_kind(records, kind):
 
 
 def test_a_stopped_and_resumed_run_is_one_wandb_run_with_every_row_once(tmp_path):
-    arguments = ["+exp=teacher", "budget=smoke", "threads=1", "steps=4M", f"output_dir={tmp_path}"]
-    folder = job(tmp_path, "+exp=teacher", "steps=4M").folder
+    arguments = ["+exp=teacher", "budget=smoke", "threads=1", "steps=2M", f"output_dir={tmp_path}"]
+    folder = job(tmp_path, "+exp=teacher", "steps=2M").folder
     process = start("train", *arguments)
     wait_for(lambda: record.read_metrics(folder))
     process.send_signal(signal.SIGTERM)

@@ -15,7 +15,7 @@ import pytest
 from tests.commands import command
 from tests.runs.wandb_server import Server
 
-RUN = ["+exp=teacher", "budget=smoke", "threads=1", "steps=2k", "eval.games=2"]
+RUN = ["+exp=teacher", "budget=smoke", "threads=1", "steps=2k", "eval.games=2", "eval.times=1"]
 SWEEP = f"import twenty48; twenty48.sweep(*{RUN}, 'seed=1,2')"
 
 

@@ -12,7 +12,7 @@ from tests.runs.wandb_server import Server
 from twenty48.storage import record
 from twenty48.storage.upload import read_upload
 
-RUN = ["+exp=teacher", "budget=smoke", "threads=1"]
+RUN = ["+exp=teacher", "budget=smoke", "threads=1", "eval.times=1", "eval.games=3"]
 
 
 @pytest.fixture
@@ -94,15 +94,15 @@ def test_what_a_server_misses_is_sent_once_by_sync_from_a_moved_folder(
 def test_a_run_that_is_limited_cut_off_and_resumed_has_each_row_once(server, user, tmp_path):
     calls = itertools.count()
     server.fault = lambda operation: 429 if operation == "UpsertBucket" and not next(calls) else None
-    folder = job(tmp_path / "outputs", "+exp=teacher", "steps=6M").folder
-    process = start("train", *RUN, "steps=6M", **user)
+    folder = job(tmp_path / "outputs", *RUN, "steps=2M").folder
+    process = start("train", *RUN, "steps=2M", **user)
     wait_for(lambda: len(record.read_metrics(folder)) > 10 or process.poll() is not None)
     process.send_signal(signal.SIGTERM)
     finish(process, 130)
     (run,) = server.runs.values()
-    assert 10 < len(run["history"]) == len(record.read_metrics(folder)) < 210
+    assert 10 < len(run["history"]) == len(record.read_metrics(folder)) < 200
     run |= {"history": run["history"][:-5], "summary": run["history"][-6]}  # as if the last rows were lost
-    command("train", *RUN, "steps=6M", **user)
+    command("train", *RUN, "steps=2M", **user)
     assert whole(server, folder) is run
 
 

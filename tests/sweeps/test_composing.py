@@ -20,7 +20,7 @@ from twenty48.sweeps.adapter.composer import Composer, composed_values
 from twenty48.sweeps.designs import read_designs
 from twenty48.sweeps.plan import Planner
 
-TEACHER = ["+exp=teacher", "budget=smoke", "tracker=none", "steps=20k", "eval.games=4"]
+TEACHER = ["+exp=teacher", "budget=smoke", "tracker=none", "steps=20k", "eval.games=4", "eval.times=0"]
 ARM = "# @package _global_\ndefaults:\n  - runD\n  - override /vecnormalize: 'off'\nppo:\n  gamma: 0.5\n"
 
 

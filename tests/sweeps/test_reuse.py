@@ -13,7 +13,7 @@ from twenty48.game import jit
 from twenty48.runs.runner import run
 from twenty48.storage import record
 
-TEACHER = ["+exp=teacher", "steps=20k", "eval.games=4"]
+TEACHER = ["+exp=teacher", "steps=20k", "eval.games=4", "eval.times=2"]
 LABELS = ["+exp=labels", "labels.teacher.agent=greedy"]
 STUDENT = ["+exp=student", "network=afterstate_tiny"]
 
@@ -72,7 +72,7 @@ def test_extending_a_finished_run_leaves_it_as_it_was(tmp_path):
     output = command("train", f"resume={folder}", "steps=30k")
     longer = folder.with_name(f"{folder.name}-to30000")
     assert "Extending" in output and contents(folder) == before
-    assert curve(longer)[:209] == curve(folder)[:-1] and record.read_result(longer).steps == 30_000
+    assert curve(longer)[:201] == curve(folder)[:-1] and record.read_result(longer).steps == 30_000
     info = record.read_info(longer)
     assert info.settings["extended_from"] == [20_000] and info.id != record.read_info(folder).id
     assert (info.starts[-1].from_step, info.starts[-1].note) == (20_000, "extended from 20000 to 30000 steps")
@@ -102,6 +102,7 @@ def test_two_processes_train_a_run_once(tmp_path):
 def test_a_full_disk_fails_the_run_and_keeps_the_last_checkpoint(tmp_path):
     """The checkpoint doubles when the second stage starts, and then no longer fits."""
     arguments = ["+exp=teacher", "teacher.stages=[{tile: 1024, start: 0.5}]", "checkpoint_seconds=0"]
+    arguments += ["eval.games=2", "eval.times=0"]
     whole = train(tmp_path / "whole", *arguments)
 
     def small_disk():
@@ -213,7 +214,7 @@ def test_an_edit_of_the_search_makes_the_dataset_again_but_not_the_teacher(proje
 
 
 def test_a_moved_student_resumes_but_not_on_a_changed_input(tmp_path):
-    student = train(tmp_path / "before", *STUDENT)
+    student = train(tmp_path / "before", *STUDENT, "steps=512", "eval.times=1")
     interrupt(student)
     assert str(tmp_path) not in "".join((student / name).read_text() for name in (record.CONFIG, record.RUN))
     moved = (tmp_path / "before").rename(tmp_path / "after") / "runs" / student.name

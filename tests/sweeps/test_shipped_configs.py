@@ -13,15 +13,22 @@ UNSOLVED = {name: ["judge=null"] for name in ("best_3x3", "games")}
 UNSOLVED |= {name: ["game=2x3"] for name in ("student_perfect", "dagger_perfect", "near_perfect")}
 
 
+def train_briefly(outputs, *words):
+    config = plan(outputs, *words).config
+    if config.learner.factory.product == "model":
+        words += ("eval.games=2", "eval.times=1")
+    if hasattr(config, "distill"):
+        words += ("steps=1024", *(f"distill.checks.{key}=1" for key in ("times", "games", "own_games")))
+    return train(outputs, *words)
+
+
 @pytest.mark.parametrize("exp", options("exp"))
 def test_every_arm_runs_at_the_smoke_budget(outputs, exp):
     words = [f"+exp={exp}", *UNSOLVED.get(exp, [])]
-    config = plan(outputs, *words).config
-    briefly = ["eval.games=2", "eval.times=1"] if config.learner.factory.product == "model" else []
-    folder = train(outputs, *words, *briefly)
+    folder = train_briefly(outputs, *words)
     result, info = record.read_result(folder), record.read_info(folder)
     # Arms that are alike at this budget share one run, under the first one's name.
-    assert config.exp == exp
+    assert plan(outputs, *words).config.exp == exp
     assert result.budget == "smoke" and result.steps >= info.settings["steps"]
     assert record.read_metrics(folder)[-1]["global_step"] == result.steps
     if not any((folder / name).exists() for name in (record.DATASET, record.TABLE)):
@@ -46,13 +53,11 @@ def test_every_study_names_shipped_arms_its_baseline_and_three_runs_of_each_arm_
     "words", [["+exp=runD", "network=transformer_tiny"], ["+exp=student", "network=conv"]]
 )
 def test_every_network_serves_every_learner(outputs, words):
-    assert record.read_result(train(outputs, *words, "eval.games=2", "eval.times=1")).score_mean > 0
+    assert record.read_result(train_briefly(outputs, *words)).score_mean > 0
 
 
 @pytest.mark.parametrize("exp", ["runD", "student"])
 def test_optimisers_and_schedules_serve_every_learner(outputs, exp):
-    folder = train(
-        outputs, f"+exp={exp}", "optimiser=soap", "schedule=linear", "schedule.end=0.5", "eval.times=1"
-    )
+    folder = train_briefly(outputs, f"+exp={exp}", "optimiser=soap", "schedule=linear", "schedule.end=0.5")
     assert record.read_info(folder).settings["optimiser._target_"] == "soap"
     assert record.read_info(folder).settings["schedule._target_"] == "linear"

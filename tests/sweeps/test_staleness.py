@@ -53,7 +53,7 @@ class Agent(twenty48.Agent):
 PPO = ["+exp=runD", "steps=1", "eval.games=2"]
 TERM = [*PPO, "+terms.mine._target_=ideas.term", "+reward.mine=1"]
 NET = [*PPO, "network=mine"]
-TEACHER = ["+exp=teacher", "steps=20", "eval.games=2"]
+TEACHER = ["+exp=teacher", "steps=20", "eval.games=2", "eval.times=1"]
 
 
 @pytest.fixture(autouse=True)
@@ -150,7 +150,7 @@ def test_a_study_that_was_copied_with_its_links_followed_is_reused(tmp_path):
 
 
 def test_a_key_that_training_does_not_read_reuses_the_weights_and_changes_the_play(outputs):
-    words = ["+exp=teacher_endgames", "steps=20", "eval.games=2"]
+    words = ["+exp=teacher_endgames", "steps=20", "eval.games=2", "eval.times=1"]
     requests = [plan(outputs, *words, f"teacher.endgames.least_chance={value}") for value in (0.25, 0.5)]
     Trainer("test").train(requests)
     first, second = (request.job.folder for request in requests)

@@ -8,7 +8,7 @@ import pytest
 from tests.commands import command, finish, start, wait_for
 from twenty48.storage import record
 
-SWEEP = ["-m", "+exp=teacher", "budget=smoke", "tracker=none", "eval.games=4"]
+SWEEP = ["-m", "+exp=teacher", "budget=smoke", "tracker=none", "eval.games=4", "eval.times=0"]
 TWO_AT_ONCE = "hydra.launcher.n_jobs=2"
 
 
@@ -68,7 +68,7 @@ def test_stopping_a_sweep_saves_its_jobs_and_starts_no_more(tmp_path, how):
 
 def test_jobs_share_the_cores_and_one_teacher(tmp_path):
     words = ["+exp=labels", "budget=smoke", "tracker=none", "seed=0,1", "+labels.teacher.agent.set.seed=0"]
-    command("train", "-m", *words, cwd=tmp_path)
+    command("train", "-m", *words, "+labels.teacher.agent.set.steps=20k", "steps=300", cwd=tmp_path)
     assert len(results(tmp_path)) == 1
     for folder in tmp_path.glob("outputs/runs/labels*"):
         hardware = record.read_info(folder).starts[0].hardware
@@ -109,5 +109,7 @@ def test_each_job_has_fresh_modules_its_threads_and_hydras_variables_and_callbac
 
 
 def test_joblibs_other_keys_reach_joblib(tmp_path):
-    output = command("train", *SWEEP, "seed=0,1", TWO_AT_ONCE, "hydra.launcher.verbose=10", cwd=tmp_path)
+    output = command(
+        "train", *SWEEP, "steps=2k", "seed=0,1", TWO_AT_ONCE, "hydra.launcher.verbose=10", cwd=tmp_path
+    )
     assert "[Parallel(n_jobs=2)]" in output

@@ -14,7 +14,7 @@ from twenty48.learners.distill.losses import as_batch, losses, policy_targets, v
 from twenty48.storage import record
 from twenty48.storage.files import read_arrays
 
-TINY = ["+exp=student", "network=afterstate_tiny"]
+TINY = ["+exp=student", "network=afterstate_tiny", "eval.times=1"]
 
 
 @pytest.fixture(scope="module")
@@ -161,7 +161,8 @@ def test_bf16_gives_nearly_the_float32_loss(outputs, trained, network):
         each.advance()
         return each.advance()["train/policy_loss"]
 
-    assert loss("bf16") != loss("float32") and loss("bf16") == pytest.approx(loss("float32"), rel=0.02)
+    rounded, exact = loss("bf16"), loss("float32")
+    assert rounded != exact and rounded == pytest.approx(exact, rel=0.02)
 
 
 @pytest.mark.parametrize("network", ["afterstate_tiny", "conv"])

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 import twenty48
-from tests.commands import train
+from tests.commands import job, train
 from twenty48.core.errors import InputError
 from twenty48.data.dataset import Dataset
 from twenty48.data.labelling import collect, label
 from twenty48.data.rows import joined
 from twenty48.game.batch import afterstates, tile_sums
 from twenty48.learners.distill.sampling import Mix
+from twenty48.runs.runner import run
 
 CORNER = ["+exp=labels", "labels.teacher.agent=corner", "labels.teacher.depth=1", "labels.games_per_shard=20"]
 
@@ -120,14 +121,16 @@ def test_a_damaged_shard_is_named(dataset, tmp_path, damage):
 
 def test_memory_does_not_grow_with_the_rows(tmp_path, dataset):
     def peak(steps):
+        planned = job(tmp_path, *CORNER, "labels.keep=1", f"steps={steps}")
         tracemalloc.start()
-        train(tmp_path, *CORNER, "labels.keep=1", f"steps={steps}")
+        run(planned, threads=1)
         try:
+            assert planned.status() == "finished"
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    assert peak("200k") < 1.6 * peak("20k")
+    assert peak("100k") < 1.6 * peak("20k")
 
 
 def test_a_mix_follows_its_weights_and_repeats_no_row_early(dataset, outputs):

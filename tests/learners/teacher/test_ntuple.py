@@ -192,7 +192,7 @@ def test_a_stage_starts_from_the_weights_below_it(tmp_path):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_smoke_teacher_learns(tmp_path, threads):
-    folder = train(tmp_path, "+exp=teacher", f"threads={threads}")
+    folder = train(tmp_path, "+exp=teacher", f"threads={threads}", "eval.times=0")
     assert record.read_result(folder).steps == 1_000_000
     assert record.read_result(folder).score_mean > 10_000
     assert twenty48.load(folder).search.depth == 1 and twenty48.load(folder, depth=3).search.depth == 3
