@@ -133,6 +133,12 @@ def test_seconds_end_a_run_and_drive_its_schedule(conf, tmp_path, second_an_adva
             plan(tmp_path, f"resume={folder}", word, "trusted=mine", conf=conf)
 
 
+def test_a_timed_run_takes_no_spare_cores(conf, tmp_path, second_an_advance, monkeypatch):
+    monkeypatch.setattr("twenty48.sweeps.trainer.usable_cores", lambda: 2)
+    folder = train(tmp_path, "learner=mine", "seconds=2", "eval.times=0", "threads=null", conf=conf)
+    assert record.read_info(folder).starts[0].hardware["threads"] == 1
+
+
 def test_seconds_survive_a_stop(conf, tmp_path, monkeypatch):
     ticks = itertools.count()
 

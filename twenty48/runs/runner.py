@@ -44,7 +44,9 @@ def run(job: Job, threads: int) -> None:
 def _carry_out(threads: int, folder: RunFolder, tracker: Tracker) -> None:
     config = checked_config(folder.job.values)
     _require_code_as_planned(config, folder.job)
-    config = config.updated(threads=(threads := config.threads or threads), device=folder.job.device)
+    # Threads that wait for each other use CPU time, so a timed run's score would depend on the spare cores.
+    threads = config.threads or (1 if config.seconds else threads)
+    config = config.updated(threads=threads, device=folder.job.device)
     config = config.updated(device=use_machine(config, threads))
     outcome: dict[str, Any] = {"status": "finished", "error": None}
     if folder.is_trained:
