@@ -26,7 +26,7 @@ budgets:
   full: {steps: 3_000_000, games: 1000}
   quick: {steps: 900_000, games: 1000}
   smoke: {steps: 1500, games: 20}
-# null: all cores, shared out among the jobs that run at once.
+# null: all cores, shared out among the jobs that run at once. With `seconds`, one.
 threads: null
 # auto, cpu, cuda, cuda:N or mps.
 device: auto
