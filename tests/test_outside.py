@@ -65,6 +65,7 @@ def test_the_examples_are_swept_against_run_d_to_a_report(environment, examples,
 
 def test_the_dqn_learns_and_a_killed_one_ends_alike(examples, write, tmp_path):
     words = ["+exp=dqn", "network.hidden=[64,32]", "steps=80k", "eval.games=200", "checkpoint_seconds=0"]
+    words.append("eval.times=2")
     whole = train(tmp_path / "whole", *words, conf=examples / "conf")
     assert record.read_result(whole).score_mean > 3000  # random play has 1,100, and a fixed order 2,500
 

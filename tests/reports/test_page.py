@@ -143,7 +143,7 @@ CUT_OR_TINY = """() => [...document.querySelectorAll("figure svg text")].filter(
 
 
 @pytest.mark.parametrize(("width", "height"), [(360, 700), (1280, 800)])
-@pytest.mark.parametrize("study", ["runs", "grid_of_64"])
+@pytest.mark.parametrize("study", ["runs", pytest.param("grid_of_64", marks=pytest.mark.soak)])
 def test_the_page_is_readable_on_a_phone_and_a_desktop(page, request, study, width, height):
     page = page.context.browser.new_page(viewport={"width": width, "height": height})
     page.goto((request.getfixturevalue(study) / "report.html").as_uri())

@@ -73,7 +73,11 @@ def test_a_sweep_is_logged_with_its_factors_links_and_report(server, user, tmp_p
 
 @pytest.mark.parametrize(
     ("refused", "status"),
-    [(".*", 503), pytest.param("UpsertBucket", 409, marks=pytest.mark.soak), ("stream", 500)],
+    [
+        (".*", 503),
+        pytest.param("UpsertBucket", 409, marks=pytest.mark.soak),
+        pytest.param("stream", 500, marks=pytest.mark.soak),
+    ],
 )
 def test_what_a_server_misses_is_sent_once_by_sync_from_a_moved_folder(
     server, user, tmp_path, refused, status

@@ -39,7 +39,7 @@ def test_a_failing_job_does_not_stop_the_others_and_a_rerun_trains_only_what_is_
     assert output.count("Reusing") == 1 and "seed 1: finished" in output and "seed 0: finished" not in output
 
 
-@pytest.mark.parametrize("victim", ["job", "fork server"])
+@pytest.mark.parametrize("victim", ["job", pytest.param("fork server", marks=pytest.mark.soak)])
 def test_a_killed_process_does_not_stop_the_others(tmp_path, victim):
     process = start("train", *SWEEP, TWO_AT_ONCE, "steps=2M", "seed=0,1,2", cwd=tmp_path)
     job = training(process, tmp_path, 2)[0]
