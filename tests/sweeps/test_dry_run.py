@@ -23,8 +23,9 @@ def contents():
 
 
 @pytest.fixture
-def dry(run, capsys):  # noqa: F811
+def dry(run, capsys, monkeypatch):  # noqa: F811
     """The listing's lines, with single spaces. It must leave the folder as it was."""
+    monkeypatch.setenv("COLUMNS", "1000")  # so that no note is wrapped
 
     def dry(*words):
         capsys.readouterr()
